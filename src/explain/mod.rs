@@ -1,0 +1,1 @@
+//! Rules, reasons, importances and pictures. These read a `Tree`, and nothing else.

@@ -1,0 +1,1 @@
+//! A tree as code, SQL or ONNX. These read a `Tree`, and nothing else.

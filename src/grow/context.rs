@@ -1,0 +1,93 @@
+//! What all nodes of one tree share while it grows.
+
+use std::sync::OnceLock;
+
+use super::criteria::Logs;
+use super::finding::SLACK;
+use super::options::Rules;
+use super::sample::Summary;
+use super::tally::TableLayout;
+use crate::Job;
+use crate::encode::Dataset;
+
+/// C4.5 leaves a column out of the average gain if it has this many categories for each row.
+const MANY_VALUED: f64 = 0.3;
+
+pub(crate) struct Context<'c> {
+    pub(crate) data: &'c Dataset<'c>,
+    pub(crate) rules: &'c Rules,
+    pub(crate) job: &'c Job<'c>,
+    pub(crate) layout: TableLayout,
+    /// The candidates that can split, in the order that settles ties.
+    pub(crate) order: Vec<usize>,
+    /// For each candidate, whether it counts in C4.5's average gain.
+    pub(crate) is_averaged: Vec<bool>,
+    /// The number of classes in the training rows.
+    pub(crate) n_classes: usize,
+    logs: OnceLock<Logs>,
+}
+
+impl<'c> Context<'c> {
+    /// `present` says, for a categorical candidate, how many of its categories the training rows
+    /// hold, and whether they hold a missing value.
+    pub(crate) fn new(
+        data: &'c Dataset<'c>,
+        rules: &'c Rules,
+        job: &'c Job<'c>,
+        root: &Summary,
+        present: impl Fn(usize) -> (usize, bool),
+    ) -> Self {
+        let candidates = &data.candidates;
+        let is_multiway = |position: usize| rules.multiway && candidates[position].bins.is_none();
+        let present: Vec<_> =
+            (0..candidates.len()).map(|position| is_multiway(position).then(|| present(position))).collect();
+        let mut order: Vec<usize> = (0..candidates.len())
+            .filter(|&position| candidates[position].n_codes() > 1 || candidates[position].bins.is_some())
+            .collect();
+        let mut is_averaged = Vec::new();
+        if rules.c45_selection {
+            is_averaged.extend(
+                present
+                    .iter()
+                    .map(|present| present.is_none_or(|(known, _)| (known as f64) < MANY_VALUED * root.size - SLACK)),
+            );
+            if !is_averaged.contains(&true) {
+                is_averaged.fill(true);
+            }
+        } else {
+            order.sort_by_key(|&position| present[position].map_or(2, |(known, missing)| known + usize::from(missing)));
+        }
+        let (layout, n_classes) = (TableLayout::new(data), root.counts.len());
+        Self { data, rules, job, layout, order, is_averaged, n_classes, logs: OnceLock::new() }
+    }
+
+    #[inline]
+    pub(super) fn logs(&self) -> Logs {
+        *self.logs.get_or_init(Logs::new)
+    }
+
+    /// The number of classes in the whole table; 1 in regression.
+    pub(crate) fn n_outputs(&self) -> usize {
+        self.data.schema.n_outputs()
+    }
+
+    /// Whether a node at `depth` may be searched for a split.
+    #[inline]
+    pub(crate) fn may_split(&self, summary: &Summary, depth: usize) -> bool {
+        let Rules { max_depth, min_split, min_leaf, .. } = *self.rules;
+        !summary.is_pure() && depth < max_depth && summary.size >= min_split.max(2.0 * min_leaf) - SLACK
+    }
+
+    /// The price, in bits, of choosing one of `n_cuts` thresholds.
+    #[inline]
+    pub(super) fn threshold_price(&self, n_cuts: usize) -> f64 {
+        let n_cuts = n_cuts.max(1) as u32;
+        0.5 * self.logs().of_whole(n_cuts) / f64::from(n_cuts)
+    }
+
+    /// The price, in bits, of choosing two subsets of `n_present` categories.
+    #[inline]
+    pub(super) fn subset_price(&self, n_present: usize) -> f64 {
+        0.5 * n_present.saturating_sub(2) as f64
+    }
+}

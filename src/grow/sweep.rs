@@ -1,0 +1,134 @@
+//! Scores every cut along a run of cells. Thresholds and category subsets both come from here.
+//!
+//! A block of cells is passed over when a bound shows that no cut in it can reach the best gain
+//! so far. Bounds only discard clear losers, so the result is that of trying every cut.
+
+use super::criteria::{Measure, Whole};
+
+/// What a sweep reports to.
+pub(super) trait Listener<C> {
+    /// The least gain that is still of interest.
+    fn floor(&self) -> f64;
+    /// The cut after `group` has this gain, which reaches the floor, and this cell on its left.
+    fn cut(&mut self, group: usize, gain: f64, left: &[C]);
+    /// Whether a cut could also fall inside `group`, which has this size.
+    fn can_open(&self, _group: usize, _size: f64) -> bool {
+        false
+    }
+    /// A cut inside `group` could gain as much as `bound`. `left` is the cell before the group.
+    fn open(&mut self, _group: usize, _bound: f64, _left: &[C]) {}
+}
+
+#[inline(always)]
+pub(super) fn add<M: Measure>(measure: M, sum: &mut M::Sums, cell: &[M::Count]) {
+    let width = measure.width();
+    sum.as_mut()[..width].iter_mut().zip(&cell[..width]).for_each(|(sum, &count)| *sum += count);
+}
+
+/// The rows to divide, and the least size that each side needs.
+pub(super) struct Sweep<'s, M: Measure> {
+    pub(super) measure: M,
+    pub(super) whole: &'s Whole<M>,
+    pub(super) min_size: f64,
+}
+
+impl<M: Measure> Sweep<'_, M> {
+    /// Moves `cells` to the `left` one by one.
+    #[inline(always)]
+    pub(super) fn run(&self, left: &mut M::Sums, cells: &[M::Count], listener: &mut impl Listener<M::Count>) {
+        let width = self.measure.width();
+        // With many classes, a bound costs several cuts.
+        let is_short = cells.len() <= width * if self.measure.n_orders() == 1 { 8 } else { 24 };
+        if is_short || !M::IS_CONCAVE {
+            self.step(left, cells, 0, listener);
+        } else if cells.len() <= 64 * width {
+            self.leap::<6, _>(
+                left,
+                cells,
+                0,
+                |left, cells, first, listener| self.step(left, cells, first, listener),
+                listener,
+            );
+        } else {
+            let inner = |left: &mut M::Sums, cells: &[M::Count], first: usize, listener: &mut _| {
+                self.leap::<4, _>(
+                    left,
+                    cells,
+                    first,
+                    |left, cells, first, listener| self.step(left, cells, first, listener),
+                    listener,
+                );
+            };
+            self.leap::<16, _>(left, cells, 0, inner, listener);
+        }
+    }
+
+    /// Passes over each block of `BLOCK` cells that cannot reach the floor, and enters the others.
+    #[inline(always)]
+    fn leap<const BLOCK: usize, L: Listener<M::Count>>(
+        &self,
+        left: &mut M::Sums,
+        cells: &[M::Count],
+        first: usize,
+        enter: impl Fn(&mut M::Sums, &[M::Count], usize, &mut L),
+        listener: &mut L,
+    ) {
+        let (measure, width) = (self.measure, self.measure.width());
+        let mut sum = measure.zeros();
+        for (position, block) in cells.chunks(BLOCK * width).enumerate() {
+            sum.as_mut().fill(M::Count::default());
+            // The first arm has a known length, and is unrolled.
+            if block.len() == BLOCK * width {
+                (0..BLOCK).for_each(|cell| add(measure, &mut sum, &block[cell * width..]));
+            } else {
+                block.chunks_exact(width).for_each(|cell| add(measure, &mut sum, cell));
+            }
+            if measure.bound(left.as_ref(), sum.as_ref(), self.whole) < listener.floor() {
+                add(measure, left, sum.as_ref());
+            } else {
+                enter(left, block, first + position * BLOCK, listener);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn step(&self, left: &mut M::Sums, cells: &[M::Count], first: usize, listener: &mut impl Listener<M::Count>) {
+        let (measure, whole) = (self.measure, self.whole);
+        for (group, cell) in (first..).zip(cells.chunks_exact(measure.width())) {
+            let size = measure.size(cell);
+            if size == 0.0 {
+                continue;
+            }
+            if listener.can_open(group, size) {
+                let bound = measure.bound(left.as_ref(), cell, whole);
+                if bound >= listener.floor() {
+                    listener.open(group, bound, left.as_ref());
+                }
+            }
+            add(measure, left, cell);
+            if self.allows(measure.size(left.as_ref())) {
+                let gain = measure.gain(left.as_ref(), whole);
+                if gain >= listener.floor() {
+                    listener.cut(group, gain, left.as_ref());
+                }
+            }
+        }
+    }
+
+    /// Whether both sides are large enough when the left has this size.
+    #[inline(always)]
+    fn allows(&self, left_size: f64) -> bool {
+        (left_size >= self.min_size) & (self.whole.size - left_size >= self.min_size)
+    }
+
+    /// The number of cuts after some cell of `cells` that leave both sides large enough.
+    pub(super) fn count_cuts(&self, left: &[M::Count], cells: &[M::Count]) -> usize {
+        let mut left_size = self.measure.size(left);
+        let is_cut = |cell: &&[M::Count]| {
+            let size = self.measure.size(cell);
+            left_size += size;
+            (size > 0.0) & self.allows(left_size)
+        };
+        cells.chunks_exact(self.measure.width()).filter(is_cut).count()
+    }
+}

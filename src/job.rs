@@ -1,0 +1,176 @@
+//! Threads, progress and cancellation for long work.
+//!
+//! Work runs on a private pool that is rebuilt after a `fork`, while the calling thread reports
+//! progress. Small work stays on the calling thread. The helpers here are the only way into
+//! rayon: one call on its global pool would hang a forked child.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
+use std::time::Duration;
+
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::{Error, Result};
+
+/// Work on fewer cells than this costs less than waking a pool.
+const SMALL_WORK: usize = 40_000;
+const WATCH_INTERVAL: Duration = Duration::from_millis(40);
+const MAX_THREADS: usize = 1024;
+
+thread_local! {
+    static IN_POOL: Cell<bool> = const { Cell::new(false) };
+}
+
+type Watcher<'w> = dyn Fn(Option<f64>) -> bool + Send + Sync + 'w;
+
+/// How one call runs: on how many threads, and who watches it.
+#[derive(Default)]
+pub struct Job<'w> {
+    threads: Option<usize>,
+    watcher: Option<Box<Watcher<'w>>>,
+    cancelled: AtomicBool,
+    done: AtomicU64,
+    total: AtomicU64,
+}
+
+impl<'w> Job<'w> {
+    /// A job on all available cores that nobody watches.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The number of threads that a job uses by default.
+    pub fn available_cores() -> usize {
+        static CORES: OnceLock<usize> = OnceLock::new();
+        *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
+    }
+
+    /// Sets the number of threads. Results do not depend on it.
+    #[must_use]
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = Some(threads.clamp(1, MAX_THREADS));
+        self
+    }
+
+    /// Calls `watcher` on the calling thread every 40 ms with the share of the work that is
+    /// done, if known. When it returns false, the call ends with [`Error::Cancelled`].
+    #[must_use]
+    pub fn watched(mut self, watcher: impl Fn(Option<f64>) -> bool + Send + Sync + 'w) -> Self {
+        self.watcher = Some(Box::new(watcher));
+        self
+    }
+
+    /// Fails once the job is cancelled. Long loops call it every few milliseconds.
+    #[inline]
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    /// Announces `units` more of work.
+    pub(crate) fn expect(&self, units: usize) {
+        self.total.fetch_add(units as u64, Relaxed);
+    }
+
+    /// Reports `units` of announced work as done.
+    pub(crate) fn advance(&self, units: usize) {
+        self.done.fetch_add(units as u64, Relaxed);
+    }
+
+    fn share_done(&self) -> Option<f64> {
+        let total = self.total.load(Relaxed);
+        (total > 0).then(|| (self.done.load(Relaxed) as f64 / total as f64).min(1.0))
+    }
+
+    /// Runs `work`, which touches about `cells` cells, where this module's helpers are parallel.
+    pub(crate) fn run<T: Send>(&self, cells: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        if cells < SMALL_WORK || IN_POOL.get() || (self.threads == Some(1) && self.watcher.is_none()) {
+            return work();
+        }
+        let Some(pool) = pool(self.threads.unwrap_or_else(Self::available_cores)) else {
+            return work();
+        };
+        let Some(watcher) = &self.watcher else {
+            return pool.install(work);
+        };
+        let (sender, receiver) = mpsc::sync_channel(1);
+        pool.in_place_scope(|scope| {
+            scope.spawn(move |_| drop(sender.send(work())));
+            loop {
+                match receiver.recv_timeout(WATCH_INTERVAL) {
+                    Ok(result) => return self.check().and(result),
+                    Err(mpsc::RecvTimeoutError::Timeout) => {
+                        if self.check().is_ok() && !watcher(self.share_done()) {
+                            self.cancelled.store(true, Relaxed);
+                        }
+                    }
+                    // The work panicked, and the scope passes that on.
+                    Err(mpsc::RecvTimeoutError::Disconnected) => return Err(Error::Cancelled),
+                }
+            }
+        })
+    }
+}
+
+/// This process's pool of `threads` threads, or `None` where threads cannot be started.
+fn pool(threads: usize) -> Option<Arc<ThreadPool>> {
+    // A parent's pools stay in the list, never dropped: their threads do not exist in a child.
+    static POOLS: Mutex<Vec<(u32, usize, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
+    let build = || {
+        let builder = ThreadPoolBuilder::new().num_threads(threads).thread_name(|i| format!("id3rs-{i}"));
+        builder.start_handler(|_| IN_POOL.set(true)).build().ok().map(Arc::new)
+    };
+    let process = std::process::id();
+    // A lock that was held at a fork is never released, so waiting for it could hang.
+    let Some(mut pools) = (0..100).find_map(|_| POOLS.try_lock().inspect_err(|_| std::thread::yield_now()).ok()) else {
+        return build();
+    };
+    if let Some((.., pool)) = pools.iter().find(|(id, size, _)| (*id, *size) == (process, threads)) {
+        return Some(pool.clone());
+    }
+    let pool = build()?;
+    pools.push((process, threads, pool.clone()));
+    Some(pool)
+}
+
+/// The number of threads that the helpers below would use here.
+pub(crate) fn threads() -> usize {
+    if IN_POOL.get() { rayon::current_num_threads() } else { 1 }
+}
+
+/// Maps `items` in order, in parallel when inside [`Job::run`].
+pub(crate) fn map<I: Send, T: Send>(items: impl IntoIterator<Item = I>, work: impl Fn(I) -> T + Sync) -> Vec<T> {
+    if threads() == 1 {
+        return items.into_iter().map(work).collect();
+    }
+    let items: Vec<I> = items.into_iter().collect();
+    items.into_par_iter().with_max_len(1).map(&work).collect()
+}
+
+/// As [`map`], and returns the error of the earliest item that fails.
+pub(crate) fn try_map<I: Send, T: Send>(
+    items: impl IntoIterator<Item = I>,
+    work: impl Fn(I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    map(items, work).into_iter().collect()
+}
+
+/// Runs two pieces of work, side by side when inside [`Job::run`].
+pub(crate) fn join<A: Send, B: Send>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B + Send) -> (A, B) {
+    if threads() == 1 { (first(), second()) } else { rayon::join(first, second) }
+}
+
+/// Runs `work` on `first` and on every task that it hands to its second argument.
+pub(crate) fn spread<T: Send>(first: T, work: impl Fn(T, &mut dyn FnMut(T)) + Sync) {
+    fn start<'s, T: Send + 's>(scope: &rayon::Scope<'s>, task: T, work: &'s (impl Fn(T, &mut dyn FnMut(T)) + Sync)) {
+        work(task, &mut |next| scope.spawn(move |scope| start(scope, next, work)));
+    }
+    if threads() > 1 {
+        return rayon::scope(|scope| start(scope, first, &work));
+    }
+    let mut tasks = vec![first];
+    while let Some(task) = tasks.pop() {
+        work(task, &mut |next| tasks.push(next));
+    }
+}

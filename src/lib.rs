@@ -1,0 +1,57 @@
+//! Exact, fast decision trees on raw tables: ID3, C4.5, CART and a self-tuning default.
+//!
+//! Build a [`Table`] of borrowed columns, call [`fit`] with some [`Options`], and score with the
+//! [`Tree`]. Text, numbers, times and missing values need no preparation.
+//!
+//! ```
+//! use id3rs::{Algorithm, Column, Options, Table, Tree, Value};
+//!
+//! let table = Table::new([
+//!     Column::values("sky", ["sun", "sun", "rain", "rain", "sun"]),
+//!     Column::numbers("wind", &[3.0, 5.0, 4.0, 9.0, 30.0]),
+//!     Column::values("play", ["yes", "yes", "no", "no", "no"]),
+//! ])?;
+//! let tree = id3rs::fit(&table, "play", &Options::new(Algorithm::Cart))?;
+//! assert_eq!(tree.predict(&table)?[4], Value::from("no"));
+//!
+//! let copy = Tree::from_json(&tree.to_json())?;
+//! let row = [("sky", "sun".into()), ("wind", 2.5.into())];
+//! assert_eq!(copy.predict_one(&row)?, Value::from("yes"));
+//! # Ok::<(), id3rs::Error>(())
+//! ```
+
+mod atomic_file;
+#[cfg(feature = "capi")]
+mod capi;
+mod encode;
+mod error;
+pub mod explain;
+pub mod export;
+mod fit;
+mod grow;
+mod job;
+pub mod limits;
+mod prune;
+#[cfg(feature = "python")]
+mod python;
+pub mod read;
+mod score;
+mod table;
+mod tree;
+mod validate;
+
+pub use atomic_file::AtomicFile;
+pub use error::{Error, Result};
+pub use fit::{fit, fit_with};
+pub use grow::{Algorithm, Alpha, ClassWeight, Criterion, Impurity, Options, Pruning, Task};
+pub use job::Job;
+pub use score::{Kernel, Outcome, Scorer, Unseen, UnseenColumn, absent};
+pub use table::{Chunk, Column, Number, Numbers, Scale, Strided, Table, Tick, Value, ValueIndex, check_width};
+pub use tree::{
+    CLASS_TIE, Categories, Cell, Estimate, FORMAT_VERSION, Feature, Kind, LeftOut, MISSING_CODE, Missing, Node, Route,
+    Side, Test, Training, Tree, most_probable, show_category, show_rounded,
+};
+pub use validate::{
+    ColumnGain, CurvePoint, Distribution, Evaluation, Fold, Gains, Partition, column_gain, cross_validate, gain_table,
+    learning_curve, posteriors,
+};

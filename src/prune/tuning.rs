@@ -1,0 +1,264 @@
+//! Chooses a tree's size, and for `auto` its smoothing, on rows held back from growing.
+//!
+//! Each fold grows one full tree. One pass of the held-back rows down it then gives the loss at
+//! every price of a leaf and every strength of smoothing together. The loss is the Brier score,
+//! or the squared error: both reward honest probabilities and not only right labels.
+
+use super::cost_complexity::{breaking_prices, total_gain};
+use crate::encode::Target;
+use crate::grow::{Growth, Rows};
+use crate::tree::{Estimate, Nodes, Route, most_probable};
+use crate::validate::Folds;
+use crate::{Result, job};
+
+const FOLDS: usize = 5;
+/// From this many rows on, one fold holds enough of them to choose by.
+const LARGE: usize = 50_000;
+/// Strengths of smoothing: a node's estimate counts its parent's as this many rows.
+const STRENGTHS: [f64; 9] = [0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0];
+/// Prices rise by a quarter of a doubling, from 2^-48 times the root's mean gain.
+const STEPS_PER_DOUBLING: f64 = 4.0;
+const LOWEST_DOUBLING: f64 = -48.0;
+const N_PRICES: usize = 4 * 108;
+/// `auto` takes the smallest tree whose loss is within this share of the best...
+const TOLERATED_LOSS: f64 = 0.01;
+/// ...and that gives up at most this share of what the best tree gains over a single leaf.
+const TOLERATED_SKILL: f64 = 0.05;
+
+/// Squared error and wrong labels, for each strength of smoothing.
+#[derive(Clone, Copy, Default)]
+struct Losses([[f64; 2]; STRENGTHS.len()]);
+
+impl Losses {
+    fn add(&mut self, other: &Self, sign: f64) {
+        self.0.as_flattened_mut().iter_mut().zip(other.0.as_flattened()).for_each(|(sum, loss)| *sum += sign * loss);
+    }
+}
+
+/// What a split takes off the Brier score of its training rows, or off their squared error.
+fn squared_error_gain(nodes: &Nodes, node: usize) -> f64 {
+    if !nodes.estimates.is_empty() {
+        return total_gain(nodes, node);
+    }
+    let purity = |node: usize| nodes.counts(node).map(|(_, count)| count * count).sum::<f64>() / nodes.weight(node);
+    nodes.children(node).map(purity).sum::<f64>() - purity(node)
+}
+
+/// A node's own estimate, drawn towards its parent's smoothed one.
+fn smooth(nodes: &Nodes, node: usize, strength: f64, parent: &[f64], out: &mut [f64]) {
+    let own = if node == 0 { 1.0 } else { nodes.rows(node) / (nodes.rows(node) + strength) };
+    out.iter_mut().zip(parent).for_each(|(out, parent)| *out = (1.0 - own) * parent);
+    nodes.add_output(node, own, out);
+}
+
+/// The same tree with smoothed estimates.
+fn smoothed(mut nodes: Nodes, strength: f64, width: usize) -> Nodes {
+    if strength > 0.0 && nodes.len() * width <= crate::limits::MAX_COUNT_CELLS {
+        let mut estimates = vec![0.0; nodes.len() * width];
+        nodes.add_output(0, 1.0, &mut estimates[..width]);
+        for node in 0..nodes.len() {
+            for child in nodes.children(node) {
+                let (before, after) = estimates.split_at_mut(child * width);
+                smooth(&nodes, child, strength, &before[node * width..][..width], &mut after[..width]);
+            }
+        }
+        nodes.estimates = estimates;
+    }
+    nodes
+}
+
+/// The held-back rows that reach a node: the weight of each class, or else their weight and the
+/// first two moments of their deviations from the node's own mean.
+pub(crate) type HeldBack = Vec<f64>;
+
+/// The losses at every price, summed over folds.
+pub(crate) struct Curves {
+    is_auto: bool,
+    /// The gain that stands for a price of 1: the variance in regression.
+    unit: f64,
+    /// The loss of a single leaf, then the change from the splits that break at each price.
+    root: Losses,
+    changes: Vec<Losses>,
+    weight: f64,
+}
+
+impl Curves {
+    pub(crate) fn new(full: &Nodes, is_auto: bool) -> Self {
+        let total: f64 = (0..full.len()).map(|node| total_gain(full, node)).sum();
+        let unit = if full.estimates.is_empty() || total <= 0.0 { 1.0 } else { total / full.weight(0) };
+        Self { is_auto, unit, root: Losses::default(), changes: vec![Losses::default(); N_PRICES], weight: 0.0 }
+    }
+
+    fn emptied(&self) -> Self {
+        Self { root: Losses::default(), changes: vec![Losses::default(); N_PRICES], weight: 0.0, ..*self }
+    }
+
+    fn merge(&mut self, other: &Self) {
+        self.root.add(&other.root, 1.0);
+        self.changes.iter_mut().zip(&other.changes).for_each(|(sum, change)| sum.add(change, 1.0));
+        self.weight += other.weight;
+    }
+
+    /// For each node, the highest step of price at which it is an inner node, if there is one.
+    fn steps(&self, nodes: &Nodes) -> Vec<Option<usize>> {
+        let gain = if self.is_auto { squared_error_gain } else { total_gain };
+        let step = |price: f64| {
+            let step = (libm::log2(price / self.unit) - LOWEST_DOUBLING) * STEPS_PER_DOUBLING;
+            (step >= 0.0).then(|| (step as usize).min(N_PRICES - 1))
+        };
+        breaking_prices(nodes, |node| gain(nodes, node)).into_iter().map(step).collect()
+    }
+
+    fn strengths(&self) -> &'static [f64] {
+        &STRENGTHS[..if self.is_auto { STRENGTHS.len() } else { 1 }]
+    }
+
+    /// The losses of `held` under each of `estimates`, which lie side by side.
+    fn losses(nodes: &Nodes, node: usize, held: &[f64], estimates: &[f64], width: usize) -> Losses {
+        let mut losses = Losses::default();
+        for (loss, estimate) in losses.0.iter_mut().zip(estimates.chunks_exact(width)) {
+            *loss = if let [mean] = nodes.estimate(node) {
+                let shift = estimate[0] - mean;
+                [held[2] - 2.0 * shift * held[1] + shift * shift * held[0], 0.0]
+            } else {
+                let weight: f64 = held.iter().sum();
+                let (squares, hits) =
+                    estimate.iter().zip(held).fold((0.0, 0.0), |(s, h), (p, count)| (s + p * p, h + p * count));
+                [weight * (1.0 + squares) - 2.0 * hits, weight - held[most_probable(estimate.iter().copied())]]
+            };
+        }
+        losses
+    }
+
+    /// Adds one fold's tree. `rows` stands for the held-back rows at the root; `describe` sums
+    /// them at a node, and `deal` divides them into those that stop and those of each child.
+    pub(crate) fn add_fold<R>(
+        &mut self,
+        nodes: &Nodes,
+        width: usize,
+        rows: R,
+        describe: impl Fn(usize, &R) -> HeldBack,
+        deal: impl Fn(usize, R) -> Result<(Option<R>, Vec<Option<R>>)>,
+    ) -> Result<()> {
+        let (steps, strengths) = (self.steps(nodes), self.strengths());
+        let held = describe(0, &rows);
+        self.weight += if nodes.estimates.is_empty() { held.iter().sum() } else { held[0] };
+        // Each entry has a node, its rows, and its parent's estimates and step.
+        let mut pending = vec![(0, rows, std::rc::Rc::new(vec![0.0; strengths.len() * width]), None::<usize>)];
+        while let Some((node, rows, inherited, parent_step)) = pending.pop() {
+            let mut estimates = vec![0.0; inherited.len()];
+            for ((out, parent), &strength) in
+                estimates.chunks_exact_mut(width).zip(inherited.chunks_exact(width)).zip(strengths)
+            {
+                smooth(nodes, node, strength, parent, out);
+            }
+            let as_leaf = Self::losses(nodes, node, &describe(node, &rows), &estimates, width);
+            parent_step.map_or(&mut self.root, |step| &mut self.changes[step]).add(&as_leaf, 1.0);
+            let Some(step) = steps[node] else { continue };
+            self.changes[step].add(&as_leaf, -1.0);
+            let (stopped, dealt) = deal(node, rows)?;
+            if let Some(stopped) = stopped {
+                self.changes[step].add(&Self::losses(nodes, node, &describe(node, &stopped), &estimates, width), 1.0);
+            }
+            let estimates = std::rc::Rc::new(estimates);
+            pending.extend(
+                nodes
+                    .children(node)
+                    .zip(dealt)
+                    .filter_map(|(child, rows)| Some((child, rows?, estimates.clone(), Some(step)))),
+            );
+        }
+        Ok(())
+    }
+
+    /// Cuts and smooths `full` as the folds advise.
+    pub(crate) fn apply(&self, full: &Nodes, width: usize, n_folds: usize) -> (Nodes, Estimate) {
+        // From a single leaf to the whole tree: the least step kept, the strength, and the losses.
+        let (mut total, mut options) = (self.root, Vec::new());
+        for least_step in (0..=N_PRICES).rev() {
+            self.changes.get(least_step).into_iter().for_each(|change| total.add(change, 1.0));
+            let by_strength =
+                self.strengths().iter().zip(total.0).map(|(&strength, losses)| (least_step, strength, losses));
+            options.extend(by_strength.min_by(|a, b| a.2[0].total_cmp(&b.2[0])));
+        }
+        let (baseline, best) = (self.root.0[0], options.iter().map(|option| option.2[0]).fold(f64::INFINITY, f64::min));
+        let tolerated =
+            if self.is_auto { (TOLERATED_LOSS * best).min(TOLERATED_SKILL * (baseline[0] - best)) } else { 0.0 };
+        let chosen =
+            options.iter().position(|option| option.2[0] <= best + tolerated.max(1e-12 * baseline[0])).unwrap_or(0);
+        // Where a range of prices gives the folds the same trees, the middle is the safest.
+        let n_alike = options[chosen..].iter().take_while(|option| option.2 == options[chosen].2).count();
+        let (least_step, strength, losses) = options[chosen + if chosen == 0 { 0 } else { (n_alike / 2).min(8) }];
+        let steps = self.steps(full);
+        let nodes = smoothed(full.cut(|node| steps[node].is_none_or(|step| step < least_step)), strength, width);
+        let error = |[squared, wrong]: [f64; 2]| match full.estimates.is_empty() {
+            true => (wrong / self.weight).clamp(0.0, 1.0),
+            false => (squared.max(0.0) / self.weight).sqrt(),
+        };
+        (nodes, Estimate { error: error(losses), baseline: error(baseline), folds: n_folds as u32 })
+    }
+}
+
+/// Adds to `curves` the losses of `nodes` on `rows`.
+fn hold_back(growth: &Growth<'_>, nodes: &Nodes, rows: &Rows, curves: &mut Curves) -> Result<()> {
+    let (data, width) = (growth.data, growth.data.schema.n_outputs());
+    let describe = |node: usize, rows: &Vec<(u32, f64)>| match &data.target {
+        Target::Classes(codes) => {
+            let mut held = vec![0.0; width];
+            rows.iter().for_each(|&(row, weight)| held[codes.get(row as usize)] += weight);
+            held
+        }
+        Target::Values(values) => {
+            let mean = nodes.estimate(node)[0];
+            let add = |[w, s, q]: [f64; 3], &(row, weight): &(u32, f64)| {
+                let deviation = values[row as usize] - mean;
+                [w + weight, s + weight * deviation, q + weight * deviation * deviation]
+            };
+            rows.iter().fold([0.0; 3], add).into()
+        }
+    };
+    let deal = |node: usize, rows: Vec<(u32, f64)>| {
+        growth.job.check()?;
+        let candidate = data.candidate(nodes.split(node).map_or(0, |split| split.feature));
+        let (mut stopped, mut dealt) = (Vec::new(), vec![Vec::new(); nodes.children(node).len()]);
+        for (row, weight) in rows {
+            match nodes.route(node, candidate.cell(row as usize), growth.rules.missing) {
+                Route::Branch(branch) => dealt[branch].push((row, weight)),
+                Route::Stop => stopped.push((row, weight)),
+                Route::Blend => dealt
+                    .iter_mut()
+                    .zip(nodes.shares(node))
+                    .for_each(|(rows, (_, share))| rows.push((row, weight * share))),
+            }
+        }
+        let some = |rows: Vec<_>| (!rows.is_empty()).then_some(rows);
+        Ok((some(stopped), dealt.into_iter().map(some).collect()))
+    };
+    let weighted = rows.iter(data).map(|(row, _, weight)| (row as u32, weight * growth.class_factor(row)));
+    curves.add_fold(nodes, width, weighted.collect(), describe, deal)
+}
+
+/// The number of folds that are grown for `n_rows` rows, of five.
+pub(crate) fn folds_grown(n_rows: usize) -> usize {
+    if n_rows >= LARGE { 1 } else { FOLDS }
+}
+
+/// Grows a tree, and cuts it to the size that does best on held-back rows.
+pub(crate) fn grow_tuned(growth: &Growth<'_>) -> Result<(Nodes, Option<Estimate>)> {
+    let rows = growth.rows_with_weight();
+    let folds = Folds::deal(growth.data, &rows, FOLDS, growth.rules.seed);
+    let n_folds = folds_grown(rows.positions.len()).min(folds.len());
+    if folds.len() < 2 {
+        return Ok((growth.grow()?, None));
+    }
+    let full = growth.grow()?;
+    let mut curves = Curves::new(&full, growth.rules.priced);
+    let parts = job::try_map(0..n_folds, |fold| {
+        let ([train, test], mut part) = (folds.split(fold), curves.emptied());
+        hold_back(growth, &Growth { rows: &train, ..*growth }.grow()?, &test, &mut part)?;
+        Ok(part)
+    })?;
+    parts.iter().for_each(|part| curves.merge(part));
+    let (nodes, estimate) = curves.apply(&full, growth.data.schema.n_outputs(), n_folds);
+    Ok((nodes, Some(estimate)))
+}

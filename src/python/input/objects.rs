@@ -1,0 +1,226 @@
+//! Columns of Python objects: lists, object arrays, lists of rows and lists of dicts.
+
+use arrow_buffer::NullBuffer;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict, PyList, PyString, PyTuple};
+
+use super::{PyTable, by_position, unread};
+use crate::python::errors::Error;
+use crate::python::model::PyModel;
+use crate::python::values::{cell_problem, to_value};
+use crate::{Chunk, Column, Numbers, Table, Tree, Value, ValueIndex};
+
+/// Rows between checks for Ctrl-C.
+pub(super) const SIGNAL_ROWS: usize = 1 << 12;
+const REMEMBERED: usize = 128;
+
+/// A column's cells so far, in the tightest form that holds them all.
+enum Cells<'py> {
+    Floats(Vec<f64>),
+    /// With the rows that are missing.
+    Integers(Vec<i64>, Vec<usize>),
+    Others(Vec<Value<'static>>),
+    /// Text repeats as the very same object, so recent objects are remembered by address.
+    Categories {
+        index: ValueIndex,
+        codes: Vec<u32>,
+        recent: Vec<Option<(Bound<'py, PyAny>, u32)>>,
+    },
+    Unusable(usize, String),
+}
+
+impl<'py> Cells<'py> {
+    fn len(&self) -> usize {
+        match self {
+            Self::Floats(numbers) => numbers.len(),
+            Self::Integers(numbers, _) => numbers.len(),
+            Self::Others(values) => values.len(),
+            Self::Categories { codes, .. } => codes.len(),
+            Self::Unusable(len, _) => *len,
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, object: Bound<'py, PyAny>) -> PyResult<()> {
+        let slot = (object.as_ptr().addr() as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) as usize
+            >> (usize::BITS - REMEMBERED.ilog2());
+        match self {
+            Self::Categories { codes, recent, .. }
+                if let Some((_, code)) = recent[slot].as_ref().filter(|(held, _)| held.is(&object)) =>
+            {
+                codes.push(*code)
+            }
+            Self::Unusable(len, _) => *len += 1,
+            _ => {
+                match to_value(&object) {
+                    Ok(value) => self.push_value(&value),
+                    Err(error) => {
+                        *self = Self::Unusable(
+                            self.len() + 1,
+                            format!("row {}: {}", self.len(), cell_problem(object.py(), error)?),
+                        )
+                    }
+                }
+                if let Self::Categories { codes, recent, .. } = self {
+                    recent[slot] = codes.last().map(|&code| (object, code));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn push_value(&mut self, value: &Value<'_>) {
+        match (&mut *self, value) {
+            (Self::Floats(numbers), Value::Float(number)) => numbers.push(*number),
+            (Self::Floats(numbers), Value::Missing) => numbers.push(f64::NAN),
+            (Self::Integers(numbers, _), &Value::Int(whole)) if whole <= i64::MAX.into() => numbers.push(whole as i64),
+            (Self::Integers(numbers, missing), _) if value.is_missing() => {
+                (missing.push(numbers.len()), numbers.push(0)).0
+            }
+            (Self::Categories { index, codes, .. }, _) => codes.push(index.add(value)),
+            (Self::Others(values), _) if value.is_missing() || value.ordered().is_some() => {
+                values.push(value.clone().into_owned())
+            }
+            (Self::Unusable(len, _), _) => *len += 1,
+            _ => self.widen(value),
+        }
+    }
+
+    /// Moves to a form that also holds `value`, and adds it.
+    #[cold]
+    fn widen(&mut self, value: &Value<'_>) {
+        let earlier = std::mem::replace(self, Self::Others(Vec::new())).finish();
+        let are_missing = (0..earlier.len()).all(|row| earlier.get(row).is_missing());
+        *self = match *value {
+            Value::Text(_) | Value::Bool(_) => {
+                Self::Categories { index: ValueIndex::default(), codes: Vec::new(), recent: vec![None; REMEMBERED] }
+            }
+            Value::Int(whole) if are_missing && whole <= i64::MAX.into() => Self::Integers(Vec::new(), Vec::new()),
+            _ => Self::Others(Vec::new()),
+        };
+        (0..earlier.len()).for_each(|row| self.push_value(&earlier.get(row)));
+        self.push_value(value);
+    }
+
+    fn finish(self) -> Chunk<'static> {
+        match self {
+            Self::Floats(numbers) => Chunk::numbers(Numbers::new(numbers)),
+            Self::Integers(numbers, missing) => {
+                let mut missing = missing.into_iter().peekable();
+                let nulls = missing
+                    .peek()
+                    .is_some()
+                    .then(|| (0..numbers.len()).map(|row| missing.next_if_eq(&row).is_none()).collect::<NullBuffer>());
+                Chunk::numbers(Numbers::new(numbers)).with_nulls(nulls.as_ref())
+            }
+            Self::Others(values) => Chunk::values(values),
+            Self::Categories { index, codes, .. } => {
+                Chunk::coded(Numbers::new(codes), Chunk::values(index.into_values()))
+            }
+            Self::Unusable(len, problem) => Chunk::unusable(len, &problem),
+        }
+    }
+}
+
+pub(super) fn collect<'py>(
+    py: Python<'py>,
+    objects: impl Iterator<Item = Bound<'py, PyAny>>,
+) -> PyResult<Chunk<'static>> {
+    let mut cells = Cells::Floats(Vec::new());
+    for (row, object) in objects.enumerate() {
+        if row % SIGNAL_ROWS == SIGNAL_ROWS - 1 {
+            py.check_signals()?;
+        }
+        cells.push(object)?;
+    }
+    Ok(cells.finish())
+}
+
+/// A list of sequences, as a table with no names.
+pub(super) fn rows(rows: &Bound<'_, PyList>, tree: Option<&Tree>) -> PyResult<PyTable> {
+    let (mut columns, mut n_rows) = (Vec::new(), 0);
+    for row in rows {
+        if row.is_instance_of::<PyString>()
+            || row.is_instance_of::<PyBytes>()
+            || row.is_instance_of::<PyDict>()
+            || row.len().is_err()
+        {
+            return Err(Error::new_err(format!(
+                "row {n_rows} is a {}, not a list of cells; give a list of lists, or of dicts",
+                row.get_type().name()?
+            )));
+        }
+        let row = if let Ok(list) = row.cast::<PyList>() {
+            list.to_tuple()
+        } else {
+            row.cast().cloned().or_else(|_| PyTuple::new(row.py(), row.try_iter()?.collect::<PyResult<Vec<_>>>()?))?
+        };
+        if n_rows == 0 {
+            crate::check_width(row.len())?;
+            columns.resize_with(row.len(), || tree.is_none().then(|| Cells::Floats(Vec::new())));
+            for (tree, &feature) in
+                tree.iter().flat_map(|tree| tree.used_features().iter().map(move |feature| (tree, feature)))
+            {
+                columns[tree.position_in_array(feature, row.len())?] = Some(Cells::Floats(Vec::new()));
+            }
+        } else if row.len() != columns.len() {
+            return Err(Error::new_err(format!(
+                "row {n_rows} has {} cells, but row 0 has {}; use None for a missing cell",
+                row.len(),
+                columns.len()
+            )));
+        }
+        columns
+            .iter_mut()
+            .zip(row.iter())
+            .try_for_each(|(cells, object)| cells.as_mut().map_or(Ok(()), |cells| cells.push(object)))?;
+        n_rows += 1;
+        rows.py().check_signals()?;
+    }
+    by_position(n_rows, columns.len(), tree, |position| {
+        Ok(columns[position].take().map_or_else(|| unread(n_rows), Cells::finish))
+    })
+}
+
+/// A list of dicts, as a table. A key that some rows lack is missing there.
+pub(super) fn records(records: &Bound<'_, PyList>, model: Option<&PyModel>) -> PyResult<Table<'static>> {
+    let (positions, mut n_rows) = (PyDict::new(records.py()), 0);
+    let mut columns: Vec<(Bound<'_, PyAny>, String, Option<Cells<'_>>)> = Vec::new();
+    for record in records {
+        let record = record
+            .cast_into::<PyDict>()
+            .map_err(|_| Error::new_err(format!("row {n_rows} is not a dict, as row 0 is; make all rows dicts")))?;
+        for (guess, (key, object)) in record.iter().enumerate() {
+            // Rows mostly have the same key objects in the same order.
+            let position = match columns.get(guess).filter(|column| column.0.is(&key)) {
+                Some(_) => guess,
+                None if let Some(position) = positions.get_item(&key)? => position.extract()?,
+                None => {
+                    crate::check_width(columns.len() + 1)?;
+                    positions.set_item(&key, columns.len())?;
+                    let name = key.str()?.to_str()?.to_owned();
+                    let cells = model.is_none_or(|model| model.tests(&name)).then(|| Cells::Floats(Vec::new()));
+                    columns.push((key, name, cells));
+                    columns.len() - 1
+                }
+            };
+            let Some(cells) = &mut columns[position].2 else { continue };
+            (cells.len()..n_rows).for_each(|_| cells.push_value(&Value::Missing));
+            cells.push(object)?;
+        }
+        n_rows += 1;
+        records.py().check_signals()?;
+    }
+    let finish = |(_, name, cells): (_, String, Option<Cells<'_>>)| {
+        let chunk = cells.map_or_else(
+            || unread(n_rows),
+            |mut cells| {
+                (cells.len()..n_rows).for_each(|_| cells.push_value(&Value::Missing));
+                cells.finish()
+            },
+        );
+        Column::from_chunks(name, [chunk])
+    };
+    Ok(Table::with_rows(n_rows, columns.into_iter().map(finish).collect())?)
+}

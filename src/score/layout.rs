@@ -1,0 +1,171 @@
+//! A tree compiled for scoring: one small step for each inner node, and a table of where to go.
+//!
+//! Every entry comes from `Nodes::route`, so no kernel holds a rule of its own. What a table
+//! cannot express (a blend, an unseen category) is an [`ESCAPE`] to the plain walk.
+
+use std::sync::OnceLock;
+
+use super::matrix::MatrixLayout;
+use crate::tree::{Cell, Route, Test, Tree};
+
+/// A state below this is a step. From it up, the rest of the bits are the node where a row stops.
+pub(super) const STOPPED: u32 = 1 << 31;
+/// The state of a row that the plain walk must score.
+pub(super) const ESCAPE: u32 = u32::MAX;
+/// Tables may hold this many entries for each node, and a few megabytes in any case.
+const ENTRIES_PER_NODE: usize = 64;
+const FREE_ENTRIES: usize = 1 << 22;
+
+/// A cell as kernels hold it: a number's bits, or a category's code. After a column's own codes
+/// come one for a missing cell and one for a cell that needs the plain walk.
+pub(super) type Bits = u64;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Step {
+    /// Infinite for a categorical test, whose codes, read as floats, never exceed it.
+    pub(super) threshold: f64,
+    /// The column's position among the used features.
+    pub(super) slot: u32,
+    /// Where the step's entries start in [`Layout::next`].
+    pub(super) table: u32,
+    /// All ones for a categorical test, and 0 for an ordered one.
+    pub(super) code_mask: u32,
+    /// The states of the first two children.
+    pub(super) children: [u32; 2],
+}
+
+impl Step {
+    /// The position of `cell`'s entry. An ordered test has three: at most, above and missing.
+    #[inline(always)]
+    pub(super) fn entry(&self, cell: Bits) -> usize {
+        let number = f64::from_bits(cell);
+        let ordered = usize::from(number > self.threshold) + 2 * usize::from(number.is_nan());
+        self.table as usize + (cell as u32 & self.code_mask) as usize + ordered
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Layout {
+    /// The state in which a row starts.
+    pub(super) start: u32,
+    pub(super) steps: Vec<Step>,
+    pub(super) next: Vec<u32>,
+    pub(super) is_binary: bool,
+    /// The number of steps that the average training row takes.
+    pub(super) mean_depth: f64,
+    /// The predicted class of each node.
+    pub(super) classes: Vec<u32>,
+    outputs: OnceLock<Vec<f64>>,
+    pub(super) single: OnceLock<Option<MatrixLayout<f32>>>,
+    pub(super) double: OnceLock<Option<MatrixLayout<f64>>>,
+}
+
+/// A tree's layout, compiled at its first use.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LayoutCache(OnceLock<Layout>);
+
+impl Tree {
+    #[inline]
+    pub(super) fn layout(&self) -> &Layout {
+        self.layout.0.get_or_init(|| Layout::compile(self))
+    }
+
+    pub(super) fn is_compiled(&self) -> bool {
+        self.layout.0.get().is_some()
+    }
+
+    /// Each feature's position among the used ones.
+    pub(super) fn slots(&self) -> Vec<u32> {
+        let mut slots = vec![u32::MAX; self.features().len()];
+        self.used_features().iter().enumerate().for_each(|(slot, &feature)| slots[feature] = slot as u32);
+        slots
+    }
+}
+
+impl Layout {
+    /// Each node's probabilities or value side by side, unless that would take too much memory.
+    pub(super) fn outputs<'l>(&'l self, tree: &'l Tree) -> Option<&'l [f64]> {
+        if !tree.nodes.estimates.is_empty() {
+            return Some(&tree.nodes.estimates);
+        }
+        let tabulate = || {
+            let mut outputs = vec![0.0; tree.n_nodes() * tree.n_outputs()];
+            let by_node = outputs.chunks_exact_mut(tree.n_outputs()).enumerate();
+            by_node.for_each(|(node, out)| tree.nodes.add_output(node, 1.0, out));
+            outputs
+        };
+        (tree.n_nodes() * tree.n_outputs() <= FREE_ENTRIES).then(|| &self.outputs.get_or_init(tabulate)[..])
+    }
+
+    fn compile(tree: &Tree) -> Self {
+        let (nodes, slots) = (&tree.nodes, tree.slots());
+        // Nodes get steps while the budget for tables lasts. Those left over escape.
+        let mut budget = (FREE_ENTRIES + ENTRIES_PER_NODE * nodes.len()).min(STOPPED as usize);
+        let (mut n_steps, mut n_entries) = (0, 0);
+        let state = |node: usize| {
+            let Some(split) = nodes.split(node) else { return STOPPED | node as u32 };
+            let entries = (tree.features()[split.feature].categories().len() + 2).max(3);
+            let Some(left) = budget.checked_sub(entries) else { return ESCAPE };
+            (budget, n_steps, n_entries) = (left, n_steps + 1, n_entries + entries);
+            n_steps - 1
+        };
+        let states: Vec<u32> = (0..nodes.len()).map(state).collect();
+        let (mut steps, mut next) = (Vec::with_capacity(n_steps as usize), Vec::with_capacity(n_entries));
+        let (mut is_binary, mut tested_rows) = (true, 0.0);
+        for node in (0..nodes.len()).filter(|&node| states[node] < STOPPED) {
+            let Some(split) = nodes.split(node) else { continue };
+            let children = &states[nodes.children(node)];
+            let outcome = |cell: Cell| match nodes.route(node, cell, tree.missing()) {
+                Route::Branch(branch) => children[branch],
+                Route::Stop => STOPPED | node as u32,
+                Route::Blend => ESCAPE,
+            };
+            let (slot, table) = (slots[split.feature], next.len());
+            let mut step = Step {
+                threshold: f64::INFINITY,
+                slot,
+                table: table as u32,
+                code_mask: 0,
+                children: [children[0], children[1]],
+            };
+            let mut tabulate = |listed: [&[u32]; 2]| {
+                let n_categories = tree.features()[split.feature].categories().len();
+                // A category that the node never saw goes where one that the column never held does.
+                next.resize(table + n_categories, outcome(Cell::Unseen));
+                for &code in listed.into_iter().flatten().filter(|&&code| (code as usize) < n_categories) {
+                    next[table + code as usize] = outcome(Cell::Category(code));
+                }
+                next.extend([outcome(Cell::Missing), ESCAPE]);
+                step.code_mask = u32::MAX;
+            };
+            match split.test {
+                Test::Subset { left, right } => tabulate([left, right]),
+                Test::Multiway { codes } => tabulate([codes, &[]]),
+                Test::Known | Test::Threshold { .. } => {
+                    if let Test::Threshold { threshold, .. } = split.test {
+                        step.threshold = threshold;
+                    }
+                    next.extend(
+                        [Cell::Number(f64::NEG_INFINITY), Cell::Number(f64::INFINITY), Cell::Missing].map(outcome),
+                    );
+                }
+            }
+            is_binary &= children.len() == 2;
+            tested_rows += nodes.rows(node);
+            steps.push(step);
+        }
+        let classes = (0..nodes.len()).map(|node| nodes.class(node) as u32).collect();
+        let (outputs, single, double) = Default::default();
+        Self {
+            start: states[0],
+            steps,
+            next,
+            is_binary,
+            mean_depth: tested_rows / nodes.rows(0),
+            classes,
+            outputs,
+            single,
+            double,
+        }
+    }
+}

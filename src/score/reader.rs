@@ -1,0 +1,130 @@
+//! Reads one chunk of a column as the cells that kernels test.
+
+use std::ops::Range;
+
+use super::layout::Bits;
+use crate::table::{Cells, Number, with_numbers};
+use crate::tree::{Categories, Feature, Kind};
+use crate::{Chunk, Scale, Value};
+
+/// A NaN that no data holds after [`Reader::visit`]: an ordered cell that needs the plain walk.
+pub(super) const UNREADABLE: Bits = u64::MAX;
+const MISSING_NUMBER: Bits = f64::NAN.to_bits();
+
+pub(super) struct Reader<'r> {
+    feature: &'r Feature,
+    chunk: &'r Chunk<'r>,
+    /// The code of each dictionary entry, or of each small whole number, then that of any other.
+    codes: Option<Vec<u32>>,
+}
+
+fn code(categories: &Categories, value: &Value<'_>) -> u32 {
+    let missing = categories.values().len() as u32;
+    if value.is_missing() { missing } else { categories.find(value).unwrap_or(missing + 1) }
+}
+
+impl<'r> Reader<'r> {
+    /// A reader that will be asked for about `n_rows` cells.
+    pub(super) fn new(feature: &'r Feature, chunk: &'r Chunk<'r>, n_rows: usize) -> Self {
+        let codes = match (&feature.kind, &chunk.cells) {
+            (Kind::Categorical(categories), Cells::Coded(_, dictionary)) if dictionary.len() <= n_rows => {
+                let entries = (0..dictionary.len()).map(|entry| dictionary.get(entry)).chain([Value::Missing]);
+                Some(entries.map(|value| code(categories, &value)).collect())
+            }
+            (Kind::Categorical(categories), Cells::Numbers(_)) if n_rows >= 1024 => {
+                Some((0..256).map(|whole| code(categories, &Value::Int(whole))).collect())
+            }
+            _ => None,
+        };
+        Self { feature, chunk, codes }
+    }
+
+    pub(super) fn reads(&self, chunk: &Chunk<'_>) -> bool {
+        std::ptr::addr_eq(self.chunk, chunk)
+    }
+
+    /// Whether some cell may come out as [`UNREADABLE`].
+    pub(super) fn may_be_unreadable(&self) -> bool {
+        match (self.feature.scale(), &self.chunk.cells) {
+            (None, _) | (Some(Scale::Number), Cells::Numbers(_)) => false,
+            (Some(scale), Cells::Times(_, found, _)) => scale != *found,
+            _ => true,
+        }
+    }
+
+    fn missing(&self) -> Bits {
+        if self.feature.scale().is_some() { MISSING_NUMBER } else { self.feature.categories().len() as Bits }
+    }
+
+    /// Writes the cells of `rows` to `out`. A code is never above the one for the plain walk.
+    pub(super) fn read_run(&self, rows: Range<usize>, out: &mut [Bits]) {
+        match (self.feature.scale(), &self.chunk.cells) {
+            (Some(Scale::Number), Cells::Numbers(numbers)) => {
+                with_numbers!(numbers, view => view.zip(rows.clone(), out, |slot, number| *slot = number.to_f64().to_bits()));
+            }
+            _ => self.visit(rows.clone(), |position, cell| out[position] = cell),
+        }
+        let missing = self.missing();
+        self.chunk.for_each_null(rows, |offset| out[offset] = missing);
+    }
+
+    /// Calls `sink` with the position and the cell of each of `rows`.
+    #[inline(always)]
+    pub(super) fn read_each(&self, rows: impl Iterator<Item = usize> + Clone, mut sink: impl FnMut(usize, Bits)) {
+        let Some(nulls) = &self.chunk.nulls else { return self.visit(rows, sink) };
+        let (missing, mut again) = (self.missing(), rows.clone());
+        self.visit(rows, |position, cell| {
+            let is_null = again.next().is_some_and(|row| nulls.is_null(row));
+            sink(position, std::hint::select_unpredictable(is_null, missing, cell));
+        });
+    }
+
+    /// As [`Reader::read_each`], with any cell where the chunk has a null.
+    #[inline(always)]
+    fn visit(&self, rows: impl Iterator<Item = usize>, mut sink: impl FnMut(usize, Bits)) {
+        let chunk = self.chunk;
+        match (&self.feature.kind, &chunk.cells, &self.codes) {
+            (Kind::Ordered(Scale::Number), Cells::Numbers(numbers), _) => with_numbers!(numbers, view => {
+                let (memory, stride) = (view.memory(), view.stride());
+                rows.enumerate().for_each(|(position, row)| sink(position, memory[row * stride].to_f64().to_bits()));
+            }),
+            (Kind::Ordered(scale), Cells::Times(ticks, found, tick), _) if scale == found => {
+                for (position, row) in rows.enumerate() {
+                    sink(
+                        position,
+                        tick.to_micros(ticks.get(row)).map_or(MISSING_NUMBER, |micros| (micros as f64).to_bits()),
+                    );
+                }
+            }
+            (Kind::Categorical(_), Cells::Coded(entries, _), Some(codes)) => with_numbers!(entries, view => {
+                let (memory, stride, last) = (view.memory(), view.stride(), codes.len() - 1);
+                for (position, row) in rows.enumerate() {
+                    sink(position, codes[memory[row * stride].to_code().min(last)].into());
+                }
+            }),
+            (Kind::Categorical(categories), Cells::Numbers(numbers), Some(codes)) => with_numbers!(numbers, view => {
+                for (position, row) in rows.enumerate() {
+                    let number = view.get(row);
+                    let known = codes.get(number.to_code()).filter(|_| number.to_code() as f64 == number.to_f64());
+                    sink(position, known.copied().unwrap_or_else(|| code(categories, &number.into())).into());
+                }
+            }),
+            (Kind::Categorical(categories), Cells::Text(text), _) => {
+                let (index, other) = (categories.index(), categories.values().len() as u32 + 1);
+                text.for_each_key(rows, |position, key| sink(position, index.find_text(key).unwrap_or(other).into()));
+            }
+            _ => rows.enumerate().for_each(|(position, row)| sink(position, self.read_slowly(row))),
+        }
+    }
+
+    #[inline(never)]
+    fn read_slowly(&self, row: usize) -> Bits {
+        let value = self.chunk.get(row);
+        match (&self.feature.kind, self.feature.scale().map(|_| self.feature.cell(&value, row))) {
+            (Kind::Categorical(categories), _) => code(categories, &value).into(),
+            (_, Some(Ok(crate::tree::Cell::Number(number)))) => number.to_bits(),
+            (_, Some(Ok(_))) => MISSING_NUMBER,
+            _ => UNREADABLE,
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! What a tree knows about its columns, its target and how it was trained.
+
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::table::ValueIndex;
+use crate::{Scale, Value};
+
+/// The distinct values of a column or a target, in sorted order. A value's position is its code.
+#[derive(Clone, Debug, Default)]
+pub struct Categories {
+    values: Vec<Value<'static>>,
+    lookup: OnceLock<Lookup>,
+}
+
+#[derive(Clone, Debug)]
+struct Lookup {
+    exact: ValueIndex,
+    /// Text categories that spell a number, a boolean or a time, under the value they spell.
+    spelled: hashbrown::HashMap<Value<'static>, u32>,
+}
+
+/// The number, boolean or time that `text` spells.
+fn spelled_value(text: &str) -> Option<Value<'static>> {
+    let flag = || ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word));
+    let time = |scale: Scale| Some(Value::Time(scale, scale.parse(text)? as i64));
+    (text.parse::<i128>().ok().map(Value::Int))
+        .or_else(|| Scale::Number.parse(text).filter(|number| number.is_finite()).map(Value::Float))
+        .or_else(|| flag().map(|flag| Value::Bool(flag == 1)))
+        .or_else(|| time(Scale::Timestamp).or_else(|| time(Scale::Time)))
+}
+
+impl Categories {
+    /// `values` must be sorted and distinct.
+    pub(crate) fn new(values: Vec<Value<'static>>) -> Self {
+        Self { values, lookup: OnceLock::new() }
+    }
+
+    /// The values, in the order of their codes.
+    pub fn values(&self) -> &[Value<'static>] {
+        &self.values
+    }
+
+    fn lookup(&self) -> &Lookup {
+        self.lookup.get_or_init(|| {
+            let mut lookup = Lookup { exact: ValueIndex::default(), spelled: hashbrown::HashMap::new() };
+            for value in &self.values {
+                let code = lookup.exact.add(value);
+                if let Value::Text(text) = value
+                    && let Some(spelled) = spelled_value(text)
+                {
+                    // "007" is an identifier, not 7, and of "4" and "4.0" the plain one comes first.
+                    let padded = text.len() > 1 && text.starts_with('0') && text.bytes().all(|b| b.is_ascii_digit());
+                    if !padded {
+                        lookup.spelled.entry(spelled).or_insert(code);
+                    }
+                }
+            }
+            lookup
+        })
+    }
+
+    /// Finds values that match exactly.
+    pub(crate) fn index(&self) -> &ValueIndex {
+        &self.lookup().exact
+    }
+
+    /// The code of `value`. With no exact match, `4` finds `"4"` and `"4"` finds `4`; booleans
+    /// and times match their spellings likewise, and booleans match 0 and 1.
+    pub fn find(&self, value: &Value<'_>) -> Option<u32> {
+        let Lookup { exact, spelled } = self.lookup();
+        exact.find(value).or_else(|| match value {
+            Value::Text(text) => exact.find(&spelled_value(text)?),
+            other => spelled.get(&other.clone().into_owned()).copied().or_else(|| match other.clone().canonical() {
+                Value::Bool(flag) => exact.find(&Value::Int(flag.into())),
+                Value::Int(bit @ (0 | 1)) => exact.find(&Value::Bool(bit == 1)),
+                _ => None,
+            }),
+        })
+    }
+}
+
+/// How a column's values are compared.
+#[derive(Clone, Debug)]
+pub enum Kind {
+    /// By threshold.
+    Ordered(Scale),
+    /// By identity. Empty for a column that the tree does not test.
+    Categorical(Categories),
+}
+
+/// Why a training column was never a candidate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LeftOut {
+    /// Every cell is missing.
+    Empty,
+    /// Text that is nearly all distinct, such as names or ids.
+    Identifier,
+}
+
+/// One training column.
+#[derive(Clone, Debug)]
+pub struct Feature {
+    /// The column's name.
+    pub name: String,
+    /// How its values are compared.
+    pub kind: Kind,
+    /// Why it was left out, if it was.
+    pub left_out: Option<LeftOut>,
+}
+
+impl Feature {
+    /// The column's categories; none if it is ordered.
+    pub fn categories(&self) -> &[Value<'static>] {
+        match &self.kind {
+            Kind::Ordered(_) => &[],
+            Kind::Categorical(categories) => categories.values(),
+        }
+    }
+
+    /// The column's scale, if it is ordered.
+    pub fn scale(&self) -> Option<Scale> {
+        match self.kind {
+            Kind::Ordered(scale) => Some(scale),
+            Kind::Categorical(_) => None,
+        }
+    }
+
+    /// The column's type, as the model file and summaries spell it.
+    pub fn type_name(&self) -> &'static str {
+        self.scale().map_or("category", Scale::name)
+    }
+}
+
+/// What a missing value does at a node that tests it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Missing {
+    /// It takes one branch.
+    Route,
+    /// It takes every branch, in proportion to the branch's training weight.
+    Blend,
+}
+
+/// The error to expect on new rows, as measured on rows held back while the tree's size was chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Estimate {
+    /// The share of wrong labels, or the root mean squared error.
+    pub error: f64,
+    /// The same measure for always predicting the majority class, or the mean.
+    pub baseline: f64,
+    /// The number of folds; 1 for a single validation split.
+    pub folds: u32,
+}
+
+/// Facts about a tree's training. None affects a prediction.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Training {
+    /// The preset's name.
+    pub algorithm: String,
+    /// The criterion's name; `"custom"` for a function.
+    pub criterion: String,
+    /// What each class's counts were multiplied by, or nothing without class weights.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub class_weights: Vec<f64>,
+    /// The expected error, if the tree's size was chosen on held-back rows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimate: Option<Estimate>,
+    /// Sentences for the summary.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}
+
+/// Everything about a tree but its nodes.
+#[derive(Clone, Debug)]
+pub(crate) struct Schema {
+    pub(crate) features: Vec<Feature>,
+    /// `None` in regression.
+    pub(crate) classes: Option<Categories>,
+    pub(crate) missing: Missing,
+    /// The width of the training array, if it had no names and not all its columns are features.
+    pub(crate) array_width: Option<usize>,
+}
+
+impl Schema {
+    /// The number of classes; 1 in regression.
+    pub(crate) fn n_outputs(&self) -> usize {
+        self.classes.as_ref().map_or(1, |classes| classes.values().len())
+    }
+}

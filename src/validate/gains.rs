@@ -1,0 +1,193 @@
+//! The gain of every column: at the root, or at each node of a finished tree.
+
+use serde::Deserialize;
+use serde::de::IntoDeserializer;
+
+use crate::fit::{Trainer, with_trainer};
+use crate::grow::{Growth, Rows, Scored, entropy, gini};
+use crate::{
+    Algorithm, ClassWeight, Column, Criterion, Error, Job, Options, Pruning, Result, Scorer, Table, Task, Test, Tree,
+    Unseen, Value,
+};
+
+/// One column's best split.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ColumnGain {
+    /// The column's name.
+    pub feature: String,
+    /// The fall in impurity; 0 if the column cannot split the rows.
+    pub gain: f64,
+    /// The gain over the entropy of the branches' weights.
+    pub ratio: f64,
+    /// The threshold, if the split has one.
+    pub threshold: Option<Value<'static>>,
+    /// The condition on each branch; none if the column cannot split the rows.
+    pub branches: Vec<String>,
+}
+
+/// Some rows, and what each column would gain on them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gains {
+    /// The number of rows.
+    pub rows: f64,
+    /// Each class present, with its weight; none in regression.
+    pub counts: Vec<(Value<'static>, f64)>,
+    /// The rows' entropy, or their Gini impurity or variance if that is the criterion.
+    pub impurity: f64,
+    /// Every column, best first.
+    pub columns: Vec<ColumnGain>,
+}
+
+fn gains_on(trainer: &Trainer<'_>, rows: &Rows, class_factors: &[f64]) -> Result<Gains> {
+    let Trainer { data, rules, job, .. } = *trainer;
+    let (summary, found) = Growth { data, rules, rows, class_factors, job }.score_columns()?;
+    let features = &data.schema.features;
+    let describe = |scored: &Scored| {
+        let (feature, test) = (&features[scored.feature], scored.split().test);
+        let threshold = if let Test::Threshold { threshold, .. } = test {
+            feature.scale().map(|scale| scale.value(threshold))
+        } else {
+            None
+        };
+        let branches = (0..test.n_branches()).map(|branch| test.condition(feature, branch)).collect();
+        ColumnGain { feature: feature.name.clone(), gain: scored.gain, ratio: scored.ratio, threshold, branches }
+    };
+    let (mut columns, mut splits): (Vec<_>, _) = (found.iter().map(describe).collect(), vec![false; features.len()]);
+    found.iter().for_each(|scored| splits[scored.feature] = true);
+    let idle = features.iter().zip(splits).filter(|(feature, splits)| !splits && feature.left_out.is_none());
+    columns.extend(idle.map(|(f, _)| ColumnGain {
+        feature: f.name.clone(),
+        gain: 0.0,
+        ratio: 0.0,
+        threshold: None,
+        branches: Vec::new(),
+    }));
+    let weights = summary.counts.iter().map(|&(_, weight)| weight);
+    let impurity = match (summary.spread, &rules.criterion) {
+        (Some(spread), _) => spread.squared_error / summary.weight(),
+        (None, Criterion::Gini) => gini(weights),
+        (None, _) => entropy(weights),
+    };
+    // The sort is stable and blind to rounding, so ties stay in the order that the grower prefers.
+    let unit = if summary.spread.is_some() { impurity } else { 1.0 };
+    let merit = |column: &ColumnGain| {
+        if matches!(rules.criterion, Criterion::GainRatio) { column.ratio } else { column.gain / unit }
+    };
+    columns.sort_by_key(|column| std::cmp::Reverse((merit(column) * 1e11).round() as i64));
+    let classes = data.schema.classes.iter().flat_map(|classes| {
+        summary.counts.iter().map(|&(class, weight)| (classes.values()[class as usize].clone(), weight))
+    });
+    Ok(Gains { rows: summary.size, counts: classes.collect(), impurity, columns })
+}
+
+fn gains_at_root(
+    table: &Table<'_>,
+    target: &Column<'_>,
+    options: &Options,
+    rules: &crate::grow::Rules,
+    job: &Job<'_>,
+) -> Result<Gains> {
+    with_trainer(table, target, options, rules, 1, job, |trainer| {
+        let rows = Rows::all(trainer.data);
+        gains_on(trainer, &rows, &trainer.class_weights(&rows)?)
+    })
+}
+
+/// The best split of each column, as the preset of `options` would see them at the root.
+pub fn gain_table(table: &Table<'_>, target: &Column<'_>, options: &Options, job: &Job<'_>) -> Result<Gains> {
+    gains_at_root(table, target, options, &options.resolve()?, job)
+}
+
+/// The information gain of one column: a branch for each value if it holds categories or
+/// `is_categorical` says so, and otherwise its best threshold.
+pub fn column_gain(
+    table: &Table<'_>,
+    feature: &str,
+    target: &Column<'_>,
+    is_categorical: bool,
+    job: &Job<'_>,
+) -> Result<Gains> {
+    let mut options = Options::new(Algorithm::Id3).features(vec![feature.into()]);
+    options.categorical = is_categorical.then(|| vec![feature.into()]);
+    let rules = crate::grow::Rules { few_numbers_are_categories: false, ..options.resolve()? };
+    // Under another name, the target may be asked about itself.
+    let target = target.clone().renamed(if target.name() == feature {
+        format!("{feature} (target)")
+    } else {
+        target.name().into()
+    });
+    gains_at_root(table, &target, &options, &rules, job)
+}
+
+impl Tree {
+    /// The options under which columns were compared while this tree grew.
+    fn options(&self) -> Options {
+        fn named<'de, T: Deserialize<'de>>(name: &'de str) -> Option<T> {
+            T::deserialize(IntoDeserializer::<serde::de::value::Error>::into_deserializer(name)).ok()
+        }
+        let (training, features) =
+            (self.training(), self.features().iter().filter(|feature| feature.left_out.is_none()));
+        let mut options = Options::new(named(&training.algorithm).unwrap_or(Algorithm::Cart))
+            .task(if self.classes().is_some() { Task::Classification } else { Task::Regression })
+            .missing(self.missing())
+            .pruning(Pruning::None)
+            .features(features.clone().map(|feature| feature.name.clone()).collect())
+            .categorical(
+                features.filter(|feature| feature.scale().is_none()).map(|feature| feature.name.clone()).collect(),
+            );
+        options.criterion = named(&training.criterion);
+        let factors = self.classes().unwrap_or_default().iter().cloned().zip(training.class_weights.iter().copied());
+        options.class_weight = (!training.class_weights.is_empty()).then(|| ClassWeight::Given(factors.collect()));
+        options
+    }
+
+    /// For up to `max_nodes` inner nodes, top level first: the node's id, and every column's gain
+    /// on the rows of `table` that reach it. Nodes that no row reaches are passed over.
+    pub fn show_work(
+        &self,
+        table: &Table<'_>,
+        target: &Column<'_>,
+        max_nodes: usize,
+        job: &Job<'_>,
+    ) -> Result<Vec<(usize, Gains)>> {
+        if self.training().criterion == "custom" {
+            return Err(Error::Options(
+                "the tree was grown with a criterion function, which it does not keep; use a named criterion".into(),
+            ));
+        }
+        let (scorer, options) = (Scorer::new(self, table)?, self.options());
+        let rules = crate::grow::Rules { few_numbers_are_categories: false, ..options.resolve()? };
+        let column = |(index, feature): (usize, &crate::Feature)| match table.is_named() {
+            true => table.column(&feature.name).cloned(),
+            false => Ok(table.columns()[self.position_in_array(index, table.columns().len())?]
+                .clone()
+                .renamed(&feature.name)),
+        };
+        let columns = self.features().iter().enumerate().filter(|(_, feature)| feature.left_out.is_none()).map(column);
+        let named = Table::with_rows(table.n_rows(), columns.collect::<Result<_>>()?)?;
+        with_trainer(&named, target, &options, &rules, 8, job, |trainer| {
+            let all = Rows::all(trainer.data);
+            let class_factors = trainer.class_weights(&all)?;
+            let (mut work, mut pending) = (Vec::new(), std::collections::VecDeque::from([(self.root(), all)]));
+            while let Some((node, rows)) = pending.pop_front().filter(|_| work.len() < max_nodes) {
+                let Some(feature) = node.feature_index().filter(|_| !rows.positions.is_empty()) else { continue };
+                work.push((node.id(), gains_on(trainer, &rows, &class_factors)?));
+                let mut dealt = vec![Rows::default(); node.children().len()];
+                for (row, size, _) in rows.iter(trainer.data) {
+                    let mut add = |branch: usize, share: f64| {
+                        (dealt[branch].positions.push(row as u32), dealt[branch].sizes.push(size * share)).0
+                    };
+                    match node.route(scorer.cell(feature, row, &mut Unseen::default())?) {
+                        crate::Route::Branch(branch) => add(branch, 1.0),
+                        crate::Route::Blend => {
+                            node.shares().enumerate().for_each(|(branch, (_, share))| add(branch, share))
+                        }
+                        crate::Route::Stop => {}
+                    }
+                }
+                pending.extend(node.children().zip(dealt));
+            }
+            Ok(work)
+        })
+    }
+}
