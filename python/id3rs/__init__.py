@@ -1,0 +1,39 @@
+"""Exact, fast decision trees on raw tables: ID3, C4.5, CART and a self-tuning default."""
+
+from id3rs._core import Error, OptionError, UnseenCategoryWarning, __version__
+from id3rs._evaluation import Evaluation, RegressionEvaluation
+from id3rs._fit import fit
+from id3rs._gains import ColumnGain, GainTable, conditional_entropy, gain_ratio, gain_table, information_gain
+from id3rs._labels import entropy, gini, most_common_class, posteriors, priors
+from id3rs._node import Node
+from id3rs._tree import Tree, load
+from id3rs._validation import CrossValidation, Fold, LearningCurve, cross_validate, learning_curve
+
+__all__ = [
+    "ColumnGain",
+    "CrossValidation",
+    "Error",
+    "Evaluation",
+    "Fold",
+    "GainTable",
+    "LearningCurve",
+    "Node",
+    "OptionError",
+    "RegressionEvaluation",
+    "Tree",
+    "UnseenCategoryWarning",
+    "__version__",
+    "conditional_entropy",
+    "cross_validate",
+    "entropy",
+    "fit",
+    "gain_ratio",
+    "gain_table",
+    "gini",
+    "information_gain",
+    "learning_curve",
+    "load",
+    "most_common_class",
+    "posteriors",
+    "priors",
+]

@@ -1,0 +1,73 @@
+"""What `Tree.evaluate` returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from id3rs._report import Report, format_table
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Evaluation(Report):
+    """How well a classification tree labels some rows.
+
+    `confusion` counts rows by true label (down) and predicted label (across), in the order of
+    `labels`: the tree's classes, then any true labels that it never saw.
+    """
+
+    n_rows: int
+    error: float
+    labels: list[Any]
+    confusion: NDArray[np.int64]
+
+    @property
+    def accuracy(self) -> float:
+        """The share of right labels."""
+        return 1 - self.error
+
+    @property
+    def n_wrong(self) -> int:
+        """The number of wrong labels."""
+        return self.n_rows - int(self.confusion.trace())
+
+    @property
+    def precision(self) -> dict[Any, float]:
+        """For each label, the share of its predictions that are right; NaN if it has none."""
+        return self._right_share(axis=0)
+
+    @property
+    def recall(self) -> dict[Any, float]:
+        """For each label, the share of its rows that are found; NaN if it has none."""
+        return self._right_share(axis=1)
+
+    def _right_share(self, axis: int) -> dict[Any, float]:
+        with np.errstate(invalid="ignore"):
+            return dict(zip(self.labels, (self.confusion.diagonal() / self.confusion.sum(axis)).tolist(), strict=True))
+
+    def __str__(self) -> str:
+        columns = zip(self.labels, self.confusion.tolist(), self.recall.values(), self.precision.values(), strict=True)
+        rows = [(str(label), *counts, recall, precision) for label, counts, recall, precision in columns]
+        table = format_table(["true \\ predicted", *map(str, self.labels), "recall", "precision"], rows)
+        return f"Error {self.error:.2%} ({self.n_wrong} of {self.n_rows} rows)\n{table}"
+
+
+@dataclass(frozen=True, repr=False)
+class RegressionEvaluation(Report):
+    """How close a regression tree comes on some rows."""
+
+    n_rows: int
+    rmse: float
+    mae: float
+    r2: float
+
+    @property
+    def error(self) -> float:
+        """The root mean squared error, as `cross_validate` reports it."""
+        return self.rmse
+
+    def __str__(self) -> str:
+        return format_table(["rows", "RMSE", "MAE", "R2"], [(self.n_rows, self.rmse, self.mae, self.r2)])

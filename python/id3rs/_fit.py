@@ -1,0 +1,92 @@
+"""Growing a tree."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from id3rs import _core
+from id3rs._input import Data, Target
+from id3rs._request import request
+from id3rs._tree import Tree
+
+Columns: TypeAlias = str | int | Iterable[str | int] | None
+Criterion: TypeAlias = (
+    Literal["entropy", "gain_ratio", "gini", "squared_error"] | Callable[[NDArray[np.float64]], float]
+)
+
+
+def fit(
+    data: Data,
+    target: Target,
+    *,
+    algorithm: Literal["auto", "id3", "c45", "cart"] = "auto",
+    task: Literal["classification", "regression"] | None = None,
+    features: Columns = None,
+    ignore: Columns = None,
+    categorical: Columns = None,
+    criterion: Criterion | None = None,
+    missing: Literal["route", "blend"] | None = None,
+    pruning: Literal["none", "error_based", "cost_complexity"] | None = None,
+    confidence: float | None = None,
+    ccp_alpha: float | Literal["cv"] | None = None,
+    max_depth: int | None = None,
+    max_leaves: int | None = None,
+    min_samples_split: int | None = None,
+    min_samples_leaf: int | None = None,
+    min_gain: float | None = None,
+    sample_weight: Any = None,
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+    n_jobs: int | None = None,
+    seed: int = 0,
+    progress: bool | None = None,
+) -> Tree:
+    """Grow a decision tree on a raw table. An option left at None takes the preset's value.
+
+    Parameters
+    ----------
+    data
+        A pandas or Polars frame, Arrow data, a 2-D array, a dict of columns, a list of dicts or
+        of lists, or a file's path. Unnamed columns are x0, x1, ...
+    target
+        A column's name, or the labels themselves, matched to rows by position.
+    algorithm
+        The preset. "auto" chooses its size by cross-validation and smooths its probabilities.
+    task
+        Classification unless given; a target that looks continuous is then an error.
+    features, ignore, categorical
+        Columns to use, to leave out, and to treat as categories whatever their type.
+    criterion
+        A name, or a function from an array of class weights to an impurity. A function runs on
+        one thread, and is not saved.
+    missing
+        "route" sends a missing value down one branch, and "blend" down all in proportion.
+    pruning, confidence, ccp_alpha
+        "error_based" takes `confidence` (0.25). "cost_complexity" takes `ccp_alpha`, a number or
+        "cv". Giving either parameter alone selects its pruning.
+    max_depth, max_leaves, min_samples_split, min_samples_leaf, min_gain
+        Size limits. A stump has depth 1, `max_leaves` grows best first, and a split's gain at
+        its node must exceed `min_gain`.
+    sample_weight
+        A weight for each row, or the name of a column of them. Whole numbers act as copies of
+        the row. Other weights are rescaled to a mean of 1, and size limits count rows.
+    class_weight
+        A factor for each label, or "balanced". The total weight is kept.
+    n_jobs
+        The number of threads; all cores by default. The tree does not depend on it.
+    seed
+        Decides how rows are dealt to folds when the size is cross-validated.
+    progress
+        Whether to draw a progress bar. By default, on long work in a terminal or notebook.
+
+    Raises
+    ------
+    id3rs.Error
+        If the data or an option is unusable. The message names the cause and the remedy.
+    """
+    options = {name: value for name, value in locals().items() if name not in ("data", "target")}
+    with request("Fitting", data, target, options) as prepared:
+        return Tree(_core.fit(prepared))

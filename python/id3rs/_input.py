@@ -1,0 +1,188 @@
+"""Hands each kind of container to the extension, without a copy where its layout allows."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from id3rs import _core
+
+Data: TypeAlias = Any
+"""A frame, Arrow data, a 2-D array, a dict of columns, a list of rows, or a file's path."""
+Target: TypeAlias = Any
+"""A column's name, or one label for each row."""
+
+
+def _is_pandas(value: object, *kinds: str) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(value, tuple(getattr(pandas, kind) for kind in kinds))
+
+
+def _is_arrow(value: object) -> bool:
+    return hasattr(value, "__arrow_c_stream__") or hasattr(value, "__arrow_c_array__")
+
+
+def _pandas_cells(array: Any) -> object:
+    """Return the memory behind a pandas column, which needs no pyarrow unless it is stored there."""
+    if type(array) is np.ndarray:
+        return array
+    dtype = array.dtype
+    if dtype.name == "category":
+        return "coded", array.codes, _pandas_cells(dtype.categories._values)
+    if getattr(dtype, "storage", "").startswith("pyarrow"):
+        return array.__arrow_array__()
+    if dtype.kind in "Mm":
+        # Times with a zone are stored as UTC.
+        return array.asi8.view(f"{dtype.kind}8[{array.unit}]")
+    if hasattr(array, "_mask"):
+        return "masked", array._data, array._mask
+    return np.asarray(array)
+
+
+def _cells(column: Any, name: str) -> object:
+    """Return one column in a form that the extension reads."""
+    if type(column) is list:
+        return column
+    if _is_pandas(column, "Series", "Index"):
+        return _pandas_cells(column._values)
+    if isinstance(column, np.ndarray):
+        if column.ndim == 2 and column.shape[1] == 1:
+            column = column.reshape(-1).T if isinstance(column, np.ma.MaskedArray) else np.asarray(column)[:, 0]
+        if column.ndim != 1:
+            raise _core.Error(f"column {name!r}: it has shape {column.shape}; give one value for each row")
+        return ("masked", column.data, np.ma.getmaskarray(column)) if hasattr(column, "mask") else column
+    if hasattr(column, "columns"):
+        if len(column.columns) != 1:
+            raise _core.Error(f"column {name!r}: it is a table of {len(column.columns)} columns; give one column")
+        return _cells(_only_column(column), name)
+    if "pandas" in sys.modules and isinstance(column, sys.modules["pandas"].api.extensions.ExtensionArray):
+        return _pandas_cells(column)
+    if _is_arrow(column):
+        return column
+    if hasattr(column, "__array__") and not np.isscalar(column):
+        return _cells(np.asarray(column), name)
+    if isinstance(column, str | bytes | Mapping | set | frozenset) or not isinstance(column, Iterable):
+        raise TypeError(f"column {name!r} must be a list, an array or a series, not {type(column).__name__}")
+    return list(column)
+
+
+def _only_column(frame: Any) -> Any:
+    return frame[getattr(frame, "column_names", frame.columns)[0]]
+
+
+def as_column(column: Any, name: str) -> _core.Column:
+    """Return a list, an array or a series as a column called `name`."""
+    return _core.Column(name, _cells(column, name))
+
+
+def check_aligned(*parts: Any) -> None:
+    """Refuse pandas objects whose indexes differ, since rows are matched by position."""
+    indexes = [part.index for part in parts if _is_pandas(part, "Series", "DataFrame")]
+    if not all(len(index) != len(indexes[0]) or index.equals(indexes[0]) for index in indexes[1:]):
+        raise _core.Error(
+            "the pandas indexes differ, and rows are matched by position; "
+            "align them with .loc, or pass .to_numpy() if the order is right"
+        )
+
+
+def _from_pandas(frame: Any, model: _core.Model | None) -> _core.Table:
+    names = [str(name) for name in frame.columns.tolist()]
+    wanted = set(names if model is None else model.used_features)
+    # Taking the arrays themselves is ten times as fast as making a Series of each.
+    cells = [_pandas_cells(frame._get_column_array(i)) if name in wanted else None for i, name in enumerate(names)]
+    return _core.Table.from_columns(names, cells, len(frame), model)
+
+
+def _from_mapping(columns: Mapping[Any, Any], model: _core.Model | None) -> _core.Table:
+    check_aligned(*columns.values())
+    names = [str(name) for name in columns]
+    cells: list[Any] = [_cells(column, name) for name, column in zip(names, columns.values(), strict=True)]
+    n_rows = len(cells[0][1] if isinstance(cells[0], tuple) else cells[0]) if cells else 0
+    wanted = set(names if model is None else model.used_features)
+    return _core.Table.from_columns(
+        names, [c if n in wanted else None for n, c in zip(names, cells, strict=True)], n_rows, model
+    )
+
+
+def _from_array(array: Any, model: _core.Model | None) -> _core.Table:
+    if array.dtype.names is not None:
+        return _from_mapping({name: array[name] for name in array.dtype.names}, model)
+    if array.ndim == 2 and hasattr(array, "mask"):
+        return _core.Table.from_columns(None, [_cells(column, "") for column in array.T], len(array), model)
+    return _core.Table.from_matrix(array, model)
+
+
+def _from_rows(rows: list[Any], model: _core.Model | None) -> _core.Table:
+    if not rows:
+        names = [] if model is None else model.used_features
+        return _core.Table.from_columns(names, [[] for _ in names], 0, model)
+    if isinstance(rows[0], dict):
+        return _core.Table.from_records(rows, model)
+    if hasattr(rows[0], "_asdict") or hasattr(rows[0], "keys"):
+        from id3rs._values import plain_row
+
+        return _core.Table.from_records([plain_row(row) for row in rows], model)
+    return _core.Table.from_rows(rows, model)
+
+
+def is_path(data: object) -> bool:
+    """Return whether `data` names a file."""
+    return isinstance(data, str | os.PathLike)
+
+
+def as_table(data: Data, model: _core.Model | None = None, *, all_columns: bool = False) -> _core.Table:
+    """Return any container as a table. Given a model, only its tested columns are read, unless `all_columns`."""
+    if isinstance(data, _core.Table):
+        return data
+    wanted = None if all_columns else model
+    if isinstance(data, np.ndarray):
+        return _from_array(data, wanted)
+    if type(data) is list:
+        return _from_rows(data, wanted)
+    if _is_pandas(data, "DataFrame"):
+        return _from_pandas(data, wanted)
+    if _is_pandas(data, "Series"):
+        raise TypeError("data must be a table, not a Series; use .to_frame() for a column, or predict_one for a row")
+    if _is_arrow(data):
+        return _core.Table.from_arrow(data, wanted)
+    if isinstance(data, Mapping):
+        return _from_mapping(data, wanted)
+    if type(data).__name__ == "LazyFrame":
+        return as_table(data.collect(), wanted)
+    if hasattr(data, "toarray"):
+        raise TypeError("sparse data is not supported; convert it with .toarray()")
+    if hasattr(data, "__array__"):
+        return _from_array(np.asarray(data), wanted)
+    if isinstance(data, Iterable) and not isinstance(data, str | bytes):
+        return _from_rows(list(data), wanted)
+    raise TypeError(
+        f"data must be a frame, an array, a dict of columns, a list of rows or a path, not {type(data).__name__}"
+    )
+
+
+def column_name(key: object, table: _core.Table) -> str:
+    """Return the name that `key` stands for: its own text, or else the column at that position."""
+    if isinstance(key, int | np.integer) and str(key) not in (names := table.names) and -len(names) <= key < len(names):
+        return names[key]
+    return str(key)
+
+
+def is_name(target: object) -> bool:
+    """Return whether `target` names a column, and is not the labels themselves."""
+    return isinstance(target, str | int | np.integer)
+
+
+def labelled(data: Data, target: Target, model: _core.Model | None = None) -> tuple[_core.Table, _core.Column]:
+    """Return the table and its target. A model says what types the columns should have."""
+    table = as_table(data, model, all_columns=True)
+    if is_name(target):
+        return table, table.column(column_name(target, table))
+    check_aligned(data, target)
+    if hasattr(target, "columns") and len(target.columns) == 1:
+        target = _only_column(target)
+    name = getattr(target, "name", None)
+    return table, as_column(target, "target" if name is None else str(name))

@@ -1,0 +1,78 @@
+"""The methods of `Tree` that score tables and rows."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from id3rs import _core
+from id3rs._base import OnUnseen, TreeBase
+from id3rs._core import predict_one, predict_proba_one, score
+from id3rs._evaluation import Evaluation, RegressionEvaluation
+from id3rs._input import Data, Target, as_table, labelled
+
+
+class Scoring(TreeBase):
+    """Scoring in memory."""
+
+    __slots__ = ()
+
+    def predict(self, data: Data, *, n_jobs: int | None = None, on_unseen: OnUnseen = "warn") -> NDArray[Any]:
+        """Return the label of each row in its original type, or in regression its value.
+
+        Parameters
+        ----------
+        data
+            Any container that `fit` takes. Columns are matched by name, and extra ones are
+            ignored. An array is matched by position against `features`.
+        n_jobs
+            The number of threads; all cores by default.
+        on_unseen
+            What to do when a row's path tests a category that was not in the training data:
+            "warn" once, "ignore" it, or raise an "error".
+        """
+        output = "values" if self._classes is None else self._classes
+        return score(self._model, as_table(data, self._model), output, n_jobs, on_unseen)
+
+    def predict_index(
+        self, data: Data, *, n_jobs: int | None = None, on_unseen: OnUnseen = "warn"
+    ) -> NDArray[np.int64]:
+        """Return the position in `classes` of each row's label. The parameters are those of `predict`."""
+        return score(self._model, as_table(data, self._model), "index", n_jobs, on_unseen)
+
+    def predict_proba(
+        self, data: Data, *, n_jobs: int | None = None, on_unseen: OnUnseen = "warn"
+    ) -> NDArray[np.float64]:
+        """Return probabilities as rows by `classes`. The parameters are those of `predict`."""
+        self._require_classes("probabilities")
+        return score(self._model, as_table(data, self._model), "probabilities", n_jobs, on_unseen)
+
+    def apply(self, data: Data, *, n_jobs: int | None = None, on_unseen: OnUnseen = "warn") -> NDArray[np.int64]:
+        """Return the id of the node where each row stops or is first blended."""
+        return score(self._model, as_table(data, self._model), "nodes", n_jobs, on_unseen)
+
+    def predict_one(self, row: Any, on_unseen: OnUnseen = "warn") -> Any:
+        """Return the label or value of one row: a dict, or a tuple or 1-D array in the order of `features`.
+
+        Only the cells that the row's path tests are read. An absent key there is an error; give
+        None for a missing value.
+        """
+        return predict_one(self._model, row, on_unseen)
+
+    def predict_proba_one(self, row: Any, on_unseen: OnUnseen = "warn") -> NDArray[np.float64]:
+        """Return the probability of each of `classes` for one row, given as for `predict_one`."""
+        self._require_classes("probabilities")
+        return predict_proba_one(self._model, row, on_unseen)
+
+    def evaluate(
+        self, data: Data, target: Target, *, n_jobs: int | None = None, on_unseen: OnUnseen = "warn"
+    ) -> Evaluation | RegressionEvaluation:
+        """Compare predictions with the truth: `.error` and `.confusion`, or in regression `.rmse`."""
+        table, truth = labelled(data, target, self._model)
+        results = _core.evaluate(self._model, table, truth, n_jobs, on_unseen)
+        if self._classes is None:
+            return RegressionEvaluation(table.n_rows, *results)
+        error, labels, confusion = results
+        return Evaluation(table.n_rows, error, labels, confusion.astype(np.int64).reshape(len(labels), -1))

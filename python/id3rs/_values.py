@@ -1,0 +1,106 @@
+"""Conversions of rare Python and NumPy types. The extension handles the common ones and calls here."""
+
+from __future__ import annotations
+
+import datetime as dt
+import enum
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+empty = np.empty
+
+_EPOCH = dt.datetime(1970, 1, 1)
+_MICROSECOND = dt.timedelta(microseconds=1)
+# Matched by name, so that none of their modules has to be imported.
+_MISSING_TYPES = {"NAType", "NaTType", "MaskedConstant"}
+_NAMED_BY_TEXT = {"Interval", "Period", "UUID"}
+
+
+def simplify(value: Any) -> bool | int | float | str | tuple[str, int] | None:
+    """Return a cell as a built-in value, or a time as its scale and microseconds."""
+    kind = type(value).__name__
+    if kind in _MISSING_TYPES:
+        return None
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        scale, unit = ("timestamp", "M8[us]") if isinstance(value, np.datetime64) else ("duration", "m8[us]")
+        return None if np.isnat(value) else (scale, int(value.astype(unit).astype(np.int64)))
+    if isinstance(value, np.bool_):
+        return bool(value)
+    if isinstance(value, numbers.Integral):
+        return int(value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    if kind == "Decimal" and value.is_finite() and value.as_tuple().exponent == 0:
+        return int(value)
+    if isinstance(value, numbers.Real) or kind == "Decimal":
+        return float(value)
+    if isinstance(value, dt.datetime):
+        return "timestamp", (
+            value.replace(tzinfo=None) - _EPOCH - (value.utcoffset() or dt.timedelta())
+        ) // _MICROSECOND
+    if isinstance(value, dt.date):
+        return "timestamp", (value - _EPOCH.date()) // _MICROSECOND
+    if isinstance(value, dt.time):
+        return "time", (dt.datetime.combine(_EPOCH, value, None) - _EPOCH) // _MICROSECOND
+    if isinstance(value, dt.timedelta):
+        return "duration", value // _MICROSECOND
+    if isinstance(value, bytes):
+        return value.decode()
+    if isinstance(value, enum.Enum):
+        return value.name
+    if kind in _NAMED_BY_TEXT:
+        return str(value)
+    raise TypeError(f"a tree cannot test a value of type {kind}; convert it to text or a number, or ignore the column")
+
+
+def time_of(scale: str, micros: int) -> object:
+    """Return microseconds on a scale as a Python time, or as a NumPy one if Python has none."""
+    if scale == "duration":
+        return np.timedelta64(micros, "us").item()
+    moment = np.datetime64(micros, "us")
+    if not isinstance(moment.item(), dt.datetime):
+        return moment
+    return moment.item().time() if scale == "time" else moment.item()
+
+
+def readable(array: NDArray[Any]) -> NDArray[Any]:
+    """Return a copy of an array in a type and layout that the extension reads in place."""
+    native = array.dtype.newbyteorder("=") if array.dtype.kind in "biuU" and array.dtype.itemsize else np.dtype(object)
+    return array.astype({"f": "f8", "M": "M8[us]", "m": "m8[us]"}.get(array.dtype.kind, native), order="C")
+
+
+def plain_row(row: Any) -> dict[Any, Any] | tuple[Any, ...]:
+    """Return one row as a dict or a tuple."""
+    if isinstance(row, np.ndarray | np.void) and row.dtype.names is not None and row.ndim == 0:
+        return {name: row[name] for name in row.dtype.names}
+    if isinstance(row, np.ndarray) and row.ndim == 1:
+        return tuple(row if row.dtype.kind in "Mm" else row.tolist())
+    if hasattr(row, "_asdict"):
+        return dict(row._asdict())
+    if isinstance(row, Mapping) or (hasattr(row, "keys") and getattr(row, "ndim", 1) == 1):
+        return dict(row.items()) if hasattr(row, "items") else dict(row)
+    if isinstance(row, Sequence) and not isinstance(row, str | bytes):
+        return tuple(row)
+    raise TypeError(f"a row must be a dict, a tuple or a 1-D array, not {type(row).__name__}; predict takes tables")
+
+
+def label_array(labels: list[Any]) -> NDArray[Any]:
+    """Return labels as a read-only array of their own type."""
+    kinds = {type(label) for label in labels}
+    types: dict[type, Any] = {
+        bool: np.bool_,
+        int: np.int64,
+        float: np.float64,
+        dt.datetime: "M8[us]",
+        dt.timedelta: "m8[us]",
+    }
+    dtype = types.get(kinds.pop(), object) if len(kinds) == 1 else object
+    if dtype is np.int64 and max(labels) >= 2**63:
+        dtype = np.uint64 if min(labels) >= 0 else object
+    array = np.array(labels, dtype)
+    array.flags.writeable = False
+    return array
