@@ -6,12 +6,13 @@
 
 use std::borrow::Cow;
 
+use super::mark;
 use crate::table::{Cells, Number, with_numbers};
 use crate::{Column, Error, Job, Numbers, Result, Value};
 
 /// Leaves a byte's last value for missing cells.
 const MAX_BINS: usize = 255;
-const RUN: usize = 2048;
+const RUN: usize = 512;
 const EXACT_INTEGERS: f64 = (1_u64 << 53) as f64;
 
 pub(crate) struct Bins<'a> {
@@ -51,7 +52,7 @@ pub(crate) struct Binned<'a> {
 /// The sorted known values of some evenly spread rows, and whether those are all the rows.
 fn sample(column: &Column<'_>) -> (Vec<f64>, bool) {
     let n_rows = column.len();
-    let size = (n_rows / 32).clamp(1024, 4096).min(n_rows);
+    let size = (n_rows / 64).clamp(1024, 8192).min(n_rows);
     let mut numbers = vec![0.0; size];
     if size == n_rows {
         column.read_ordered(0, &mut numbers);
@@ -76,17 +77,26 @@ fn choose_edges(sample: &[f64], is_complete: bool) -> Vec<f64> {
     } else if runs.len() < MAX_BINS / 2 {
         edges.extend(runs.iter().flat_map(|run| [run[0].next_down(), run[0]]));
     } else {
-        let (mut left, mut held) = (sample.len(), 0);
+        // Bins narrow towards both ends, where a few rows can make a good cut and bounds are loose.
+        // Frequent values are set aside first, so that the others share the rest of the bins.
+        let is_frequent = |run: &&[f64]| run.len() * 48 > sample.len();
+        let n_frequent = runs.iter().copied().filter(is_frequent).count();
+        let (n_bins, n_others) = (
+            MAX_BINS - 1 - 2 * n_frequent,
+            runs.iter().filter(|run| !is_frequent(run)).map(|run| run.len()).sum::<usize>(),
+        );
+        let (mut passed, mut bins_made) = (0, 0);
         for run in runs {
-            let room = (MAX_BINS - 1).saturating_sub(edges.len());
-            let share = (left + held).div_ceil(room.max(1));
-            if run.len() >= 4 * share && room >= 2 {
-                edges.push(run[0].next_down());
+            if is_frequent(&run) {
+                edges.extend([run[0].next_down(), run[0]]);
+                continue;
             }
-            (left, held) = (left - run.len(), held + run.len());
-            if held >= share && room >= 1 {
+            passed += run.len();
+            let share = passed as f64 / n_others as f64;
+            let due = (n_bins as f64 * (1.0 + share.sqrt() - (1.0 - share).sqrt()) / 2.0) as usize;
+            if due > bins_made {
                 edges.push(run[0]);
-                held = 0;
+                bins_made += 1;
             }
         }
     }
@@ -99,7 +109,8 @@ fn choose_edges(sample: &[f64], is_complete: bool) -> Vec<f64> {
 struct Finder {
     edges: [f64; 256],
     median: f64,
-    spread: f64,
+    /// One over the distance at which the squashing sets in.
+    gain: f64,
     /// For each slot, the number of edges in lower slots.
     first_bins: Vec<u8>,
     shift: u32,
@@ -110,42 +121,44 @@ impl Finder {
         let finite: Vec<f64> = edges.iter().copied().filter(|edge| edge.abs() < 1e300).collect();
         let at = |share: usize| finite.get(finite.len() * share / 4).copied().unwrap_or(0.0);
         // The slots cover 16 doublings of the distance, on each side.
-        let slots_per_doubling: usize = if n_rows < 20_000 { 16 } else { 256 };
+        let slots_per_doubling: usize = if n_rows < 20_000 { 32 } else { 512 };
         let mut finder = Self {
             edges: std::array::from_fn(|bin| edges.get(bin).copied().unwrap_or(f64::INFINITY)),
             median: at(2),
-            spread: ((at(3) - at(1)) / 8.0).max(1e-300),
+            gain: 16.0 / (at(3) - at(1)).max(1e-300),
             first_bins: vec![0; 32 * slots_per_doubling],
-            shift: 52 - slots_per_doubling.ilog2(),
+            shift: 23 - slots_per_doubling.ilog2(),
         };
         let mut filled = 0;
         for (bin, &edge) in edges.iter().enumerate() {
-            let end = finder.slot(edge) + 1;
+            let end = finder.slot(edge) as usize + 1;
             finder.first_bins[filled..end].fill(bin as u8);
             filled = end;
         }
         finder
     }
 
-    /// Never falls as `number` rises, and is the last slot for infinity.
+    /// Never falls as `number` rises, and is the last slot for infinity. Any slot for NaN.
     #[inline(always)]
-    fn slot(&self, number: f64) -> usize {
-        let (distance, half) = (number - self.median, self.first_bins.len() as i64 / 2);
-        let squashed =
-            ((distance.abs() + self.spread).to_bits().wrapping_sub(self.spread.to_bits()) >> self.shift) as i64;
-        let sign = (distance + 0.0).to_bits() as i64 >> 63;
-        (half + (squashed.min(half - 1) ^ sign)) as usize
+    fn slot(&self, number: f64) -> u32 {
+        let distance = ((number - self.median) * self.gain) as f32 + 0.0;
+        let capped = if distance.abs() < 65_534.0 { distance.abs() } else { 65_534.0 };
+        let squashed = (((capped + 1.0).to_bits() - 1_f32.to_bits()) >> self.shift) as i32;
+        ((16 << 23 >> self.shift) + (squashed ^ (distance.to_bits() as i32 >> 31))) as u32
     }
 
-    /// The first bin whose edge is not below `number`; any bin for NaN.
-    #[inline(always)]
-    fn bin(&self, number: f64) -> u8 {
-        let mut bin = self.first_bins[self.slot(number)];
-        bin += u8::from(number > self.edges[usize::from(bin)]);
-        if number > self.edges[usize::from(bin)] {
-            bin = self.edges.partition_point(|&edge| edge < number) as u8;
+    /// Writes the first bin whose edge is not below each number, and the last byte for NaN.
+    fn write_bins(&self, numbers: &[f64], codes: &mut [u8]) {
+        let mut slots = [0; RUN];
+        slots.iter_mut().zip(numbers).for_each(|(slot, &number)| *slot = self.slot(number));
+        for ((code, &number), &slot) in codes.iter_mut().zip(numbers).zip(&slots) {
+            let mut bin = self.first_bins[slot as usize];
+            bin += u8::from(number > self.edges[usize::from(bin)]);
+            if number > self.edges[usize::from(bin)] {
+                bin = self.edges.partition_point(|&edge| edge < number) as u8;
+            }
+            *code = std::hint::select_unpredictable(number.is_nan(), u8::MAX, bin);
         }
-        bin
     }
 }
 
@@ -209,12 +222,17 @@ pub(crate) fn bin<'c>(column: &'c Column<'_>, job: &Job<'_>) -> Result<Binned<'c
     let mut seen = [[false; 256]; 2];
     let (edges, mut codes) = match bin_close_integers(column, &sample) {
         Some((edges, codes)) => {
-            codes.iter().for_each(|&code| seen[0][usize::from(code)] = true);
+            codes.iter().for_each(|&code| mark(&mut seen[0][usize::from(code)]));
             (edges, codes)
         }
         None => {
             let edges = choose_edges(&sample, is_complete);
             let finder = Finder::new(&edges, column.len());
+            // With this many distinct values, only the bins made for frequent ones can be exact.
+            let is_continuous = sample.chunk_by(|a, b| a == b).count() > 2 * MAX_BINS;
+            for bin in (0..edges.len()).filter(|_| is_continuous) {
+                seen[usize::from(bin == 0 || edges[bin - 1] != edges[bin].next_down())][bin] = true;
+            }
             let (mut codes, mut buffer, mut has_large) =
                 (vec![0; column.len()], vec![0.0; RUN.min(column.len())], false);
             for (run, codes) in codes.chunks_mut(RUN).enumerate() {
@@ -222,9 +240,10 @@ pub(crate) fn bin<'c>(column: &'c Column<'_>, job: &Job<'_>) -> Result<Binned<'c
                 let numbers = &mut buffer[..codes.len()];
                 column.read_ordered(run * RUN, numbers);
                 has_large |= numbers.iter().fold(false, |any, number| any | (number.abs() >= EXACT_INTEGERS));
-                for (code, &number) in codes.iter_mut().zip(&*numbers) {
-                    *code = std::hint::select_unpredictable(number.is_nan(), u8::MAX, finder.bin(number));
-                    seen[usize::from(number != finder.edges[usize::from(*code)])][usize::from(*code)] = true;
+                finder.write_bins(numbers, codes);
+                seen[0][MAX_BINS] |= codes.contains(&u8::MAX);
+                for (&code, &number) in codes.iter().zip(&*numbers).take(if is_continuous { 0 } else { RUN }) {
+                    mark(&mut seen[usize::from(number != finder.edges[usize::from(code)])][usize::from(code)]);
                 }
             }
             if has_large {

@@ -62,7 +62,17 @@ struct Positions<'c> {
 fn mark_used(chunk: &Chunk<'_>, positions: &Numbers<'_>, n_positions: usize) -> Vec<bool> {
     let mut used = vec![false; n_positions + 1];
     let mut mark = |rows: Range<usize>| {
-        with_numbers!(positions, view => view.for_each(rows, |position| used[position.to_code().min(n_positions)] = true));
+        for start in rows.clone().step_by(RUN) {
+            let run = start..rows.end.min(start + RUN);
+            // Soon every entry is in use, and only a missing value is left to look for.
+            if run.len() > n_positions && !used[..n_positions].contains(&false) {
+                used[n_positions] =
+                    used[n_positions] || with_numbers!(positions, view => view.any_outside(run, n_positions));
+                continue;
+            }
+            let used = &mut used[..];
+            with_numbers!(positions, view => view.for_each(run, |position| super::mark(&mut used[position.to_code().min(n_positions)])));
+        }
     };
     match &chunk.nulls {
         None => mark(0..chunk.len()),
@@ -136,7 +146,16 @@ impl<'c> Positions<'c> {
             self.codes.iter().map(|&code| ranks.get(code as usize).copied().unwrap_or_default()).collect();
         let ranks = if self.codes.is_empty() { ranks } else { &through_codes };
         let last = ranks.len() - 1;
-        with_numbers!(&*self.positions, view => view.zip(0..out.len(), out, |slot, position| *slot = ranks[position.to_code().min(last)]));
+        match &*self.positions {
+            // A byte needs no check against a table of 256.
+            Numbers::I8(view) if out.len() > RUN => {
+                let by_byte: [T; 256] = std::array::from_fn(|byte| ranks[(byte as i8).to_code().min(last)]);
+                view.zip(0..out.len(), out, |slot, position| *slot = by_byte[usize::from(position as u8)]);
+            }
+            positions => {
+                with_numbers!(positions, view => view.zip(0..out.len(), out, |slot, position| *slot = ranks[position.to_code().min(last)]))
+            }
+        }
         if !self.codes.is_empty() {
             self.chunk.for_each_null(0..out.len(), |row| out[row] = ranks[last]);
         }

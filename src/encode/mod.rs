@@ -18,6 +18,14 @@ use crate::{Algorithm, Column, Error, Job, Options, Result, Scale, Table, Value,
 /// Rows packed in one task.
 const PACK_ROWS: usize = 1 << 13;
 
+/// Sets a flag that is nearly always set already. Skipping the store keeps later loads from waiting.
+#[inline(always)]
+fn mark(flag: &mut bool) {
+    if !*flag {
+        *flag = true;
+    }
+}
+
 /// A column that can split rows.
 pub(crate) struct Candidate<'a> {
     /// Its position among the features.
@@ -28,7 +36,7 @@ pub(crate) struct Candidate<'a> {
     pub(crate) codes: Codes,
     /// `None` for categories.
     pub(crate) bins: Option<Bins<'a>>,
-    /// Its position in a packed row, if its codes are bytes.
+    /// Its position in a packed row, if its codes are bytes. Columns with fewer codes come first.
     pub(crate) lane: Option<usize>,
 }
 
@@ -184,9 +192,11 @@ impl<'a> Dataset<'a> {
         weights: Weights,
     ) -> Self {
         let mut candidate_of = vec![usize::MAX; schema.features.len()];
+        candidates.iter().enumerate().for_each(|(position, candidate)| candidate_of[candidate.feature] = position);
+        let mut by_width: Vec<_> = candidates.iter_mut().collect();
+        by_width.sort_by_key(|candidate| candidate.n_codes());
         let mut lanes = Vec::new();
-        for (position, Candidate { feature, codes, lane, .. }) in candidates.iter_mut().enumerate() {
-            candidate_of[*feature] = position;
+        for Candidate { codes, lane, .. } in by_width {
             if let Codes::Narrow(codes) = codes {
                 *lane = Some(lanes.len());
                 lanes.push(&codes[..]);
@@ -203,11 +213,11 @@ impl<'a> Dataset<'a> {
     }
 }
 
-/// Transposes columns of bytes into rows.
+/// Transposes columns of bytes into rows, with room after the last for a vector load.
 fn pack(columns: &[&[u8]], n_rows: usize) -> Vec<u8> {
     let width = columns.len();
-    let mut packed = vec![0; n_rows * width];
-    job::map(packed.chunks_mut(PACK_ROWS * width.max(1)).enumerate(), |(task, packed)| {
+    let mut packed = vec![0; n_rows * width + 16];
+    job::map(packed[..n_rows * width].chunks_mut(PACK_ROWS * width.max(1)).enumerate(), |(task, packed)| {
         // Tiles of a few hundred rows keep the writes within the first cache.
         for (tile, packed) in packed.chunks_mut(256 * width).enumerate() {
             let rows = task * PACK_ROWS + tile * 256..task * PACK_ROWS + tile * 256 + packed.len() / width;

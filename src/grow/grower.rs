@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::context::Context;
+use super::exact::SortedBin;
 use super::partition::{Piles, Router};
 use super::sample::{Count, Sample, Summary, renumber};
 use super::search::{Scored, Search, Workspace};
@@ -28,13 +29,14 @@ struct Pending<S: Sample> {
     samples: Vec<S>,
     summary: Summary,
     table: Option<Vec<S::Count>>,
+    sorted: Vec<SortedBin<S>>,
 }
 
 /// One thread's part of the tree, with its buffers.
 struct Grower<'g, S: Sample> {
     context: &'g Context<'g>,
     nodes: Nodes,
-    space: Workspace<S::Count>,
+    space: Workspace<S>,
     found: Vec<Scored>,
     piles: Piles<S>,
     branches: Vec<u32>,
@@ -60,7 +62,7 @@ struct Dealt<'d, S> {
 }
 
 impl<S: Sample> Dealt<'_, S> {
-    fn pile(&self, branch: usize) -> impl Iterator<Item = &[S]> {
+    fn pile(&self, branch: usize) -> impl Iterator<Item = &[S]> + Clone {
         self.runs.iter().map(move |run| run.pile(branch))
     }
 
@@ -71,6 +73,29 @@ impl<S: Sample> Dealt<'_, S> {
 
     fn weight(&self, branch: usize) -> f64 {
         self.pile(branch).flatten().map(S::weight).sum()
+    }
+
+    /// Keeps, of the parent's sorted bins, the rows that go to `heir`, if that is worth the work.
+    fn bequeath(&self, sorted: &mut Vec<SortedBin<S>>, heir: usize, router: &Router<'_>, context: &Context<'_>) {
+        let lost = (0..self.n_branches).filter(|&branch| branch != heir).flat_map(|branch| self.pile(branch)).flatten();
+        let (n_kept, n_lost) = (self.len(heir), lost.clone().count());
+        if n_kept < 4 * n_lost || self.known_weight.is_some() || context.rules.max_leaves.is_some() {
+            return sorted.clear();
+        }
+        // The newest bins are the likeliest to be needed, and all must fit a share of the table's memory.
+        let mut room = n_kept * context.order.len().min(16) * 4 / size_of::<(u64, S)>();
+        let fitting = sorted
+            .iter()
+            .rev()
+            .take_while(|bin| room.checked_sub(bin.rows.len()).map(|left| room = left).is_some())
+            .count();
+        sorted.drain(..sorted.len() - fitting);
+        for SortedBin { candidate, bin, rows } in sorted {
+            let codes = &context.data.candidates[*candidate].codes;
+            if n_lost > rows.len() || lost.clone().any(|sample| codes.get(sample.row()) == *bin) {
+                rows.retain(|row| router.branch_of(row.sample.row()) == heir);
+            }
+        }
     }
 
     /// The samples of one child, in the memory of `samples`.
@@ -106,12 +131,14 @@ impl<'g, S: Sample> Grower<'g, S> {
 
     #[inline]
     fn search(&mut self, pending: &mut Pending<S>) -> Result<Option<Scored>> {
-        let Pending { samples, summary, table, .. } = pending;
-        if table.is_none() && self.context.layout.pays(samples.len(), S::width(summary)) {
+        let Pending { samples, summary, table, sorted, .. } = pending;
+        if table.is_none() && self.context.layout.pays::<S>(samples.len(), S::width(summary)) {
             *table = Some(self.count(samples, summary));
         }
-        let search = Search { context: self.context, samples, summary, table: table.as_deref(), reports_all: false };
+        let search =
+            Search { context: self.context, samples, summary, table: table.as_deref(), sorted, reports_all: false };
         S::search(&search, &mut self.space, &mut self.found)?;
+        sorted.append(self.space.opened());
         if self.found.is_empty() {
             self.finish(summary);
             self.spare_tables.extend(table.take());
@@ -122,7 +149,7 @@ impl<'g, S: Sample> Grower<'g, S> {
     /// Adds the children of `parent` to the tree, and those that may be split to `pending`, the
     /// largest first.
     fn split(&mut self, parent: Pending<S>, scored: &Scored, pending: &mut Vec<Pending<S>>) -> Result<()> {
-        let Pending { node, depth, samples: mut memory, summary: parent, mut table } = parent;
+        let Pending { node, depth, samples: mut memory, summary: parent, mut table, mut sorted } = parent;
         let (context, split, first_new) = (self.context, scored.split(), pending.len());
         let (mut piles, mut many) = (std::mem::take(&mut self.piles), Vec::new());
         let router = Router::new(context, scored, memory.len(), &mut self.branches);
@@ -149,6 +176,9 @@ impl<'g, S: Sample> Grower<'g, S> {
             dealt.known_weight = Some((0..n_branches).map(|branch| dealt.weight(branch)).sum());
         }
         let largest = (0..n_branches).max_by_key(|&branch| dealt.len(branch)).unwrap_or(0);
+        if !sorted.is_empty() {
+            dealt.bequeath(&mut sorted, largest, &router, context);
+        }
         // The largest child's table is its parent's less its siblings' rows, if those are cheap
         // to take away: few, or many enough to keep a table of their own.
         let table_rows = context.layout.rows_per_table(S::width(&parent));
@@ -156,7 +186,7 @@ impl<'g, S: Sample> Grower<'g, S> {
         let inherits = table.is_some()
             && S::Count::IS_EXACT
             && depth + 1 < context.rules.max_depth
-            && context.layout.pays(dealt.len(largest), S::width(&parent))
+            && context.layout.pays::<S>(dealt.len(largest), S::width(&parent))
             && (0..n_branches).filter(|&branch| branch != largest).map(cost).sum::<usize>() < dealt.len(largest);
         self.spare_tables.extend(table.take_if(|_| !inherits));
         let mut made = Vec::new().into_iter();
@@ -184,7 +214,7 @@ impl<'g, S: Sample> Grower<'g, S> {
                     own_table = Some(own);
                     self.spare_tables.extend(own_table.take_if(|_| !fits_table));
                 } else {
-                    context.layout.update(context.data, samples, &parent, table, |sum, amount| *sum -= amount);
+                    context.layout.update::<S, true>(context.data, samples, &parent, table);
                 }
             }
             self.nodes.push_summary(&summary);
@@ -195,16 +225,24 @@ impl<'g, S: Sample> Grower<'g, S> {
             let buffer = if branch == largest { std::mem::take(&mut memory) } else { Vec::new() };
             let mut samples = collected.unwrap_or_else(|| dealt.collect(branch, buffer));
             renumber(&mut samples, &parent, &summary);
-            pending.push(Pending { node: self.nodes.len() - 1, depth: depth + 1, samples, summary, table: own_table });
+            pending.push(Pending {
+                node: self.nodes.len() - 1,
+                depth: depth + 1,
+                samples,
+                summary,
+                table: own_table,
+                sorted: Vec::new(),
+            });
             if branch == largest {
                 let last = pending.len() - 1;
                 pending.swap(first_new, last);
                 has_heir = fits_table;
             }
         }
-        match table {
-            Some(_) if has_heir => pending[first_new].table = table,
-            _ => self.spare_tables.extend(table),
+        if has_heir {
+            (pending[first_new].table, pending[first_new].sorted) = (table, sorted);
+        } else {
+            self.spare_tables.extend(table);
         }
         self.piles = piles;
         Ok(())
@@ -289,7 +327,7 @@ pub(super) fn grow<S: Sample>(context: &Context<'_>, samples: Vec<S>, summary: S
     if !context.may_split(&summary, depth) {
         return Ok(Grower::<S>::new(context, &summary).nodes);
     }
-    let root = Pending { node: 0, depth, samples, summary, table: None };
+    let root = Pending { node: 0, depth, samples, summary, table: None, sorted: Vec::new() };
     match context.rules.max_leaves {
         Some(max_leaves) => grow_best_first(context, root, max_leaves),
         None => grow_depth_first(context, root),

@@ -2,8 +2,11 @@
 
 mod context;
 mod criteria;
+mod exact;
 mod finding;
 mod grower;
+#[cfg(target_arch = "x86_64")]
+mod one_hot;
 mod options;
 mod partition;
 mod sample;
@@ -194,7 +197,14 @@ impl Growth<'_> {
             type Output = (Summary, Vec<Scored>);
             fn run<S: Sample>(self, context: &Context<'_>, samples: Vec<S>, summary: Summary) -> Result<Self::Output> {
                 let mut found = Vec::new();
-                let search = Search { context, samples: &samples, summary: &summary, table: None, reports_all: true };
+                let search = Search {
+                    context,
+                    samples: &samples,
+                    summary: &summary,
+                    table: None,
+                    sorted: &[],
+                    reports_all: true,
+                };
                 S::search(&search, &mut Workspace::default(), &mut found)?;
                 Ok((summary, found))
             }

@@ -3,8 +3,9 @@
 use super::context::Context;
 use super::sample::Sample;
 use super::search::{Question, Scored};
-use super::tally::CodeView;
+use super::tally::{CodeView, for_each_coded};
 use crate::encode::Bins;
+use crate::table::BATCH;
 use crate::tree::MISSING_CODE;
 use crate::{Missing, Side};
 
@@ -95,6 +96,11 @@ impl<'r> Router<'r> {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn branch_of(&self, row: usize) -> usize {
+        self.branch(self.view.code(row), row) as usize
+    }
+
     #[inline]
     pub(super) fn deal<S: Sample>(&self, samples: &[S], piles: &mut Piles<S>) {
         let Piles { samples: out, ends, spare, chosen } = piles;
@@ -107,30 +113,42 @@ impl<'r> Router<'r> {
             if spare.len() < samples.len() {
                 spare.resize(samples.len(), S::default());
             }
-            // Writing to both sides and advancing one avoids a branch that cannot be predicted.
-            let (spare, mut n_right) = (&mut spare[..samples.len()], 0);
-            self.view.for_each(samples, |position, sample, code| {
-                (out[position - n_right], spare[n_right]) = (*sample, *sample);
-                n_right += self.branch(code, sample.row()) as usize;
-            });
-            out[samples.len() - n_right..].copy_from_slice(&spare[..n_right]);
-            return ends.extend([(samples.len() - n_right) as u32, samples.len() as u32]);
+            let (spare, mut n_left, mut n_right) = (&mut spare[..samples.len()], 0, 0);
+            self.view.sift(
+                samples,
+                |code, row| self.branch(code, row) != 0,
+                |run, _, right| {
+                    // Most splits of large noisy nodes take off a few rows.
+                    if right == 0 || right == u64::MAX {
+                        let (side, len) =
+                            if right == 0 { (&mut *out, &mut n_left) } else { (&mut *spare, &mut n_right) };
+                        side[*len..][..run.len()].copy_from_slice(run);
+                        return *len += run.len();
+                    }
+                    // Writing to both sides and advancing one avoids a branch that cannot be predicted.
+                    for (bit, sample) in run.iter().enumerate() {
+                        let is_right = (right >> bit & 1) as usize;
+                        (out[n_left], spare[n_right]) = (*sample, *sample);
+                        (n_left, n_right) = (n_left + 1 - is_right, n_right + is_right);
+                    }
+                },
+            );
+            out[n_left..].copy_from_slice(&spare[..n_right]);
+            return ends.extend([n_left as u32, samples.len() as u32]);
         }
         ends.resize(self.n_piles, 0);
-        if chosen.len() < samples.len() {
-            chosen.resize(samples.len(), 0);
-        }
-        let (chosen, ends) = (&mut chosen[..samples.len()], &mut ends[..]);
-        self.view.for_each(samples, |position, sample, code| {
-            chosen[position] = self.branch(code, sample.row());
-            ends[chosen[position] as usize] += 1;
-        });
+        let (chosen, ends) = (self.view.gather(samples, chosen), &mut ends[..]);
+        chosen.iter_mut().zip(samples).for_each(|(code, sample)| *code = self.branch(*code as usize, sample.row()));
+        for_each_coded(samples, chosen, |_, branch| ends[branch] += 1);
         let mut start = 0;
         ends.iter_mut().for_each(|end| start += std::mem::replace(end, start));
-        for (sample, &branch) in samples.iter().zip(&*chosen) {
+        let mut place = |branch: u32| {
             let end = &mut ends[branch as usize];
-            out[*end as usize] = *sample;
-            *end += 1;
-        }
+            std::mem::replace(end, *end + 1)
+        };
+        let (batches, rest) = chosen.as_chunks_mut::<BATCH>();
+        batches.iter_mut().for_each(|batch| *batch = batch.map(&mut place));
+        rest.iter_mut().for_each(|branch| *branch = place(*branch));
+        for_each_coded(samples, chosen, |sample, place| out[place] = *sample);
     }
 }

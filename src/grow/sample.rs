@@ -4,6 +4,7 @@
 //! side of a cut is the sum of its bins' cells. Classes are renumbered in each node to those
 //! present, so a node's cost follows its rows and not the number of classes.
 
+use std::hint::select_unpredictable;
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
 use smallvec::{SmallVec, smallvec};
@@ -18,6 +19,8 @@ pub(crate) trait Count:
 {
     /// Whether subtraction undoes addition.
     const IS_EXACT: bool;
+    /// The zero whose addition the compiler may drop.
+    const NOTHING: Self;
     /// `self - part`, which rounding must not take below zero.
     fn without(self, part: Self) -> Self;
     fn x_log_x(self, logs: Logs) -> f64;
@@ -27,6 +30,7 @@ pub(crate) trait Count:
 
 impl Count for u32 {
     const IS_EXACT: bool = true;
+    const NOTHING: Self = 0;
     #[inline(always)]
     fn without(self, part: Self) -> Self {
         self - part
@@ -45,6 +49,7 @@ impl Count for u32 {
 
 impl Count for f64 {
     const IS_EXACT: bool = false;
+    const NOTHING: Self = -0.0;
     #[inline(always)]
     fn without(self, part: Self) -> Self {
         if self > part { self - part } else { 0.0 }
@@ -113,6 +118,8 @@ pub(crate) trait Sample: Copy + Default + Send + Sync {
 
     fn row(&self) -> usize;
     fn weight(&self) -> f64;
+    /// The number of rows that the sample counts as in size limits.
+    fn size(&self) -> f64;
     /// The sample's class, numbered among those of its node.
     fn class_mut(&mut self) -> Option<&mut u32>;
     /// The part of the sample that a blend sends down one branch.
@@ -121,12 +128,33 @@ pub(crate) trait Sample: Copy + Default + Send + Sync {
     fn width(summary: &Summary) -> usize;
     /// Calls `add` with each position in a cell that the sample adds to, and the amount.
     fn contribute(&self, width: usize, center: f64, add: impl FnMut(usize, Self::Count));
+    /// Adds the sample to one cell. A short cell is not indexed, so that it can stay in registers.
+    #[inline(always)]
+    fn add_to(&self, cell: &mut [Self::Count], center: f64) {
+        let width = cell.len();
+        self.contribute(width, center, |position, amount| match width {
+            0..=4 => cell
+                .iter_mut()
+                .enumerate()
+                .for_each(|(other, sum)| *sum += select_unpredictable(other == position, amount, Self::Count::NOTHING)),
+            _ => cell[position] += amount,
+        });
+    }
     /// Writes the cell of a whole node.
     fn write_total(summary: &Summary, cell: &mut [Self::Count]);
     /// Describes some of the samples of `parent`.
     fn summarize(samples: &[Self], parent: &Summary) -> Summary;
+    /// The same samples and table, if the samples are plain.
+    #[cfg(target_arch = "x86_64")]
+    fn as_plain<'s>(_: &'s [Self], _: &'s mut [Self::Count]) -> Option<(&'s [Plain], &'s mut [u32])> {
+        None
+    }
+    /// A gain that no two-way split of these few samples exceeds, if that is quick to find.
+    fn ceiling(_: &[Self], _: &Summary) -> Option<f64> {
+        None
+    }
     /// Runs `search` with the measure that fits this kind of sample and the node.
-    fn search(search: &Search<'_, Self>, space: &mut Workspace<Self::Count>, found: &mut Vec<Scored>) -> Result<()>;
+    fn search(search: &Search<'_, Self>, space: &mut Workspace<Self>, found: &mut Vec<Scored>) -> Result<()>;
 }
 
 /// A row that counts once. Its cell has one count for each class.
@@ -145,6 +173,10 @@ impl Sample for Plain {
     }
     #[inline(always)]
     fn weight(&self) -> f64 {
+        1.0
+    }
+    #[inline(always)]
+    fn size(&self) -> f64 {
         1.0
     }
     #[inline(always)]
@@ -174,15 +206,20 @@ impl Sample for Plain {
             samples.iter().for_each(|sample| counts[sample.class as usize] += 1);
             return Summary::of_classes(parent, counts.iter().map(|&count| count.into()), size);
         }
-        // Four 16-bit counters in a register avoid a chain of dependent stores.
-        let mut counts = [0_u32; 4];
-        for run in samples.chunks(u16::MAX.into()) {
-            let packed: u64 = run.iter().map(|sample| 1 << (sample.class % 4 * 16)).sum();
-            counts.iter_mut().zip(0..).for_each(|(count, class)| *count += u32::from((packed >> (class * 16)) as u16));
-        }
+        // Sums of bits are vectorised, where counters would make a chain of dependent stores.
+        let add = |[odd, high, both]: [u32; 3], &Self { class, .. }: &Self| {
+            [odd + (class & 1), high + (class >> 1), both + (class & class >> 1)]
+        };
+        let [odd, high, both] = samples.iter().fold([0; 3], add);
+        let counts = [samples.len() as u32 + both - odd - high, odd - both, high - both, both];
         Summary::of_classes(parent, counts.into_iter().map(f64::from), size)
     }
-    fn search(search: &Search<'_, Self>, space: &mut Workspace<u32>, found: &mut Vec<Scored>) -> Result<()> {
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn as_plain<'s>(samples: &'s [Self], table: &'s mut [u32]) -> Option<(&'s [Self], &'s mut [u32])> {
+        Some((samples, table))
+    }
+    fn search(search: &Search<'_, Self>, space: &mut Workspace<Self>, found: &mut Vec<Scored>) -> Result<()> {
         match Self::width(search.summary) {
             2 => search.by_classes::<[u32; 2]>(space, found),
             3 => search.by_classes::<[u32; 3]>(space, found),
@@ -217,6 +254,10 @@ impl Sample for Weighted {
         self.weight
     }
     #[inline(always)]
+    fn size(&self) -> f64 {
+        self.size
+    }
+    #[inline(always)]
     fn class_mut(&mut self) -> Option<&mut u32> {
         Some(&mut self.class)
     }
@@ -244,7 +285,7 @@ impl Sample for Weighted {
         }
         Summary::of_classes(parent, weights.iter().copied(), size)
     }
-    fn search(search: &Search<'_, Self>, space: &mut Workspace<f64>, found: &mut Vec<Scored>) -> Result<()> {
+    fn search(search: &Search<'_, Self>, space: &mut Workspace<Self>, found: &mut Vec<Scored>) -> Result<()> {
         match (&search.context.rules.criterion, Self::width(search.summary)) {
             (crate::Criterion::Custom(impurity), _) => search.by_function(&**impurity, space, found),
             (_, 3) => search.by_classes::<[f64; 3]>(space, found),
@@ -273,6 +314,10 @@ impl Sample for Measured {
     #[inline(always)]
     fn weight(&self) -> f64 {
         self.weight
+    }
+    #[inline(always)]
+    fn size(&self) -> f64 {
+        self.size
     }
     #[inline(always)]
     fn class_mut(&mut self) -> Option<&mut u32> {
@@ -313,7 +358,21 @@ impl Sample for Measured {
         }
         Summary { counts: smallvec![(0, weight)], size, spread: Some(spread) }
     }
-    fn search(search: &Search<'_, Self>, space: &mut Workspace<f64>, found: &mut Vec<Scored>) -> Result<()> {
+    /// No column can do better than the values themselves.
+    fn ceiling(samples: &[Self], summary: &Summary) -> Option<f64> {
+        let (center, total) = (summary.center(), summary.weight());
+        let mean = summary.spread.filter(|_| samples.len() <= 10)?.residue / total;
+        let gain_at = |last: &Self| {
+            let add = |(weight, sum), sample: &Self| {
+                let part = if sample.value <= last.value { sample.weight } else { 0.0 };
+                (weight + part, sum + part * (sample.value - center - mean))
+            };
+            let (weight, excess): (f64, f64) = samples.iter().fold((0.0, 0.0), add);
+            if weight < total { excess * excess * total / (weight * (total - weight)) } else { 0.0 }
+        };
+        Some(samples.iter().map(gain_at).fold(0.0, f64::max))
+    }
+    fn search(search: &Search<'_, Self>, space: &mut Workspace<Self>, found: &mut Vec<Scored>) -> Result<()> {
         search.by_variance(space, found)
     }
 }

@@ -8,12 +8,13 @@ use smallvec::SmallVec;
 
 use super::context::Context;
 use super::criteria::{Classes, Custom, Entropy, Gini, Measure, Sums, Variance};
+use super::exact::{SortedBin, neighbours};
 use super::finding::{Cut, Finder, Finding, Findings, SLACK};
 use super::options::Impurity;
 use super::sample::{Sample, Summary};
 use super::subsets::Sorter;
 use super::tally::{CodeView, Grouper, Groups, TASK_ROWS};
-use super::thresholds::{Opener, midpoint, neighbours};
+use super::thresholds::{Opener, midpoint};
 use crate::tree::{Split, Test};
 use crate::{Criterion, Result, Scale, Side, job};
 
@@ -89,11 +90,19 @@ impl From<Split<'_>> for Scored {
 
 /// Buffers that a thread reuses from node to node.
 #[derive(Default)]
-pub(crate) struct Workspace<C> {
-    grouper: Grouper<C>,
-    sorter: Sorter<C>,
-    opener: Opener<C>,
-    findings: Findings<C>,
+pub(crate) struct Workspace<S: Sample> {
+    grouper: Grouper<S::Count>,
+    sorter: Sorter<S::Count>,
+    opener: Opener<S>,
+    findings: Findings<S::Count>,
+}
+
+impl<S: Sample> Workspace<S> {
+    /// The bins that the last search opened, which the node's largest child may inherit.
+    #[inline]
+    pub(super) fn opened(&mut self) -> &mut Vec<SortedBin<S>> {
+        &mut self.opener.kept
+    }
 }
 
 /// One node to split.
@@ -103,6 +112,8 @@ pub(crate) struct Search<'s, S: Sample> {
     pub(crate) samples: &'s [S],
     pub(crate) summary: &'s Summary,
     pub(crate) table: Option<&'s [S::Count]>,
+    /// The bins that are sorted already.
+    pub(crate) sorted: &'s [SortedBin<S>],
     /// Whether to report every column's best split, and not only the winner.
     pub(crate) reports_all: bool,
 }
@@ -115,7 +126,7 @@ impl<S: Sample> Search<'_, S> {
 
     pub(super) fn by_classes<A: Sums<S::Count>>(
         &self,
-        space: &mut Workspace<S::Count>,
+        space: &mut Workspace<S>,
         found: &mut Vec<Scored>,
     ) -> Result<()> {
         let (width, storage) = (S::width(self.summary), PhantomData::<fn() -> (S::Count, A)>);
@@ -130,7 +141,7 @@ impl<S: Sample> Search<'_, S> {
     pub(super) fn by_function(
         &self,
         function: &Impurity,
-        space: &mut Workspace<S::Count>,
+        space: &mut Workspace<S>,
         found: &mut Vec<Scored>,
     ) -> Result<()> {
         let failure = RefCell::new(None);
@@ -153,7 +164,7 @@ impl<S: Sample> Search<'_, S> {
 }
 
 impl<S: Sample<Count = f64>> Search<'_, S> {
-    pub(super) fn by_variance(&self, space: &mut Workspace<f64>, found: &mut Vec<Scored>) -> Result<()> {
+    pub(super) fn by_variance(&self, space: &mut Workspace<S>, found: &mut Vec<Scored>) -> Result<()> {
         self.finder(Variance(self.summary.spread.unwrap_or_default())).run_on_all_threads(space, found)
     }
 }
@@ -162,19 +173,21 @@ impl<S: Sample, M: Measure<Count = S::Count> + Sync> Finder<'_, S, M> {
     /// As `run`, with a large node's columns in parallel. The division of the work depends on
     /// the node alone, so the thread count cannot affect the result.
     #[inline]
-    fn run_on_all_threads(&self, space: &mut Workspace<M::Count>, found: &mut Vec<Scored>) -> Result<()> {
+    fn run_on_all_threads(&self, space: &mut Workspace<S>, found: &mut Vec<Scored>) -> Result<()> {
         let (order, n_rows) = (&self.search.context.order, self.search.samples.len());
         if n_rows <= TASK_ROWS && n_rows.min(256) * order.len() * self.measure.width() <= 8 * TASK_ROWS {
             return self.run(space, found);
         }
-        let mut parts = job::try_map(order.chunks(order.len().div_ceil(COLUMN_TASKS).max(1)), |columns| {
+        let parts = job::try_map(order.chunks(order.len().div_ceil(COLUMN_TASKS).max(1)), |columns| {
             let mut space = Workspace::default();
             let floor = self.scan(columns, &mut space)?;
             Ok((Workspace { findings: space.findings, ..Workspace::default() }, floor))
         })?;
         let floor = parts.iter().fold(f64::NEG_INFINITY, |floor, part| floor.max(part.1));
-        let findings =
-            job::try_map(parts.drain(..), |(mut space, _)| self.open(floor, &mut space).map(|()| space.findings))?;
+        let open =
+            |(mut part, _): (Workspace<S>, _)| self.open(floor, &mut part).map(|()| (part.findings, part.opener.kept));
+        let (findings, opened): (Vec<_>, Vec<_>) = job::try_map(parts, open)?.into_iter().unzip();
+        space.opened().extend(opened.into_iter().flatten());
         self.report(&findings, found);
         Ok(())
     }
@@ -182,7 +195,7 @@ impl<S: Sample, M: Measure<Count = S::Count> + Sync> Finder<'_, S, M> {
 
 impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
     #[inline]
-    fn run(&self, space: &mut Workspace<M::Count>, found: &mut Vec<Scored>) -> Result<()> {
+    fn run(&self, space: &mut Workspace<S>, found: &mut Vec<Scored>) -> Result<()> {
         let floor = self.scan(&self.search.context.order, space)?;
         self.open(floor, space)?;
         self.report(std::slice::from_ref(&space.findings), found);
@@ -214,13 +227,13 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
 
     /// Scores `columns` from their cells, and returns the priced gain needed to tie with the best.
     #[inline(never)]
-    fn scan(&self, columns: &[usize], space: &mut Workspace<M::Count>) -> Result<f64> {
+    fn scan(&self, columns: &[usize], space: &mut Workspace<S>) -> Result<f64> {
         let Search { context, samples, summary, table, .. } = *self.search;
         let Workspace { grouper, sorter, opener, findings } = space;
         let width = self.measure.width();
         // Columns come in the order that settles ties, so none after a perfect split can win.
-        let perfect =
-            if M::IS_CONCAVE { self.measure.impurity(&self.node) - 2.5 * self.tolerance } else { f64::INFINITY };
+        let ceiling = S::ceiling(samples, summary).unwrap_or_else(|| self.measure.impurity(&self.node));
+        let perfect = if M::IS_CONCAVE { ceiling - 2.5 * self.tolerance } else { f64::INFINITY };
         let mut floor = f64::NEG_INFINITY;
         findings.clear();
         for &position in columns {
@@ -236,9 +249,11 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
                     Groups { cells, codes: Some(codes) }
                 }
             };
+            // An earlier column wins a tie, so this one must do better than that.
+            let needed = floor + 2.5 * self.tolerance;
             match &candidate.bins {
-                Some(bins) => self.find_threshold(position, bins, groups, floor, findings, opener)?,
-                None => self.find_categories(position, groups, floor, findings, sorter)?,
+                Some(bins) => self.find_threshold(position, bins, groups, needed, findings, opener)?,
+                None => self.find_categories(position, groups, needed, findings, sorter)?,
             }
             if let Some(finding) = findings.list.get(n_found) {
                 floor = self.raised(floor, finding);
@@ -252,7 +267,7 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
 
     /// Opens the bins that can still reach `floor`.
     #[inline]
-    fn open(&self, mut floor: f64, space: &mut Workspace<M::Count>) -> Result<()> {
+    fn open(&self, mut floor: f64, space: &mut Workspace<S>) -> Result<()> {
         for found in 0..space.findings.list.len() {
             if !space.findings.list[found].open.is_empty() {
                 self.open_bins(found, floor, &mut space.findings, &mut space.opener)?;
@@ -308,8 +323,11 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         let question = match finding.cut.as_ref()? {
             Cut::Threshold { high: None, .. } => Question::Known,
             &Cut::Threshold { low, high: Some(high), missing } => {
-                let view = CodeView::new(context.data, candidate, samples.len());
-                let (below, above) = neighbours(view, candidate.bins.as_ref()?, samples, low, high);
+                let (mut below, mut above) = (low.number, high.number);
+                if below.is_nan() || above.is_nan() {
+                    let view = CodeView::new(context.data, candidate, samples.len());
+                    (below, above) = neighbours(view, candidate.bins.as_ref()?, samples, low.bin, high.bin);
+                }
                 let is_time = context.data.schema.features[candidate.feature].scale() != Some(Scale::Number);
                 let mut threshold = midpoint(below, above, is_time);
                 if context.rules.c45_selection {

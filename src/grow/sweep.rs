@@ -106,18 +106,21 @@ impl<M: Measure> Sweep<'_, M> {
                 }
             }
             add(measure, left, cell);
-            if self.allows(measure.size(left.as_ref())) {
-                let gain = measure.gain(left.as_ref(), whole);
-                if gain >= listener.floor() {
-                    listener.cut(group, gain, left.as_ref());
-                }
+            if let Some(gain) = self.gain(left.as_ref()).filter(|&gain| gain >= listener.floor()) {
+                listener.cut(group, gain, left.as_ref());
             }
         }
     }
 
+    /// The gain of the cut with this cell on its left, if the cut is allowed.
+    #[inline(always)]
+    pub(super) fn gain(&self, left: &[M::Count]) -> Option<f64> {
+        self.allows(self.measure.size(left)).then(|| self.measure.gain(left, self.whole))
+    }
+
     /// Whether both sides are large enough when the left has this size.
     #[inline(always)]
-    fn allows(&self, left_size: f64) -> bool {
+    pub(super) fn allows(&self, left_size: f64) -> bool {
         (left_size >= self.min_size) & (self.whole.size - left_size >= self.min_size)
     }
 

@@ -7,6 +7,7 @@
 use super::sample::{Count, Sample, Summary};
 use crate::encode::{Candidate, Codes, Dataset};
 use crate::job;
+use crate::table::{BATCH, for_each_bit};
 
 /// Rows in one task. It is fixed, so that float sums have one order at any thread count.
 pub(super) const TASK_ROWS: usize = 1 << 15;
@@ -25,25 +26,37 @@ pub(crate) struct TableLayout {
     lane_starts: Vec<u32>,
     pub(crate) n_cells: usize,
     n_columns: usize,
+    #[cfg(target_arch = "x86_64")]
+    one_hot: Option<super::one_hot::OneHot>,
 }
 
 impl TableLayout {
     pub(super) fn new(data: &Dataset<'_>) -> Self {
-        let mut layout = Self { starts: Vec::new(), lane_starts: Vec::new(), n_cells: 0, n_columns: 0 };
-        for candidate in &data.candidates {
-            let is_tabled = candidate.n_codes() <= MAX_TABLED_CODES;
-            layout.starts.push(is_tabled.then_some(layout.n_cells));
-            layout.lane_starts.extend(candidate.lane.map(|_| layout.n_cells as u32));
-            layout.n_cells += if is_tabled { candidate.n_codes() } else { 0 };
-            layout.n_columns += usize::from(is_tabled);
+        let (mut starts, mut lanes, mut n_cells) = (vec![None; data.candidates.len()], Vec::new(), 0);
+        let mut tabled: Vec<_> =
+            data.candidates.iter().zip(&mut starts).filter(|(c, _)| c.n_codes() <= MAX_TABLED_CODES).collect();
+        tabled.sort_by_key(|(candidate, _)| candidate.lane.unwrap_or(usize::MAX));
+        let n_columns = tabled.len();
+        for (candidate, start) in tabled {
+            *start = Some(n_cells);
+            lanes.extend(candidate.lane.map(|_| (n_cells, candidate.n_codes())));
+            n_cells += candidate.n_codes();
         }
-        layout
+        Self {
+            starts,
+            lane_starts: lanes.iter().map(|&(start, _)| start as u32).collect(),
+            n_cells,
+            n_columns,
+            #[cfg(target_arch = "x86_64")]
+            one_hot: super::one_hot::OneHot::new(lanes.into_iter()),
+        }
     }
 
     /// Whether a table costs less than groups for a node of `n_rows` samples.
     #[inline]
-    pub(super) fn pays(&self, n_rows: usize, width: usize) -> bool {
-        n_rows > 6 && n_rows * self.n_columns * 5 > self.n_cells && self.n_cells * width <= MAX_TABLE_COUNTS
+    pub(super) fn pays<S: Sample>(&self, n_rows: usize, width: usize) -> bool {
+        let cells_per_row = self.n_columns * if S::Count::IS_EXACT { 5 } else { 3 };
+        n_rows > 6 && n_rows * cells_per_row > self.n_cells && self.n_cells * width <= MAX_TABLE_COUNTS
     }
 
     /// The number of rows that cost as much to count as a table has counts.
@@ -72,67 +85,117 @@ impl TableLayout {
         }
         table.clear();
         table.resize(self.n_cells * width, S::Count::default());
-        self.update(data, samples, summary, &mut table, |sum, amount| *sum += amount);
+        self.update::<S, false>(data, samples, summary, &mut table);
         table
     }
 
-    /// Applies `change` to `table` for each cell of each sample.
-    pub(super) fn update<S: Sample>(
+    /// Adds `samples` to `table`, or takes them away.
+    pub(super) fn update<S: Sample, const REMOVES: bool>(
         &self,
         data: &Dataset<'_>,
         samples: &[S],
         summary: &Summary,
         table: &mut [S::Count],
-        change: impl Fn(&mut S::Count, S::Count) + Copy,
     ) {
         let (width, center) = (S::width(summary), summary.center());
         match width {
-            2 => self.update_lanes(data, samples, 2, center, table, change),
-            3 => self.update_lanes(data, samples, 3, center, table, change),
-            _ => self.update_lanes(data, samples, width, center, table, change),
+            2 => self.update_lanes::<S, REMOVES>(data, samples, 2, center, table),
+            3 => self.update_lanes::<S, REMOVES>(data, samples, 3, center, table),
+            _ => self.update_lanes::<S, REMOVES>(data, samples, width, center, table),
         }
         for (candidate, start) in data.candidates.iter().zip(&self.starts).filter(|_| self.n_columns > data.n_lanes) {
             let (Codes::Wide(codes), Some(start)) = (&candidate.codes, start) else { continue };
-            for sample in samples {
-                let cell = &mut table[(start + codes[sample.row()] as usize) * width..][..width];
-                sample.contribute(width, center, |position, amount| change(&mut cell[position], amount));
+            let mut gathered = Vec::new();
+            for samples in samples.chunks(1024) {
+                for_each_coded(samples, CodeView::Words(codes).gather(samples, &mut gathered), |sample, code| {
+                    let cell = &mut table[(start + code) * width..][..width];
+                    sample.contribute(width, center, |position, amount| {
+                        change::<_, REMOVES>(&mut cell[position], amount)
+                    });
+                });
             }
         }
     }
 
+    /// Counts the leading lanes with vector instructions where that pays. Returns their number.
     #[inline(always)]
-    fn update_lanes<S: Sample>(
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    fn update_leading<S: Sample, const REMOVES: bool>(
+        &self,
+        data: &Dataset<'_>,
+        samples: &[S],
+        width: usize,
+        table: &mut [S::Count],
+    ) -> usize {
+        #[cfg(target_arch = "x86_64")]
+        if let (Some(one_hot), Some((samples, table))) = (&self.one_hot, S::as_plain(samples, table))
+            && width <= super::one_hot::MAX_CLASSES
+            && samples.len() >= 12 * width
+        {
+            one_hot.count(&data.packed, data.n_lanes, samples, width, table, change::<_, REMOVES>);
+            return one_hot.n_lanes;
+        }
+        0
+    }
+
+    #[inline(always)]
+    fn update_lanes<S: Sample, const REMOVES: bool>(
         &self,
         data: &Dataset<'_>,
         samples: &[S],
         width: usize,
         center: f64,
         table: &mut [S::Count],
-        change: impl Fn(&mut S::Count, S::Count),
+    ) {
+        // Runs are short enough for their rows to stay in cache from one pass to the next.
+        for run in samples.chunks(4 * 255) {
+            let first_lane = self.update_leading::<S, REMOVES>(data, run, width, table);
+            self.update_rest::<S, REMOVES>(data, run, first_lane, width, center, table);
+        }
+    }
+
+    #[inline(always)]
+    fn update_rest<S: Sample, const REMOVES: bool>(
+        &self,
+        data: &Dataset<'_>,
+        samples: &[S],
+        first_lane: usize,
+        width: usize,
+        center: f64,
+        table: &mut [S::Count],
     ) {
         assert_eq!(table.len(), self.n_cells * width);
-        for (pass, starts) in self.lane_starts.chunks(LANES_PER_PASS).enumerate() {
-            let codes =
-                |sample: &S| &data.packed[sample.row() * data.n_lanes + pass * LANES_PER_PASS..][..starts.len()];
+        for (pass, starts) in self.lane_starts[first_lane..].chunks(LANES_PER_PASS).enumerate() {
+            let codes = |sample: &S| {
+                &data.packed[sample.row() * data.n_lanes + first_lane + pass * LANES_PER_PASS..][..starts.len()]
+            };
             let mut add = |sample: &S, start: u32, code: u8| {
                 let cell = (start as usize + usize::from(code)) * width;
                 // SAFETY: this layout was made from `data`, whose codes are all below their
                 // column's `n_codes` and lie in memory that it owns. So the cell is one of
                 // `n_cells`, and `check` showed that the position is below `width`.
                 sample.contribute(width, center, |position, amount| {
-                    change(unsafe { table.get_unchecked_mut(cell + position) }, amount)
+                    change::<_, REMOVES>(unsafe { table.get_unchecked_mut(cell + position) }, amount)
                 });
             };
             let check = |sample: &S| sample.contribute(width, center, |position, _| assert!(position < width));
-            let (pairs, rest) = samples.as_chunks::<2>();
-            for (position, &[a, b]) in pairs.iter().enumerate() {
-                for ahead in pairs.get(position + 8).into_iter().flatten() {
-                    prefetch(codes(ahead));
+            let (fours, rest) = samples.as_chunks::<4>();
+            let (start_pairs, odd_start) = starts.as_chunks::<2>();
+            for (position, &four) in fours.iter().enumerate() {
+                fours.get(position + 4).into_iter().flatten().for_each(|ahead| prefetch(codes(ahead)));
+                four.iter().for_each(check);
+                let rows = [codes(&four[0]), codes(&four[1]), codes(&four[2]), codes(&four[3])];
+                for (pair, &starts) in start_pairs.iter().enumerate() {
+                    // Eight addresses are worked out before any is written: see `BATCH`.
+                    let codes = rows.map(|row| u16::from_le_bytes([row[2 * pair], row[2 * pair + 1]]));
+                    for (sample, codes) in four.iter().zip(codes) {
+                        add(sample, starts[0], codes as u8);
+                        add(sample, starts[1], (codes >> 8) as u8);
+                    }
                 }
-                (check(&a), check(&b)).0;
-                for ((&start, &code_a), &code_b) in starts.iter().zip(codes(&a)).zip(codes(&b)) {
-                    add(&a, start, code_a);
-                    add(&b, start, code_b);
+                if let &[start] = odd_start {
+                    let codes = rows.map(|row| row[row.len() - 1]);
+                    four.iter().zip(codes).for_each(|(sample, code)| add(sample, start, code));
                 }
             }
             for sample in rest {
@@ -144,7 +207,12 @@ impl TableLayout {
 }
 
 #[inline(always)]
-fn prefetch(bytes: &[u8]) {
+fn change<C: Count, const REMOVES: bool>(sum: &mut C, amount: C) {
+    *sum = if REMOVES { *sum - amount } else { *sum + amount };
+}
+
+#[inline(always)]
+pub(super) fn prefetch(bytes: &[u8]) {
     #[cfg(target_arch = "x86_64")]
     for end in [bytes.as_ptr(), bytes.as_ptr().wrapping_add(bytes.len() - 1)] {
         // SAFETY: a prefetch reads nothing, and SSE is part of every x86-64.
@@ -172,17 +240,61 @@ impl<'d> CodeView<'d> {
         }
     }
 
-    /// Calls `visit` with the position, the sample and the code of each of `samples`.
+    /// Writes the code of each of `samples` to `codes`, which it returns. The loop does nothing
+    /// else, so its cache misses overlap.
     #[inline(always)]
-    pub(super) fn for_each<S: Sample>(self, samples: &[S], mut visit: impl FnMut(usize, &S, usize)) {
-        let samples = samples.iter().enumerate();
+    pub(super) fn gather<'c, S: Sample>(self, samples: &[S], codes: &'c mut Vec<u32>) -> &'c mut [u32] {
+        if codes.len() < samples.len() {
+            codes.resize(samples.len(), 0);
+        }
+        let slots = codes.iter_mut().zip(samples);
         match self {
             Self::Bytes { codes, stride } => {
-                samples.for_each(|(i, sample)| visit(i, sample, codes[sample.row() * stride].into()))
+                slots.for_each(|(slot, sample)| *slot = codes[sample.row() * stride].into())
             }
-            Self::Words(codes) => samples.for_each(|(i, sample)| visit(i, sample, codes[sample.row()] as usize)),
+            Self::Words(codes) => slots.for_each(|(slot, sample)| *slot = codes[sample.row()]),
+        }
+        &mut codes[..samples.len()]
+    }
+
+    /// Calls `visit` with each run of up to 64 samples, its position, and a bit for each sample
+    /// that passes `test`, which is given its code and its row.
+    #[inline(always)]
+    pub(super) fn sift<S: Sample>(
+        self,
+        samples: &[S],
+        test: impl Fn(usize, usize) -> bool,
+        mut visit: impl FnMut(&[S], usize, u64),
+    ) {
+        for (index, run) in samples.chunks(64).enumerate() {
+            let rows = run.iter().rev().map(S::row);
+            let passed = match self {
+                Self::Bytes { codes, stride } => {
+                    rows.fold(0, |bits, row| 2 * bits + u64::from(test(codes[row * stride].into(), row)))
+                }
+                Self::Words(codes) => rows.fold(0, |bits, row| 2 * bits + u64::from(test(codes[row] as usize, row))),
+            };
+            visit(run, index * 64, passed);
         }
     }
+
+    #[inline(always)]
+    pub(super) fn code(self, row: usize) -> usize {
+        match self {
+            Self::Bytes { codes, stride } => codes[row * stride].into(),
+            Self::Words(codes) => codes[row] as usize,
+        }
+    }
+}
+
+/// Calls `visit` with each sample and its code, a batch at a time.
+#[inline(always)]
+pub(super) fn for_each_coded<S: Sample>(samples: &[S], codes: &[u32], mut visit: impl FnMut(&S, usize)) {
+    let ((sample_batches, samples), (code_batches, codes)) = (samples.as_chunks::<BATCH>(), codes.as_chunks::<BATCH>());
+    for (&samples, &codes) in sample_batches.iter().zip(code_batches) {
+        (0..BATCH).for_each(|index| visit(&samples[index], codes[index] as usize));
+    }
+    samples.iter().zip(codes).for_each(|(sample, &code)| visit(sample, code as usize));
 }
 
 /// Buffers for the groups of one column at a time.
@@ -194,6 +306,7 @@ pub(super) struct Grouper<C> {
     present: Vec<u64>,
     cells: Vec<C>,
     codes: Vec<u32>,
+    gathered: Vec<u32>,
 }
 
 impl<C: Count> Grouper<C> {
@@ -217,34 +330,24 @@ impl<C: Count> Grouper<C> {
             self.codes.resize(self.codes.len().max(most), 0);
         }
         let (spread, present) = (&mut self.spread[..], &mut self.present[..n_words]);
-        let mut add = |sample: &S, code: usize| {
+        let gathered = view.gather(samples, &mut self.gathered);
+        for_each_coded(samples, gathered, |sample, code| {
             let cell = &mut spread[code * width..][..width];
             sample.contribute(width, center, |position, amount| cell[position] += amount);
-        };
+        });
         let (codes, mut n_groups) = (&mut self.codes[..most], 0);
-        let mut list = |mut bits: u64, first: usize| {
-            while bits != 0 {
-                codes[n_groups] = first as u32 + bits.trailing_zeros();
-                (n_groups, bits) = (n_groups + 1, bits & (bits - 1));
-            }
-        };
+        let mut list = |code: usize| (codes[n_groups], n_groups) = (code as u32, n_groups + 1);
         if n_words == 1 {
-            let mut bits = 0;
-            view.for_each(samples, |_, sample, code| (add(sample, code), bits |= 1 << (code % 64)).0);
-            list(bits, 0);
+            for_each_bit(gathered.iter().fold(0, |bits, code| bits | 1 << (code % 64)), list);
         } else if n_words <= 16 * samples.len() {
-            view.for_each(samples, |_, sample, code| (add(sample, code), present[code / 64] |= 1 << (code % 64)).0);
-            present.iter_mut().enumerate().for_each(|(word, bits)| list(std::mem::take(bits), word * 64));
+            for_each_coded(samples, gathered, |_, code| present[code / 64] |= 1 << (code % 64));
+            present
+                .iter_mut()
+                .enumerate()
+                .for_each(|(word, bits)| for_each_bit(std::mem::take(bits), |bit| list(word * 64 + bit)));
         } else {
-            view.for_each(samples, |_, sample, code| {
-                add(sample, code);
-                if present[code / 64] & 1 << (code % 64) == 0 {
-                    present[code / 64] |= 1 << (code % 64);
-                    (codes[n_groups], n_groups) = (code as u32, n_groups + 1);
-                }
-            });
-            codes[..n_groups].sort_unstable();
-            codes[..n_groups].iter().for_each(|&code| present[code as usize / 64] = 0);
+            gathered.sort_unstable();
+            gathered.chunk_by(u32::eq).for_each(|run| list(run[0] as usize));
         }
         let (cells, codes) = (&mut self.cells[..n_groups * width], &self.codes[..n_groups]);
         for (cell, &code) in cells.chunks_exact_mut(width).zip(codes) {

@@ -4,51 +4,31 @@
 //! only if a bound on its inside still reaches the best gain once all columns have been seen:
 //! its rows are then sorted by their exact numbers and swept in the same way.
 
+use smallvec::SmallVec;
+
 use super::criteria::{Measure, Whole};
+use super::exact::{Exact, RowSorter, SortedBin};
 use super::finding::{Cut, Finder, Finding, Findings, OpenBin, Place, SLACK};
 use super::sample::Sample;
-use super::search::Search;
 use super::sweep::{Listener, Sweep, add};
-use super::tally::{CodeView, Groups, TASK_ROWS};
+use super::tally::{CodeView, Groups};
 use crate::encode::{Bins, Candidate};
 use crate::table::{from_order_key, order_key};
-use crate::{Missing, Result, Side, job};
+use crate::{Missing, Result, Side};
 
-/// Distinct values swept at a time, which bounds the memory for their cells.
-const RUN: usize = 256;
-
-/// A sample with its exact number. It sorts by number, then by position in the node.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Exact(u128);
-
-impl Exact {
-    #[inline(always)]
-    fn new(number: f64, bin: usize, position: usize) -> Self {
-        Self(u128::from(order_key(number)) << 64 | (bin as u128) << 32 | position as u128)
-    }
-
-    #[inline(always)]
-    fn key(self) -> u64 {
-        (self.0 >> 64) as u64
-    }
-
-    #[inline(always)]
-    fn place(self) -> Place {
-        Place { bin: (self.0 >> 32) as u32 as usize, number: from_order_key(self.key()) }
-    }
-
-    #[inline(always)]
-    fn position(self) -> usize {
-        self.0 as u32 as usize
-    }
-}
+/// Sorted rows that one bound may pass over.
+const BLOCK: usize = 24;
+/// From this many rows on, a node keeps its opened bins for its largest child.
+const KEEPING_ROWS: usize = 256;
+/// Such a node also opens bins that reach this share of the floor, as its child may need them.
+const NEARLY: f64 = 0.8;
 
 /// Buffers for opening bins.
 #[derive(Default)]
-pub(super) struct Opener<C> {
-    rows: Vec<Exact>,
-    cells: Vec<C>,
-    firsts: Vec<Exact>,
+pub(super) struct Opener<S: Sample> {
+    sorter: RowSorter<S>,
+    /// The bins that were opened at this node and may be inherited.
+    pub(super) kept: Vec<SortedBin<S>>,
 }
 
 /// The best threshold so far on one column.
@@ -95,17 +75,22 @@ struct OverBins<'o, M: Measure> {
     whole: &'o Whole<M>,
     /// A bin no larger than this holds one row.
     single_row: f64,
+    /// The share of the floor that a bin must reach to be noted.
+    margin: f64,
     findings: &'o mut Findings<M::Count>,
 }
 
 impl<M: Measure> Listener<M::Count> for OverBins<'_, M> {
     #[inline(always)]
     fn floor(&self) -> f64 {
-        self.best.floor
+        self.best.floor * self.margin
     }
 
     #[inline]
     fn cut(&mut self, group: usize, gain: f64, left: &[M::Count]) {
+        if gain < self.best.floor {
+            return;
+        }
         let (measure, groups) = (self.best.measure, self.groups);
         let place = |group: usize| Place { bin: groups.code(group), number: self.bins.values[groups.code(group)] };
         let later = groups.cells[(group + 1) * measure.width()..].chunks_exact(measure.width());
@@ -127,31 +112,16 @@ impl<M: Measure> Listener<M::Count> for OverBins<'_, M> {
     }
 }
 
-/// Listens to a sweep over distinct numbers.
-struct OverNumbers<'o, M> {
-    best: &'o mut Best<M>,
-    /// A row with each number, then with the next one if there is one.
-    firsts: &'o [Exact],
-    missing: Option<Side>,
-}
-
-impl<M: Measure> Listener<M::Count> for OverNumbers<'_, M> {
-    #[inline(always)]
-    fn floor(&self) -> f64 {
-        self.best.floor
-    }
-
-    #[inline]
-    fn cut(&mut self, group: usize, gain: f64, left: &[M::Count]) {
-        let high = || self.firsts.get(group + 1).map(|row| row.place());
-        self.best.offer(gain, left, self.firsts[group].place(), self.missing, high);
-    }
-}
-
 impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
     fn best(&self, floor: f64) -> Best<M> {
         let tolerance = if self.search.context.rules.c45_selection { SLACK * self.node.weight } else { self.tolerance };
         Best { measure: self.measure, tolerance, floor, gain: f64::NEG_INFINITY, left_weight: 0.0, cut: None }
+    }
+
+    /// 1, or less at a node that keeps its opened bins.
+    #[inline(always)]
+    fn margin(&self, floor: f64) -> f64 {
+        if self.search.samples.len() >= KEEPING_ROWS && floor > 0.0 { NEARLY } else { 1.0 }
     }
 
     fn record(&self, best: &Best<M>, whole: &Whole<M>, finding: &mut Finding) {
@@ -171,7 +141,7 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         groups: Groups<'_, M::Count>,
         floor: f64,
         findings: &mut Findings<M::Count>,
-        opener: &mut Opener<M::Count>,
+        opener: &mut Opener<S>,
     ) -> Result<()> {
         let (measure, context) = (self.measure, self.search.context);
         let candidate = &context.data.candidates[position];
@@ -192,7 +162,12 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             // C4.5 counts the cuts, so it needs every distinct number.
             sorted = !bins.are_exact() && whole.size >= 2.0 * sweep.min_size;
             if sorted {
-                self.sort_rows(candidate, bins, &std::array::from_fn(|bin| bin < candidate.n_known), &mut opener.rows)?;
+                self.sort_rows(
+                    candidate,
+                    bins,
+                    &std::array::from_fn(|bin| bin < candidate.n_known),
+                    &mut opener.sorter,
+                )?;
             }
         }
         let single_row = if context.rules.missing == Missing::Blend { 0.0 } else { 1.0 };
@@ -203,7 +178,8 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
                 add(measure, &mut left, cell);
             }
             if sorted {
-                n_cuts += self.sweep_rows(&sweep, left, 0..opener.rows.len(), true, missing, &mut best, opener);
+                n_cuts += self.count_row_cuts(&sweep, left.as_ref(), opener.sorter.rows());
+                self.sweep_rows(&sweep, left, opener.sorter.rows(), candidate, true, missing, &mut best);
                 continue;
             }
             if context.rules.c45_selection {
@@ -212,7 +188,16 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             sweep.run(
                 &mut left,
                 known.cells,
-                &mut OverBins { best: &mut best, groups: known, bins, missing, whole, single_row, findings },
+                &mut OverBins {
+                    best: &mut best,
+                    groups: known,
+                    bins,
+                    missing,
+                    whole,
+                    single_row,
+                    margin: self.margin(floor),
+                    findings,
+                },
             );
         }
         if context.rules.c45_selection {
@@ -245,17 +230,32 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         found: usize,
         floor: f64,
         findings: &mut Findings<M::Count>,
-        opener: &mut Opener<M::Count>,
+        opener: &mut Opener<S>,
     ) -> Result<()> {
         let Findings { list, open, open_cells, .. } = findings;
         let (finding, measure, width) = (&mut list[found], self.measure, self.measure.width());
         let floor = (floor + finding.price).max(finding.gain - 2.0 * self.tolerance);
-        let survivors = finding.open.clone().filter(|&entry| open[entry].bound >= floor);
-        let candidate = &self.search.context.data.candidates[finding.candidate];
-        let (Some(first), Some(bins)) = (survivors.clone().next(), &candidate.bins) else { return Ok(()) };
+        let reaching = |least: f64| {
+            finding.open.clone().filter(|&entry| open[entry].bound >= least).collect::<SmallVec<[usize; 8]>>()
+        };
+        let (survivors, position) = (reaching(floor), finding.candidate);
+        let candidate = &self.search.context.data.candidates[position];
+        let (Some(&first), Some(bins)) = (survivors.first(), &candidate.bins) else { return Ok(()) };
+        let inherited =
+            |bin: usize| self.search.sorted.iter().find(|sorted| (sorted.candidate, sorted.bin) == (position, bin));
         let mut wanted = [false; 256];
-        survivors.clone().for_each(|entry| wanted[open[entry].bin] = true);
-        self.sort_rows(candidate, bins, &wanted, &mut opener.rows)?;
+        if survivors.iter().any(|&entry| inherited(open[entry].bin).is_none()) {
+            let near = reaching(floor * self.margin(floor));
+            near.iter().for_each(|&entry| wanted[open[entry].bin] = inherited(open[entry].bin).is_none());
+            self.sort_rows(candidate, bins, &wanted, &mut opener.sorter)?;
+            if self.search.samples.len() >= KEEPING_ROWS {
+                let sorted = |bin: usize| SortedBin { candidate: position, bin, rows: opener.sorter.bin(bin).to_vec() };
+                opener.kept.extend((0..wanted.len()).filter(|&bin| wanted[bin]).map(sorted));
+            }
+        }
+        let rows = |bin: usize| {
+            if wanted[bin] { opener.sorter.bin(bin) } else { inherited(bin).map_or(&[][..], |sorted| &sorted.rows) }
+        };
         let cell = |index: usize| {
             let mut cell = measure.zeros();
             cell.as_mut().copy_from_slice(&open_cells[index * width..][..width]);
@@ -269,125 +269,82 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         for entry in survivors {
             let OpenBin { bin, bound, missing } = open[entry];
             if bound >= best.floor {
-                let [start, end] = [bin, bin + 1].map(|bin| opener.rows.partition_point(|row| row.place().bin < bin));
-                self.sweep_rows(&sweep, cell(2 * entry), start..end, false, missing, &mut best, opener);
+                self.sweep_rows(&sweep, cell(2 * entry), rows(bin), candidate, false, missing, &mut best);
             }
         }
         if best.left_weight > 0.0 {
             self.record(&best, &whole, finding);
+        } else if let Some(Cut::Threshold { low, high: Some(high), .. }) = &mut finding.cut {
+            // The cut stays between two bins. If they were opened, its neighbours are known now.
+            low.number = rows(low.bin).last().map_or(low.number, |row| from_order_key(row.key));
+            high.number = rows(high.bin).first().map_or(high.number, |row| from_order_key(row.key));
         }
         Ok(())
     }
 
-    /// Lists the node's rows that lie in the wanted bins, sorted by their exact numbers.
     fn sort_rows(
         &self,
         candidate: &Candidate<'_>,
         bins: &Bins<'_>,
         wanted: &[bool; 256],
-        rows: &mut Vec<Exact>,
+        sorter: &mut RowSorter<S>,
     ) -> Result<()> {
-        let Search { context, samples, .. } = *self.search;
-        let view = CodeView::new(context.data, candidate, samples.len());
-        let gather = |samples: &[S], first: usize, rows: &mut Vec<Exact>| {
-            view.for_each(samples, |position, sample, bin| {
-                if wanted[bin % 256] {
-                    rows.push(Exact::new(bins.number(bin, sample.row()), bin, first + position));
-                }
-            });
-        };
-        rows.clear();
-        if samples.len() <= TASK_ROWS {
-            gather(samples, 0, rows);
-        } else {
-            let part = |(task, samples)| {
-                let mut rows = Vec::new();
-                gather(samples, task * TASK_ROWS, &mut rows);
-                rows
-            };
-            job::map(samples.chunks(TASK_ROWS).enumerate(), part).into_iter().for_each(|part| rows.extend(part));
-        }
-        if rows.len() <= TASK_ROWS / 8 {
-            rows.sort_unstable();
-            return Ok(());
-        }
-        // Bins are already in order, so dealing rows to them leaves only short sorts.
-        let mut by_bin = vec![Vec::new(); 256];
-        rows.drain(..).for_each(|row| by_bin[row.place().bin].push(row));
-        job::try_map(by_bin.iter_mut().filter(|bin| bin.len() > 1), |bin| {
-            context.job.check().map(|()| bin.sort_unstable())
-        })?;
-        by_bin.into_iter().for_each(|bin| rows.extend(bin));
-        Ok(())
+        let (context, samples) = (self.search.context, self.search.samples);
+        sorter.sort(CodeView::new(context.data, candidate, samples.len()), bins, samples, wanted, context.job)
     }
 
-    /// Sweeps a range of the sorted rows, and returns the number of cuts if `to_the_end`.
-    /// Otherwise the range is one bin, and the cut after its last number was scored already.
+    #[inline(always)]
+    fn add_rows(&self, sum: &mut M::Sums, rows: &[Exact<S>]) {
+        let (width, center) = (self.measure.width(), self.search.summary.center());
+        rows.iter().for_each(|row| row.sample.add_to(&mut sum.as_mut()[..width], center));
+    }
+
+    /// The number of cuts after some number of `rows` that leave both sides large enough.
+    fn count_row_cuts(&self, sweep: &Sweep<'_, M>, left: &[M::Count], rows: &[Exact<S>]) -> usize {
+        let (mut left_size, mut n_cuts) = (self.measure.size(left), 0);
+        for (position, row) in rows.iter().enumerate() {
+            left_size += row.sample.size();
+            n_cuts +=
+                usize::from(sweep.allows(left_size) & rows.get(position + 1).is_none_or(|next| next.key != row.key));
+        }
+        n_cuts
+    }
+
+    /// Scores the cuts between the distinct numbers of sorted rows and, if `to_the_end`, after the
+    /// last. Otherwise the rows are one bin, and that cut was scored already.
     #[expect(clippy::too_many_arguments, reason = "each is one part of a sweep's state")]
     fn sweep_rows(
         &self,
         sweep: &Sweep<'_, M>,
         mut left: M::Sums,
-        range: std::ops::Range<usize>,
+        rows: &[Exact<S>],
+        candidate: &Candidate<'_>,
         to_the_end: bool,
         missing: Option<Side>,
         best: &mut Best<M>,
-        opener: &mut Opener<M::Count>,
-    ) -> usize {
-        let Opener { rows, cells, firsts } = opener;
-        let (width, center) = (self.measure.width(), self.search.summary.center());
-        let (mut rows, mut n_cuts) = (&rows[range], 0);
-        while !rows.is_empty() {
-            cells.clear();
-            cells.resize(rows.len().min(RUN) * width, M::Count::default());
-            firsts.clear();
-            for run in rows.chunk_by(|a, b| a.key() == b.key()).take(RUN) {
-                let cell = &mut cells[firsts.len() * width..][..width];
-                for row in run {
-                    self.search.samples[row.position()]
-                        .contribute(width, center, |position, amount| cell[position] += amount);
+    ) {
+        let (measure, mut sum) = (self.measure, self.measure.zeros());
+        let place =
+            |row: &Exact<S>| Place { bin: candidate.codes.get(row.sample.row()), number: from_order_key(row.key) };
+        for (index, block) in rows.chunks(BLOCK).enumerate() {
+            if rows.len() > BLOCK {
+                sum.as_mut().fill(M::Count::default());
+                self.add_rows(&mut sum, block);
+                if measure.bound(left.as_ref(), sum.as_ref(), sweep.whole) < best.floor {
+                    add(measure, &mut left, sum.as_ref());
+                    continue;
                 }
-                firsts.push(run[0]);
-                rows = &rows[run.len()..];
             }
-            let n_groups = firsts.len() - usize::from(rows.is_empty() && !to_the_end);
-            firsts.extend(rows.first());
-            if to_the_end {
-                n_cuts += sweep.count_cuts(left.as_ref(), &cells[..n_groups * width]);
+            for (position, row) in (index * BLOCK..).zip(block) {
+                self.add_rows(&mut left, std::slice::from_ref(row));
+                let next = rows.get(position + 1);
+                if next.map_or(to_the_end, |next| next.key != row.key)
+                    && let Some(gain) = sweep.gain(left.as_ref()).filter(|&gain| gain >= best.floor)
+                {
+                    best.offer(gain, left.as_ref(), place(row), missing, || next.map(place));
+                }
             }
-            sweep.run(&mut left, &cells[..n_groups * width], &mut OverNumbers { best, firsts, missing });
         }
-        n_cuts
-    }
-}
-
-/// The largest number at `low` and the smallest at `high` among `samples`.
-pub(super) fn neighbours<S: Sample>(
-    view: CodeView<'_>,
-    bins: &Bins<'_>,
-    samples: &[S],
-    low: Place,
-    high: Place,
-) -> (f64, f64) {
-    let unknown = |place: Place| if place.number.is_nan() { place.bin } else { usize::MAX };
-    let (low_bin, high_bin) = (unknown(low), unknown(high));
-    let narrow = |samples: &[S]| {
-        let (mut below, mut above) = (low.number, high.number);
-        view.for_each(samples, |_, sample, bin| {
-            if bin == low_bin {
-                below = below.max(bins.number(bin, sample.row()));
-            } else if bin == high_bin {
-                above = above.min(bins.number(bin, sample.row()));
-            }
-        });
-        (below, above)
-    };
-    match samples.len() {
-        _ if low_bin == high_bin => (low.number, high.number),
-        0..=TASK_ROWS => narrow(samples),
-        _ => job::map(samples.chunks(TASK_ROWS), narrow)
-            .into_iter()
-            .fold((f64::NAN, f64::NAN), |a, b| (a.0.max(b.0), a.1.min(b.1))),
     }
 }
 

@@ -14,6 +14,11 @@ mod values;
 
 use pyo3::prelude::*;
 
+/// For the extension alone. It keeps freed memory and asks for huge pages, which spares a fit most
+/// of its page faults and address translations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 
 #[pymodule]

@@ -50,6 +50,8 @@ pub(super) struct Layout {
     pub(super) start: u32,
     pub(super) steps: Vec<Step>,
     pub(super) next: Vec<u32>,
+    /// For each entry of `next`: 0 for the first child, 1 for the second, and 2 for anything else.
+    pub(super) sides: Vec<u8>,
     pub(super) is_binary: bool,
     /// The number of steps that the average training row takes.
     pub(super) mean_depth: f64,
@@ -111,7 +113,7 @@ impl Layout {
         };
         let states: Vec<u32> = (0..nodes.len()).map(state).collect();
         let (mut steps, mut next) = (Vec::with_capacity(n_steps as usize), Vec::with_capacity(n_entries));
-        let (mut is_binary, mut tested_rows) = (true, 0.0);
+        let (mut sides, mut is_binary, mut tested_rows) = (Vec::with_capacity(n_entries), true, 0.0);
         for node in (0..nodes.len()).filter(|&node| states[node] < STOPPED) {
             let Some(split) = nodes.split(node) else { continue };
             let children = &states[nodes.children(node)];
@@ -150,6 +152,8 @@ impl Layout {
                     );
                 }
             }
+            let side = |state: &u32| step.children.iter().position(|child| child == state).unwrap_or(2) as u8;
+            sides.extend(next[table..].iter().map(side));
             is_binary &= children.len() == 2;
             tested_rows += nodes.rows(node);
             steps.push(step);
@@ -159,6 +163,7 @@ impl Layout {
         Self {
             start: states[0],
             steps,
+            sides,
             next,
             is_binary,
             mean_depth: tested_rows / nodes.rows(0),

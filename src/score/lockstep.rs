@@ -5,6 +5,7 @@
 
 use super::layout::{Bits, ESCAPE, Layout, STOPPED};
 use super::reader::{Reader, UNREADABLE};
+use crate::table::for_each_bit;
 
 const LANES: usize = 256;
 
@@ -44,16 +45,22 @@ fn step_all(layout: &Layout, cells: &[Bits], pitch: usize, states: &mut [u32]) {
     let mut live: [u8; LANES] = std::array::from_fn(|lane| lane as u8);
     let mut n_live = states.len();
     while n_live > 0 {
-        let mut kept = 0;
-        for position in 0..n_live.min(LANES) {
-            let lane = usize::from(live[position]);
-            let step = &steps[current[lane] as usize];
-            let state = next[step.entry(cells[step.slot as usize * pitch + lane])];
-            current[lane] = state;
-            live[kept % LANES] = lane as u8;
-            kept += usize::from(state < STOPPED);
+        // Rows are dropped in a loop of their own, so that no step waits for the one before it.
+        let mut going = [0_u64; LANES / 64];
+        for (word, lanes) in going.iter_mut().zip(live[..n_live].chunks(64)) {
+            for &lane in lanes.iter().rev() {
+                let lane = usize::from(lane);
+                let step = &steps[current[lane] as usize];
+                current[lane] = next[step.entry(cells[step.slot as usize * pitch + lane])];
+                *word = 2 * *word + u64::from(current[lane] < STOPPED);
+            }
         }
-        n_live = kept;
+        if going.iter().map(|word| word.count_ones() as usize).sum::<usize>() < n_live {
+            n_live = 0;
+            for (word, &bits) in going.iter().enumerate() {
+                for_each_bit(bits, |bit| (live[n_live % LANES], n_live) = (live[word * 64 + bit], n_live + 1));
+            }
+        }
     }
     states.copy_from_slice(&current[..states.len()]);
 }

@@ -139,11 +139,18 @@ impl<T: Float> Block<'_, T> {
                 if !self.advance(lane_rows, &mut lane_nodes, steps) {
                     return false;
                 }
-                for (&row, &node) in lane_rows.iter().zip(&lane_nodes).take(n_live - start) {
-                    states[row as usize - first_row] = STOPPED | node;
-                    (rows[kept], nodes[kept]) = (row, node);
-                    kept += usize::from(self.cuts[node as usize].first != node);
+                let goes_on = lane_nodes.map(|node| usize::from(self.cuts[node as usize].first != node));
+                for lane in 0..LANES {
+                    states[lane_rows[lane] as usize - first_row] = STOPPED | lane_nodes[lane];
+                    (rows[kept], nodes[kept]) = (lane_rows[lane], lane_nodes[lane]);
+                    kept += goes_on[lane];
                 }
+            }
+            // Spare lanes repeat the last row that is left.
+            if let Some(last) = kept.checked_sub(1) {
+                let (row, node) = (rows[last], nodes[last]);
+                rows[kept..kept + LANES].fill(row);
+                nodes[kept..kept + LANES].fill(node);
             }
             (n_live, steps) = (kept, STRIDE);
         }

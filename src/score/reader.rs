@@ -68,14 +68,17 @@ impl<'r> Reader<'r> {
         self.chunk.for_each_null(rows, |offset| out[offset] = missing);
     }
 
-    /// Calls `sink` with the position and the cell of each of `rows`.
+    /// Calls `sink` with the position and the cell of each of `rows`, which count from `first_row`.
     #[inline(always)]
-    pub(super) fn read_each(&self, rows: impl Iterator<Item = usize> + Clone, mut sink: impl FnMut(usize, Bits)) {
-        let Some(nulls) = &self.chunk.nulls else { return self.visit(rows, sink) };
-        let (missing, mut again) = (self.missing(), rows.clone());
-        self.visit(rows, |position, cell| {
-            let is_null = again.next().is_some_and(|row| nulls.is_null(row));
-            sink(position, std::hint::select_unpredictable(is_null, missing, cell));
+    pub(super) fn read_each(&self, first_row: usize, rows: &[u16], mut sink: impl FnMut(usize, Bits)) {
+        let listed = rows.iter().map(|&row| first_row + usize::from(row));
+        let Some(nulls) = &self.chunk.nulls else { return self.visit(listed, sink) };
+        let missing = self.missing();
+        self.visit(listed, |position, cell| {
+            sink(
+                position,
+                std::hint::select_unpredictable(nulls.is_null(first_row + usize::from(rows[position])), missing, cell),
+            );
         });
     }
 

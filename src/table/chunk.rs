@@ -134,15 +134,8 @@ impl<'a> Chunk<'a> {
         let Some(nulls) = &self.nulls else { return };
         let window = nulls.inner().slice(rows.start, rows.len());
         for (word, valid) in window.bit_chunks().iter_padded().enumerate() {
-            let mut missing = !valid;
-            while missing != 0 {
-                let offset = word * 64 + missing.trailing_zeros() as usize;
-                if offset >= rows.len() {
-                    return;
-                }
-                visit(offset);
-                missing &= missing - 1;
-            }
+            let padding = (word * 64 + 64).saturating_sub(rows.len()) as u32;
+            super::for_each_bit(!valid & u64::MAX.checked_shr(padding).unwrap_or(0), |bit| visit(word * 64 + bit));
         }
     }
 

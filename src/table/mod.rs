@@ -12,7 +12,7 @@ pub(crate) use chunk::{Cells, Text};
 pub use chunk::{Chunk, Tick};
 pub use column::Column;
 pub use index::ValueIndex;
-pub(crate) use numbers::with_numbers;
+pub(crate) use numbers::{BATCH, for_each_bit, with_numbers};
 pub use numbers::{Number, Numbers, Strided};
 pub use scale::Scale;
 pub use value::Value;

@@ -6,6 +6,19 @@ use arrow_buffer::{ArrowNativeType, ScalarBuffer};
 
 use super::Value;
 
+/// Elements loaded ahead of the stores that they address. Many servers do not let a load pass a
+/// store whose address is unknown, so a loop that alternates the two runs several times slower.
+pub(crate) const BATCH: usize = 4;
+
+/// Calls `visit` with the position of each set bit, lowest first.
+#[inline(always)]
+pub(crate) fn for_each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
+    while bits != 0 {
+        visit(bits.trailing_zeros() as usize);
+        bits &= bits - 1;
+    }
+}
+
 #[derive(Clone, Debug)]
 enum Memory<'a, T: ArrowNativeType> {
     Borrowed(&'a [T]),
@@ -72,6 +85,18 @@ impl<'a, T: ArrowNativeType> Strided<'a, T> {
         } else {
             out.iter_mut().zip(rows).for_each(|(slot, row)| visit(slot, memory[row * self.stride]));
         }
+    }
+}
+
+impl<T: Number> Strided<'_, T> {
+    /// Whether some element of `rows` is no position in a dictionary of `len` entries.
+    pub(crate) fn any_outside(&self, rows: Range<usize>, len: usize) -> bool {
+        let (mut lowest, mut highest) = (self.get(rows.start), self.get(rows.start));
+        self.for_each(rows, |element| {
+            lowest = if element < lowest { element } else { lowest };
+            highest = if element > highest { element } else { highest };
+        });
+        lowest.to_code() >= len || highest.to_code() >= len
     }
 }
 
