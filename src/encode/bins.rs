@@ -50,17 +50,19 @@ pub(crate) struct Binned<'a> {
 }
 
 /// The sorted known values of some evenly spread rows, and whether those are all the rows.
-fn sample(column: &Column<'_>) -> (Vec<f64>, bool) {
-    let n_rows = column.len();
+/// `present` lists the rows that count, unless all do.
+fn sample(column: &Column<'_>, present: Option<&[u32]>) -> (Vec<f64>, bool) {
+    let n_rows = present.map_or(column.len(), <[u32]>::len);
     let size = (n_rows / 64).clamp(1024, 8192).min(n_rows);
-    let mut numbers = vec![0.0; size];
+    let mut numbers = vec![0.0; if size == n_rows { column.len() } else { size }];
     if size == n_rows {
         column.read_ordered(0, &mut numbers);
     } else {
         // Steps of the golden ratio follow no period that the rows may have.
         for (slot, step) in numbers.chunks_mut(1).zip(0_u64..) {
             let fraction = step.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
-            column.read_ordered(((fraction * n_rows as u64) >> 32) as usize, slot);
+            let index = ((fraction * n_rows as u64) >> 32) as usize;
+            column.read_ordered(present.map_or(index, |rows| rows[index] as usize), slot);
         }
     }
     numbers.retain(|number| !number.is_nan());
@@ -216,8 +218,8 @@ fn borrow<'c>(column: &'c Column<'_>) -> Option<(&'c [f64], usize)> {
     }
 }
 
-pub(crate) fn bin<'c>(column: &'c Column<'_>, job: &Job<'_>) -> Result<Binned<'c>> {
-    let (sample, is_complete) = sample(column);
+pub(crate) fn bin<'c>(column: &'c Column<'_>, present: Option<&[u32]>, job: &Job<'_>) -> Result<Binned<'c>> {
+    let (sample, is_complete) = sample(column, present);
     // Whether some cell of each bin equals its edge, then whether some cell differs.
     let mut seen = [[false; 256]; 2];
     let (edges, mut codes) = match bin_close_integers(column, &sample) {
@@ -294,7 +296,7 @@ mod tests {
         for (shape, n_rows) in shapes.iter().flat_map(|shape| [1, 9, 900, 30_000].map(|n_rows| (shape, n_rows))) {
             let numbers: Vec<f64> = (0..n_rows).map(shape).collect();
             let column = Column::numbers("x", &numbers);
-            let Binned { bins, codes, .. } = bin(&column, &Job::new()).unwrap();
+            let Binned { bins, codes, .. } = bin(&column, None, &Job::new()).unwrap();
             let mut known: Vec<usize> = (0..n_rows).filter(|&row| !numbers[row].is_nan()).collect();
             assert_eq!(known.len(), codes.iter().filter(|&&code| usize::from(code) < bins.values.len()).count());
             assert!(known.iter().all(|&row| bins.number(codes[row].into(), row) == numbers[row]));

@@ -77,7 +77,9 @@ pub(crate) struct Source<'a> {
     features: Vec<(Column<'a>, bool)>,
     target: Column<'a>,
     weights: Weights,
+    /// The rows that have some weight, as a mask and as a list, unless all do.
     present: Option<NullBuffer>,
+    present_rows: Option<Vec<u32>>,
     array_width: Option<usize>,
 }
 
@@ -99,11 +101,12 @@ impl<'a> Source<'a> {
         check_rows(table, target)?;
         let weights = Weights::new(options.sample_weight.as_deref(), table.n_rows())?;
         let present = weights.present();
+        let present_rows = present.as_ref().map(|present| present.valid_indices().map(|row| row as u32).collect());
         let selected = select::select(table, target, options)?;
         let array_width = Some(table.columns().len()).filter(|&width| !table.is_named() && width != selected.len());
         let features =
             selected.into_iter().map(|(column, declared)| (column.masked(present.as_ref()), declared)).collect();
-        Ok(Self { features, target: target.masked(present.as_ref()), weights, present, array_width })
+        Ok(Self { features, target: target.masked(present.as_ref()), weights, present, present_rows, array_width })
     }
 
     /// The number of cells, as a measure of work.
@@ -131,7 +134,7 @@ impl<'a> Source<'a> {
             .filter(|&scale| !is_declared && !is_implied(scale))
         {
             Some(scale) => {
-                let bins::Binned { bins, codes, has_missing } = bins::bin(column, job)?;
+                let bins::Binned { bins, codes, has_missing } = bins::bin(column, self.present_rows.as_deref(), job)?;
                 (Kind::Ordered(scale), bins.values.len(), has_missing, Codes::Narrow(codes), Some(bins))
             }
             None => {
