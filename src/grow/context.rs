@@ -85,9 +85,12 @@ impl<'c> Context<'c> {
         0.5 * self.logs().of_whole(n_cuts) / f64::from(n_cuts)
     }
 
-    /// The price, in bits, of choosing two subsets of `n_present` categories.
+    /// The price, in bits, of choosing two subsets of categories with these sizes. All but two pay
+    /// half a bit, and more if they are so rare that a side can be picked to suit their few rows.
     #[inline]
-    pub(super) fn subset_price(&self, n_present: usize) -> f64 {
-        0.5 * n_present.saturating_sub(2) as f64
+    pub(super) fn subset_price(&self, sizes: impl Iterator<Item = f64>) -> f64 {
+        let add = |(count, bits), size: f64| (count + 1.0, bits + 0.5 + 1.0 / size.max(1.0));
+        let (count, bits): (f64, f64) = sizes.filter(|&size| size > 0.0).fold((0.0, 0.0), add);
+        if count > 2.0 { bits * (count - 2.0) / count } else { 0.0 }
     }
 }

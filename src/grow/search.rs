@@ -54,6 +54,7 @@ pub(crate) struct Scored {
     pub(crate) question: Question,
     /// For each unit of the node's weight.
     pub(crate) gain: f64,
+    pub(crate) price: f64,
     /// The gain over the split information, if ratios were wanted.
     pub(crate) ratio: f64,
 }
@@ -67,13 +68,13 @@ impl Scored {
             Question::Subset { codes, n_left } => Test::Subset { left: &codes[..*n_left], right: &codes[*n_left..] },
             Question::Multiway { codes } => Test::Multiway { codes },
         };
-        Split { feature: self.feature, test, gain: self.gain }
+        Split { feature: self.feature, test, gain: self.gain, price: self.price }
     }
 }
 
 /// The test of a finished node. It has no bins, so it can be asked but not used to deal samples.
 impl From<Split<'_>> for Scored {
-    fn from(Split { feature, test, gain }: Split<'_>) -> Self {
+    fn from(Split { feature, test, gain, price }: Split<'_>) -> Self {
         let question = match test {
             Test::Threshold { threshold, missing } => {
                 Question::Threshold { threshold, missing, low_bin: usize::MAX, is_inside: false }
@@ -84,7 +85,7 @@ impl From<Split<'_>> for Scored {
             }
             Test::Multiway { codes } => Question::Multiway { codes: codes.into() },
         };
-        Self { feature, question, gain, ratio: 0.0 }
+        Self { feature, question, gain, price, ratio: 0.0 }
     }
 }
 
@@ -350,7 +351,8 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         };
         // A gain that is only rounding is none.
         let gain = if finding.gain.abs() <= self.tolerance / 16.0 { 0.0 } else { finding.gain };
+        let price = if self.bit > 0.0 { finding.price / self.node.weight } else { 0.0 };
         let ratio = if finding.split_information > 0.0 { gain / finding.split_information } else { 0.0 };
-        Some(Scored { feature: candidate.feature, question, gain: gain / self.node.weight, ratio })
+        Some(Scored { feature: candidate.feature, question, gain: gain / self.node.weight, price, ratio })
     }
 }

@@ -72,7 +72,11 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             gain += if M::IS_CONCAVE || rules.multiway { measure.purity(cell) } else { f64::INFINITY };
             (n_present, n_large) = (n_present + usize::from(size > 0.0), n_large + usize::from(size >= self.min_size));
         }
-        let price = if self.bit > 0.0 { self.bit * self.search.context.subset_price(n_present) } else { 0.0 };
+        let price = if self.bit > 0.0 {
+            self.bit * self.search.context.subset_price(cells.clone().map(|cell| measure.size(cell)))
+        } else {
+            0.0
+        };
         // Two subsets cannot gain more than a branch for each category does.
         if n_present < 2 || gain - price < floor {
             return Ok(());

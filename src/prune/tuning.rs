@@ -14,16 +14,16 @@ use crate::{Result, job};
 const FOLDS: usize = 5;
 /// From this many rows on, one fold holds enough of them to choose by.
 const LARGE: usize = 50_000;
-/// Strengths of smoothing: a node's estimate counts its parent's as this many rows.
-const STRENGTHS: [f64; 9] = [0.0, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0];
+/// Strengths of smoothing: the evidence at which a node's estimate is half its parent's.
+const STRENGTHS: [f64; 9] = [0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0];
 /// Prices rise by a quarter of a doubling, from 2^-48 times the root's mean gain.
 const STEPS_PER_DOUBLING: f64 = 4.0;
 const LOWEST_DOUBLING: f64 = -48.0;
 const N_PRICES: usize = 4 * 108;
 /// `auto` takes the smallest tree whose loss is within this share of the best...
-const TOLERATED_LOSS: f64 = 0.01;
+const TOLERATED_LOSS: f64 = 0.02;
 /// ...and that gives up at most this share of what the best tree gains over a single leaf.
-const TOLERATED_SKILL: f64 = 0.05;
+const TOLERATED_SKILL: f64 = 0.1;
 
 /// Squared error and wrong labels, for each strength of smoothing.
 #[derive(Clone, Copy, Default)]
@@ -35,20 +35,21 @@ impl Losses {
     }
 }
 
-/// What a split takes off the Brier score of its training rows, or off their squared error.
-fn squared_error_gain(nodes: &Nodes, node: usize) -> f64 {
-    if !nodes.estimates.is_empty() {
-        return total_gain(nodes, node);
-    }
-    let purity = |node: usize| nodes.counts(node).map(|(_, count)| count * count).sum::<f64>() / nodes.weight(node);
-    nodes.children(node).map(purity).sum::<f64>() - purity(node)
-}
-
-/// A node's own estimate, drawn towards its parent's smoothed one.
+/// A node's own estimate, drawn towards its parent's smoothed one unless the evidence for it far
+/// exceeds `strength`. For classes that is the likelihood-ratio statistic against the parent's
+/// estimate, so a few rows that differ sharply count for more than many that differ a little.
+/// For values it is half the rows.
 fn smooth(nodes: &Nodes, node: usize, strength: f64, parent: &[f64], out: &mut [f64]) {
-    let own = if node == 0 { 1.0 } else { nodes.rows(node) / (nodes.rows(node) + strength) };
-    out.iter_mut().zip(parent).for_each(|(out, parent)| *out = (1.0 - own) * parent);
-    nodes.add_output(node, own, out);
+    let evidence = || {
+        let weight = nodes.weight(node);
+        let term =
+            |(class, count): (u32, f64)| count / weight * libm::log(count / weight / parent[class as usize].max(1e-9));
+        nodes.rows(node)
+            * if nodes.estimates.is_empty() { 2.0 * nodes.counts(node).map(term).sum::<f64>().max(0.0) } else { 0.5 }
+    };
+    let inherited = if node == 0 || strength == 0.0 { 0.0 } else { strength / (evidence() + strength) };
+    out.iter_mut().zip(parent).for_each(|(out, parent)| *out = inherited * parent);
+    nodes.add_output(node, 1.0 - inherited, out);
 }
 
 /// The same tree with smoothed estimates.
@@ -101,12 +102,12 @@ impl Curves {
 
     /// For each node, the highest step of price at which it is an inner node, if there is one.
     fn steps(&self, nodes: &Nodes) -> Vec<Option<usize>> {
-        let gain = if self.is_auto { squared_error_gain } else { total_gain };
+        let gain = |node: usize| nodes.split(node).map_or(0.0, |split| (split.gain - split.price) * nodes.weight(node));
         let step = |price: f64| {
             let step = (libm::log2(price / self.unit) - LOWEST_DOUBLING) * STEPS_PER_DOUBLING;
             (step >= 0.0).then(|| (step as usize).min(N_PRICES - 1))
         };
-        breaking_prices(nodes, |node| gain(nodes, node)).into_iter().map(step).collect()
+        breaking_prices(nodes, gain).into_iter().map(step).collect()
     }
 
     fn strengths(&self) -> &'static [f64] {

@@ -68,6 +68,7 @@ enum StoredTest {
 struct StoredSplit {
     test: StoredTest,
     gain: f64,
+    price: f64,
     feature: u32,
     first_child: u32,
 }
@@ -78,6 +79,9 @@ pub(crate) struct Split<'t> {
     pub(crate) feature: usize,
     pub(crate) test: Test<'t>,
     pub(crate) gain: f64,
+    /// The part of the gain that choosing among many candidates would bring by chance, where
+    /// splits are priced. It guides pruning, and is not saved.
+    pub(crate) price: f64,
 }
 
 const LEAF: u32 = u32::MAX;
@@ -156,7 +160,7 @@ impl Nodes {
         };
         self.nodes[node].split = self.splits.len() as u32;
         let (feature, first_child) = (split.feature as u32, first_child as u32);
-        self.splits.push(StoredSplit { test, gain: split.gain, feature, first_child });
+        self.splits.push(StoredSplit { test, gain: split.gain, price: split.price, feature, first_child });
     }
 
     /// Drops the split of `node`. Its descendants stay in storage until the tree is copied.
@@ -185,7 +189,7 @@ impl Nodes {
             }
             StoredTest::Multiway { start, end } => Test::Multiway { codes: codes(start, end) },
         };
-        Some(Split { feature: stored.feature as usize, test, gain: stored.gain })
+        Some(Split { feature: stored.feature as usize, test, gain: stored.gain, price: stored.price })
     }
 
     /// The column of each inner node.

@@ -193,7 +193,7 @@ impl NodeList {
             (None, None, None, None) => {}
             (Some(test), Some(feature), Some(first_child), Some(gain)) => {
                 require!(feature < MAX_COLUMNS && first_child < 1 << 30, "its column or its children are out of range");
-                self.nodes.set_split(node, Split { feature, test, gain }, first_child);
+                self.nodes.set_split(node, Split { feature, test, gain, price: 0.0 }, first_child);
             }
             _ => return Err("a test, `feature`, `first_child` and `gain` must come together".into()),
         }
