@@ -23,6 +23,7 @@
 mod atomic_file;
 #[cfg(feature = "capi")]
 mod capi;
+pub mod cluster;
 mod encode;
 mod error;
 pub mod explain;

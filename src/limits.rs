@@ -10,3 +10,5 @@ pub const MAX_CLASSES: usize = 10_000;
 pub const MAX_MODEL_BYTES: usize = 1 << 31;
 /// Cells in one table of categories by classes, or of nodes by classes.
 pub const MAX_COUNT_CELLS: usize = 1 << 29;
+/// Categories in one column, when training on a cluster.
+pub const MAX_CLUSTER_CATEGORIES: usize = 100_000;

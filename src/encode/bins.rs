@@ -11,7 +11,7 @@ use crate::table::{Cells, Number, with_numbers};
 use crate::{Column, Error, Job, Numbers, Result, Value};
 
 /// Leaves a byte's last value for missing cells.
-const MAX_BINS: usize = 255;
+pub(crate) const MAX_BINS: usize = 255;
 const RUN: usize = 512;
 const EXACT_INTEGERS: f64 = (1_u64 << 53) as f64;
 
@@ -21,9 +21,17 @@ pub(crate) struct Bins<'a> {
     /// Every row's number, if some bin holds several.
     numbers: Cow<'a, [f64]>,
     stride: usize,
+    /// Whether each value stands for all numbers from the one before it, and is the only
+    /// threshold on offer there.
+    pub(crate) are_rounded: bool,
 }
 
 impl Bins<'_> {
+    /// Bins that are never opened.
+    pub(crate) fn closed(values: Vec<f64>, are_exact: bool) -> Self {
+        Self { values, numbers: Cow::Borrowed(&[]), stride: 0, are_rounded: !are_exact }
+    }
+
     /// Whether every bin holds one value.
     pub(crate) fn are_exact(&self) -> bool {
         self.numbers.is_empty()
@@ -191,8 +199,29 @@ fn bin_close_integers(column: &Column<'_>, sample: &[f64]) -> Option<(Vec<f64>, 
     Some(((0..MAX_BINS as i64).map(|offset| (base + offset) as f64).collect(), codes))
 }
 
-/// Fails if two different integers of the column are the same float64.
-fn check_integers_differ(column: &Column<'_>) -> Result<()> {
+/// The bin of each row, given the largest number of each bin.
+pub(crate) fn bin_by_edges(column: &Column<'_>, edges: &[f64], missing: u8) -> Vec<u8> {
+    let finder = Finder::new(&[edges, &[f64::INFINITY]].concat(), column.len());
+    let (mut codes, mut buffer) = (vec![0; column.len()], [0.0; RUN]);
+    for (run, codes) in codes.chunks_mut(RUN).enumerate() {
+        let numbers = &mut buffer[..codes.len()];
+        column.read_ordered(run * RUN, numbers);
+        finder.write_bins(numbers, codes);
+        codes.iter_mut().for_each(|code| *code = if *code == u8::MAX { missing } else { *code });
+    }
+    codes
+}
+
+fn has_large(numbers: &[f64]) -> bool {
+    numbers.iter().fold(false, |any, number| any | (number.abs() >= EXACT_INTEGERS))
+}
+
+/// Fails if two different integers of the column are the same float64. Only if one of `numbers`
+/// is large enough for that is the column read.
+pub(crate) fn check_integers_differ(column: &Column<'_>, numbers: &[f64]) -> Result<()> {
+    if !has_large(numbers) {
+        return Ok(());
+    }
     let mut first_seen = hashbrown::HashMap::new();
     for (row, value) in column.iter().enumerate() {
         let Some((_, number)) = value.ordered().filter(|(_, number)| number.abs() >= EXACT_INTEGERS) else { continue };
@@ -235,21 +264,21 @@ pub(crate) fn bin<'c>(column: &'c Column<'_>, present: Option<&[u32]>, job: &Job
             for bin in (0..edges.len()).filter(|_| is_continuous) {
                 seen[usize::from(bin == 0 || edges[bin - 1] != edges[bin].next_down())][bin] = true;
             }
-            let (mut codes, mut buffer, mut has_large) =
-                (vec![0; column.len()], vec![0.0; RUN.min(column.len())], false);
+            let (mut codes, mut buffer, mut is_unchecked) =
+                (vec![0; column.len()], vec![0.0; RUN.min(column.len())], true);
             for (run, codes) in codes.chunks_mut(RUN).enumerate() {
                 job.check()?;
                 let numbers = &mut buffer[..codes.len()];
                 column.read_ordered(run * RUN, numbers);
-                has_large |= numbers.iter().fold(false, |any, number| any | (number.abs() >= EXACT_INTEGERS));
+                if is_unchecked && has_large(numbers) {
+                    is_unchecked = false;
+                    check_integers_differ(column, numbers)?;
+                }
                 finder.write_bins(numbers, codes);
                 seen[0][MAX_BINS] |= codes.contains(&u8::MAX);
                 for (&code, &number) in codes.iter().zip(&*numbers).take(if is_continuous { 0 } else { RUN }) {
                     mark(&mut seen[usize::from(number != finder.edges[usize::from(code)])][usize::from(code)]);
                 }
-            }
-            if has_large {
-                check_integers_differ(column)?;
             }
             (edges, codes)
         }
@@ -275,7 +304,7 @@ pub(crate) fn bin<'c>(column: &'c Column<'_>, present: Option<&[u32]>, job: &Job
             (Cow::Owned(numbers), 1)
         }
     };
-    Ok(Binned { bins: Bins { values, numbers, stride }, codes, has_missing })
+    Ok(Binned { bins: Bins { values, numbers, stride, are_rounded: false }, codes, has_missing })
 }
 
 #[cfg(test)]

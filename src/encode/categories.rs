@@ -14,9 +14,9 @@ const RUN: usize = 4096;
 const UNUSED: u32 = u32::MAX;
 
 /// A code for each row, in one byte where all fit.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Codes {
-    Narrow(Vec<u8>),
+    Narrow(#[serde(with = "serde_bytes")] Vec<u8>),
     Wide(Vec<u32>),
 }
 
@@ -26,6 +26,20 @@ impl Codes {
         match self {
             Self::Narrow(codes) => codes[row].into(),
             Self::Wide(codes) => codes[row] as usize,
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Narrow(codes) => codes.len(),
+            Self::Wide(codes) => codes.len(),
+        }
+    }
+
+    pub(crate) fn are_below(&self, limit: usize) -> bool {
+        match self {
+            Self::Narrow(codes) => codes.iter().copied().max().is_none_or(|code| usize::from(code) < limit),
+            Self::Wide(codes) => codes.iter().copied().max().is_none_or(|code| (code as usize) < limit),
         }
     }
 

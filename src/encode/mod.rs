@@ -7,9 +7,10 @@ mod target;
 
 use arrow_buffer::NullBuffer;
 
-pub(crate) use self::bins::Bins;
+pub(crate) use self::bins::{Bins, MAX_BINS, bin_by_edges, check_integers_differ};
 pub(crate) use self::categories::{Categorized, Codes, categorize};
-pub(crate) use self::target::{Target, Weights, class_factors, labels, values};
+pub(crate) use self::select::{are_few_whole_numbers, is_identifier, select};
+pub(crate) use self::target::{Target, Weights, check_classes, class_factors, labels, values};
 use crate::grow::Rules;
 use crate::limits::{MAX_COUNT_CELLS, MAX_ROWS};
 use crate::tree::{Categories, Cell, Feature, Kind, LeftOut, Schema};
@@ -102,7 +103,7 @@ impl<'a> Source<'a> {
         let weights = Weights::new(options.sample_weight.as_deref(), table.n_rows())?;
         let present = weights.present();
         let present_rows = present.as_ref().map(|present| present.valid_indices().map(|row| row as u32).collect());
-        let selected = select::select(table, target, options)?;
+        let selected = select(table, target, options)?;
         let array_width = Some(table.columns().len()).filter(|&width| !table.is_named() && width != selected.len());
         let features =
             selected.into_iter().map(|(column, declared)| (column.masked(present.as_ref()), declared)).collect();
@@ -119,7 +120,11 @@ impl<'a> Source<'a> {
             return Ok((None, Target::Values(values(&self.target, self.present.as_ref())?)));
         }
         let Categorized { values: classes, codes, .. } = labels(&self.target, self.present.as_ref(), job)?;
-        target::check_classes(&self.target, &classes, options.task.is_none())?;
+        check_classes(
+            self.target.name(),
+            &classes,
+            options.task.is_none() && self.target.scale() == Some(Scale::Number),
+        )?;
         Ok((Some(Categories::new(classes)), Target::Classes(codes)))
     }
 
@@ -143,7 +148,11 @@ impl<'a> Source<'a> {
                 let known_rows = || {
                     (0..column.len()).filter(|&row| codes.get(row) < n_known).map(|row| self.weights.copies(row)).sum()
                 };
-                if rules.preset == Algorithm::Auto && !is_declared && select::is_identifier(&values, known_rows) {
+                if rules.preset == Algorithm::Auto
+                    && !is_declared
+                    && values.iter().any(|value| matches!(value, Value::Text(_)))
+                    && is_identifier(n_known as f64, known_rows)
+                {
                     left_out = Some(LeftOut::Identifier);
                     values.clear();
                 }

@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::{Column, Error, Options, Result, Table, Value};
+use crate::{Column, Error, Options, Result, Table};
 
 /// Text is an identifier when this share of at least [`MIN_IDENTIFIER_VALUES`] values is distinct.
 const IDENTIFIER_SHARE: f64 = 0.95;
@@ -54,30 +54,32 @@ pub(crate) fn select<'t>(
     Ok(chosen.into_iter().map(|position| (&columns[position], categorical.contains(&position))).collect())
 }
 
+/// Whether these distinct numbers are few and whole enough to be categories under `id3`.
+pub(crate) fn are_few_whole_numbers(distinct: &[f64]) -> bool {
+    // Large integers are left to the check that float64 tells them apart.
+    distinct.len() <= MAX_IMPLIED_CATEGORIES
+        && distinct.iter().all(|number| number.fract() == 0.0 && number.abs() < 9e15)
+}
+
 /// Whether a numeric column holds only a few distinct whole numbers.
 pub(super) fn has_few_whole_numbers(column: &Column<'_>) -> bool {
     let (mut seen, mut buffer) = (Vec::new(), [0.0; 64]);
     (0..column.len()).step_by(buffer.len()).all(|start| {
         let numbers = &mut buffer[..(column.len() - start).min(64)];
         column.read_ordered(start, numbers);
-        numbers.iter().all(|number| {
-            if number.is_nan() || seen.iter().fold(false, |found, other| found | (other == number)) {
-                return true;
+        numbers.iter().all(|&number| {
+            number.is_nan() || seen.iter().fold(false, |found, &other| found | (other == number)) || {
+                seen.push(number);
+                are_few_whole_numbers(&seen)
             }
-            seen.push(*number);
-            // Large integers are left to the check that float64 tells them apart.
-            number.fract() == 0.0 && number.abs() < 9e15 && seen.len() <= MAX_IMPLIED_CATEGORIES
         })
     })
 }
 
-/// Whether `categories`, spread over `n_known` rows, are text that identifies rows.
-pub(super) fn is_identifier(categories: &[Value<'_>], n_known: impl FnOnce() -> f64) -> bool {
-    let n_distinct = categories.len() as f64;
-    n_distinct >= IDENTIFIER_SHARE * MIN_IDENTIFIER_VALUES
-        && categories.iter().any(|value| matches!(value, Value::Text(_)))
-        && {
-            let n_known = n_known();
-            n_known >= MIN_IDENTIFIER_VALUES && n_distinct >= IDENTIFIER_SHARE * n_known
-        }
+/// Whether text with this many distinct values, over `n_known` rows, identifies rows.
+pub(crate) fn is_identifier(n_distinct: f64, n_known: impl FnOnce() -> f64) -> bool {
+    n_distinct >= IDENTIFIER_SHARE * MIN_IDENTIFIER_VALUES && {
+        let n_known = n_known();
+        n_known >= MIN_IDENTIFIER_VALUES && n_distinct >= IDENTIFIER_SHARE * n_known
+    }
 }

@@ -11,9 +11,19 @@ const MAX_IMPLIED_CLASSES: usize = 100;
 /// Beyond this, squares and their sums would overflow.
 const MAX_MAGNITUDE: f64 = 1e100;
 
+#[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) enum Target {
     Classes(Codes),
-    Values(Vec<f64>),
+    Values(#[serde(with = "crate::cluster::packed")] Vec<f64>),
+}
+
+impl Target {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Classes(codes) => codes.len(),
+            Self::Values(values) => values.len(),
+        }
+    }
 }
 
 fn missing_label(target: &Column<'_>, row: usize) -> Error {
@@ -47,11 +57,11 @@ pub(crate) fn labels(target: &Column<'_>, present: Option<&NullBuffer>, job: &Jo
     Ok(labels)
 }
 
-/// Fails if there are too many classes or, with no task given, if they look like a quantity.
-pub(crate) fn check_classes(target: &Column<'_>, classes: &[Value<'_>], is_implied: bool) -> Result<()> {
+/// Fails if there are too many classes or if, being numbers with no task given, they look like a quantity.
+pub(crate) fn check_classes(target: &str, classes: &[Value<'_>], is_implied: bool) -> Result<()> {
     let is_fractional = |label: &&Value<'_>| matches!(label, Value::Float(number) if number.fract() != 0.0);
     let sign = match classes.iter().find(is_fractional) {
-        _ if !is_implied || target.scale() != Some(Scale::Number) => None,
+        _ if !is_implied => None,
         Some(label) => Some(format!("the fractional value {label}")),
         None => (classes.len() > MAX_IMPLIED_CLASSES).then(|| format!("{} distinct numbers", classes.len())),
     };
@@ -67,7 +77,7 @@ pub(crate) fn check_classes(target: &Column<'_>, classes: &[Value<'_>], is_impli
         }
         None => return Ok(()),
     };
-    Err(Error::column(target.name(), problem))
+    Err(Error::column(target, problem))
 }
 
 /// Reads a regression target. Rows that `present` drops get any value.
@@ -97,16 +107,18 @@ pub(crate) fn values(target: &Column<'_>, present: Option<&NullBuffer>) -> Resul
 }
 
 /// How much each row counts.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Weights {
     /// Empty if every row counts once. A row of weight 0 is absent.
+    #[serde(with = "crate::cluster::packed")]
     pub(crate) of_rows: Vec<f64>,
     /// Whether row weights are whole numbers, which count as copies in size limits.
     pub(crate) are_copies: bool,
 }
 
 impl Weights {
-    pub(crate) fn new(given: Option<&[f64]>, n_rows: usize) -> Result<Self> {
+    /// Checks the weights, and leaves their scale alone.
+    pub(crate) fn as_given(given: Option<&[f64]>, n_rows: usize) -> Result<Self> {
         let Some(given) = given else { return Ok(Self::default()) };
         if given.len() != n_rows {
             return Err(Error::Data(format!(
@@ -118,17 +130,26 @@ impl Weights {
             let problem = format!("a weight must be a finite number of at least 0, not {}", given[row]);
             return Err(Error::cell("sample_weight", row, problem));
         }
-        let total: f64 = given.iter().sum();
-        if total == 0.0 {
-            return Err(Error::Data("every sample weight is zero, so there are no rows to learn from".into()));
-        }
         if given.iter().all(|&weight| weight == 1.0) {
             return Ok(Self::default());
         }
         // Counts beyond 2^53 are no longer exact, so such weights can only be relative.
-        let are_copies = total < 9e15 && given.iter().all(|&weight| weight == weight as i64 as f64);
-        let mean = if are_copies { 1.0 } else { total / given.iter().filter(|&&weight| weight > 0.0).count() as f64 };
-        Ok(Self { of_rows: given.iter().map(|weight| weight / mean).collect(), are_copies })
+        let are_copies = given.iter().sum::<f64>() < 9e15 && given.iter().all(|&weight| weight == weight as i64 as f64);
+        Ok(Self { of_rows: given.into(), are_copies })
+    }
+
+    /// Checks the weights of a whole table, and rescales relative ones to a mean of 1.
+    pub(crate) fn new(given: Option<&[f64]>, n_rows: usize) -> Result<Self> {
+        let mut weights = Self::as_given(given, n_rows)?;
+        let n_present = weights.of_rows.iter().filter(|&&weight| weight > 0.0).count();
+        if n_present == 0 && !weights.of_rows.is_empty() {
+            return Err(Error::Data("every sample weight is zero, so there are no rows to learn from".into()));
+        }
+        if !weights.are_copies {
+            let mean = weights.of_rows.iter().sum::<f64>() / n_present as f64;
+            weights.of_rows.iter_mut().for_each(|weight| *weight /= mean);
+        }
+        Ok(weights)
     }
 
     /// Marks the rows that have some weight, unless all do.

@@ -57,7 +57,7 @@ impl<'c> Context<'c> {
         } else {
             order.sort_by_key(|&position| present[position].map_or(2, |(known, missing)| known + usize::from(missing)));
         }
-        let (layout, n_classes) = (TableLayout::new(data), root.counts.len());
+        let (layout, n_classes) = (TableLayout::new(data, rules.counts_all_columns), root.counts.len());
         Self { data, rules, job, layout, order, is_averaged, n_classes, logs: OnceLock::new() }
     }
 
@@ -74,8 +74,14 @@ impl<'c> Context<'c> {
     /// Whether a node at `depth` may be searched for a split.
     #[inline]
     pub(crate) fn may_split(&self, summary: &Summary, depth: usize) -> bool {
+        !summary.is_pure() && self.has_room(summary.size, depth)
+    }
+
+    /// Whether the size limits let a node of this size and depth be split.
+    #[inline]
+    pub(super) fn has_room(&self, size: f64, depth: usize) -> bool {
         let Rules { max_depth, min_split, min_leaf, .. } = *self.rules;
-        !summary.is_pure() && depth < max_depth && summary.size >= min_split.max(2.0 * min_leaf) - SLACK
+        depth < max_depth && size >= min_split.max(2.0 * min_leaf) - SLACK
     }
 
     /// The price, in bits, of choosing one of `n_cuts` thresholds.

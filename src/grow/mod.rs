@@ -5,6 +5,7 @@ mod criteria;
 mod exact;
 mod finding;
 mod grower;
+mod levels;
 #[cfg(target_arch = "x86_64")]
 mod one_hot;
 mod options;
@@ -16,8 +17,10 @@ mod sweep;
 mod tally;
 mod thresholds;
 
-use self::context::Context;
+pub(crate) use self::context::Context;
 pub(crate) use self::criteria::{entropy, gini};
+pub(crate) use self::levels::Levels;
+pub use self::levels::{Counts, Request};
 pub use self::options::{Algorithm, Alpha, ClassWeight, Criterion, Impurity, Options, Pruning, Task};
 pub(crate) use self::options::{Pruner, Rules};
 use self::sample::{Measured, Plain, renumber};

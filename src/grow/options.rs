@@ -234,6 +234,7 @@ impl Options {
             multiway: matches!(preset, Algorithm::Id3 | Algorithm::C45),
             few_numbers_are_categories: preset == Algorithm::Id3,
             c45_selection: is_c45,
+            counts_all_columns: false,
             priced: preset == Algorithm::Auto,
             max_depth: self.max_depth.unwrap_or(if preset == Algorithm::Auto { 64 } else { usize::MAX }),
             max_leaves: self.max_leaves,
@@ -301,6 +302,8 @@ pub(crate) struct Rules {
     pub(crate) c45_selection: bool,
     /// Splits pay for the number of candidates that they were chosen from.
     pub(crate) priced: bool,
+    /// Every column is in the count table, however many categories it has.
+    pub(crate) counts_all_columns: bool,
     pub(crate) max_depth: usize,
     pub(crate) max_leaves: Option<usize>,
     pub(crate) min_split: f64,

@@ -45,7 +45,7 @@ impl<S> Piles<S> {
 }
 
 impl<'r> Router<'r> {
-    /// `branches` is a buffer, of which only the entries for the node's codes are written.
+    /// `branches` is a buffer, of which only the entries for the node's own codes are written.
     #[inline]
     pub(super) fn new(context: &'r Context<'_>, scored: &Scored, n_rows: usize, branches: &'r mut Vec<u32>) -> Self {
         let candidate = context.data.candidate(scored.feature);
@@ -54,7 +54,9 @@ impl<'r> Router<'r> {
             branches.resize(missing_code.max(255) + 1, 0);
         }
         let blends = candidate.has_missing && context.rules.missing == Missing::Blend;
-        branches[missing_code] = n_branches as u32;
+        if blends {
+            branches[missing_code] = n_branches as u32;
+        }
         let mut set = |code: u32, branch: usize| {
             branches[if code == MISSING_CODE { missing_code } else { code as usize }] = branch as u32
         };

@@ -65,7 +65,7 @@ impl Count for f64 {
 }
 
 /// What is known of a node before it is split.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Summary {
     /// Each class present, by its position among all classes, with its weight. In regression,
     /// one class holds all the weight.
@@ -76,7 +76,7 @@ pub(crate) struct Summary {
 }
 
 /// A regression node's values.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Spread {
     pub(crate) mean: f64,
     /// The weighted sum of deviations from the mean, which rounding keeps from being zero.
@@ -361,7 +361,7 @@ impl Sample for Measured {
     /// No column can do better than the values themselves.
     fn ceiling(samples: &[Self], summary: &Summary) -> Option<f64> {
         let (center, total) = (summary.center(), summary.weight());
-        let mean = summary.spread.filter(|_| samples.len() <= 10)?.residue / total;
+        let mean = summary.spread.filter(|_| (1..=10).contains(&samples.len()))?.residue / total;
         let gain_at = |last: &Self| {
             let add = |(weight, sum), sample: &Self| {
                 let part = if sample.value <= last.value { sample.weight } else { 0.0 };

@@ -26,7 +26,7 @@ const BELOW_AVERAGE: f64 = 1e-3;
 const COLUMN_TASKS: usize = 64;
 
 /// A test that owns its codes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Question {
     /// `low_bin` holds the threshold's lower neighbour, and `is_inside` says that it holds the
     /// upper one too.
@@ -48,7 +48,7 @@ pub(crate) enum Question {
 }
 
 /// A column's best split at a node.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Scored {
     pub(crate) feature: usize,
     pub(crate) question: Question,
@@ -330,7 +330,8 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
                     (below, above) = neighbours(view, candidate.bins.as_ref()?, samples, low.bin, high.bin);
                 }
                 let is_time = context.data.schema.features[candidate.feature].scale() != Some(Scale::Number);
-                let mut threshold = midpoint(below, above, is_time);
+                let mut threshold =
+                    if candidate.bins.as_ref()?.are_rounded { below } else { midpoint(below, above, is_time) };
                 if context.rules.c45_selection {
                     // C4.5 lowers this to a training value, which rounding must not put just above it.
                     let raised = (0..4).fold(threshold, |number, _| number.next_up());

@@ -31,10 +31,14 @@ pub(crate) struct TableLayout {
 }
 
 impl TableLayout {
-    pub(super) fn new(data: &Dataset<'_>) -> Self {
+    pub(super) fn new(data: &Dataset<'_>, takes_all: bool) -> Self {
         let (mut starts, mut lanes, mut n_cells) = (vec![None; data.candidates.len()], Vec::new(), 0);
-        let mut tabled: Vec<_> =
-            data.candidates.iter().zip(&mut starts).filter(|(c, _)| c.n_codes() <= MAX_TABLED_CODES).collect();
+        let mut tabled: Vec<_> = data
+            .candidates
+            .iter()
+            .zip(&mut starts)
+            .filter(|(c, _)| takes_all || c.n_codes() <= MAX_TABLED_CODES)
+            .collect();
         tabled.sort_by_key(|(candidate, _)| candidate.lane.unwrap_or(usize::MAX));
         let n_columns = tabled.len();
         for (candidate, start) in tabled {

@@ -1,5 +1,6 @@
 //! The extension module `id3rs._core`. It converts, releases the GIL and calls the public API.
 
+mod cluster;
 mod errors;
 mod explain;
 mod export;
@@ -29,8 +30,12 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<model::PyModel>()?;
     score::register(module)?;
     train::register(module)?;
-    let parts: [(&str, Register); 3] =
-        [("explain", explain::register), ("export", export::register), ("read", read::register)];
+    let parts: [(&str, Register); 4] = [
+        ("cluster", cluster::register),
+        ("explain", explain::register),
+        ("export", export::register),
+        ("read", read::register),
+    ];
     for (name, register) in parts {
         let part = PyModule::new(module.py(), name)?;
         register(&part)?;

@@ -7,6 +7,7 @@ mod index;
 mod numbers;
 mod scale;
 mod value;
+mod value_serde;
 
 pub(crate) use chunk::{Cells, Text};
 pub use chunk::{Chunk, Tick};

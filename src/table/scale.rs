@@ -31,6 +31,10 @@ impl Scale {
         }
     }
 
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        [Self::Number, Self::Timestamp, Self::Time, Self::Duration].into_iter().find(|scale| scale.name() == name)
+    }
+
     /// The number or the time at a position on this scale.
     pub fn value(self, position: f64) -> super::Value<'static> {
         if self == Self::Number { super::Value::Float(position) } else { super::Value::Time(self, position as i64) }

@@ -5,6 +5,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from . import cluster as cluster
 from . import explain as explain
 from . import export as export
 from . import read as read

@@ -6,10 +6,10 @@ mod records;
 use std::io::Read;
 use std::path::Path;
 
-use self::records::{FeatureRecord, Header, NodeRecord, Quantity, ValueRecord};
+use self::records::{FeatureRecord, Header, NodeRecord, Quantity};
 use super::{MISSING_CODE, Test, Tree};
 use crate::limits::MAX_MODEL_BYTES;
-use crate::{AtomicFile, Error, Job, Result, Value, job};
+use crate::{AtomicFile, Error, Job, Result, job};
 
 /// The version of the model file that this release writes. It reads this one and all earlier.
 pub const FORMAT_VERSION: u64 = 1;
@@ -19,18 +19,17 @@ const NODES_PER_TASK: usize = 8192;
 impl Tree {
     /// The text of the model file.
     pub fn to_json(&self) -> String {
-        let values = |values: &[Value<'static>]| values.iter().cloned().map(ValueRecord).collect();
         let features = self.features().iter().map(|feature| FeatureRecord {
             name: feature.name.clone(),
             r#type: feature.type_name().into(),
-            categories: values(feature.categories()),
+            categories: feature.categories().to_vec(),
             left_out: feature.left_out,
         });
         let header = Header {
             format: FORMAT.into(),
             format_version: FORMAT_VERSION,
             training: self.training().clone(),
-            classes: self.classes().map(values),
+            classes: self.classes().map(<[_]>::to_vec),
             missing: self.missing(),
             array_width: self.schema.array_width,
             features: features.collect(),

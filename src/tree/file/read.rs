@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::{Error as _, SeqAccess, Visitor};
 
-use super::records::{Codes, FeatureRecord, Header, NodeRecord, ValueRecord, scale_named};
+use super::records::{Codes, FeatureRecord, Header, NodeRecord};
 use super::{FORMAT, FORMAT_VERSION};
 use crate::limits::{MAX_CLASSES, MAX_COLUMNS, MAX_MODEL_BYTES};
 use crate::tree::{Categories, Feature, Kind, MISSING_CODE, Nodes, Schema, Split, Test, Tree};
@@ -87,15 +87,14 @@ fn build(header: Header<NodeList>) -> Result<Tree, String> {
     Ok(Tree::new(&schema, nodes, header.training))
 }
 
-fn categories(records: Vec<ValueRecord>, owner: &str) -> Result<Categories, String> {
-    let values: Vec<_> = records.into_iter().map(|record| record.0).collect();
+fn categories(values: Vec<crate::Value<'static>>, owner: &str) -> Result<Categories, String> {
     require!(values.is_sorted_by(|a, b| a < b), "{owner} are not sorted and distinct");
     Ok(Categories::new(values))
 }
 
 fn feature(record: FeatureRecord) -> Result<Feature, String> {
     let FeatureRecord { name, r#type, categories: listed, left_out } = record;
-    let kind = match scale_named(&r#type) {
+    let kind = match crate::Scale::named(&r#type) {
         Some(scale) if listed.is_empty() => Kind::Ordered(scale),
         None if r#type == "category" => Kind::Categorical(categories(listed, &format!("the categories of {name:?}"))?),
         _ => return Err(format!("column {name:?} has an unknown type, or categories that its type does not allow")),
