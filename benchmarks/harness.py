@@ -11,11 +11,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("ID3RS_DATA", ROOT.parent / "shared" / "data"))
+# Seconds for which each call is repeated.
+BUDGET = float(os.environ.get("ID3RS_BUDGET", "0.5"))
 
 Call = Callable[[], object]
 
 
-def best_time(call: Call, budget: float = 1.0) -> float:
+def best_time(call: Call, budget: float = BUDGET) -> float:
     """Return the shortest time of a call, repeated for about `budget` seconds and at least once."""
     started, best, repeats = time.perf_counter(), float("inf"), 1
     while True:
@@ -45,7 +47,7 @@ class Bench:
 
     def wants(self, job: str) -> bool:
         """Return whether to run `job`. Ask before a slow set-up."""
-        return not self.filters or any(word in job for word in self.filters)
+        return not self.filters or any(word in job or word.startswith(job) for word in self.filters)
 
     def compare(self, job: str, ours: Call | float, peers: Mapping[str, Call | float], note: str = "") -> None:
         """Time ours and each peer. A float is a time that was measured in another process."""

@@ -112,6 +112,20 @@ pub(crate) trait Measure: Copy {
     /// The sum whose ratio to a cell's weight sorts categories in one of those orders.
     fn ranked(self, cell: &[Self::Count], order: usize) -> f64;
 
+    /// Whether there are so many classes that a sweep over rows should keep running sums of
+    /// [`Measure::term`], and not visit every class at every cut.
+    fn is_wide(self) -> bool {
+        false
+    }
+    /// What one class's count adds to a cell's purity.
+    fn term(self, _count: Self::Count) -> f64 {
+        0.0
+    }
+    /// The purity of a cell of this weight, from the sum of its terms.
+    fn purity_from(self, _terms: f64, _weight: Self::Count) -> f64 {
+        0.0
+    }
+
     #[inline(always)]
     fn zeros(self) -> Self::Sums {
         Self::Sums::zeros(self.width())
@@ -133,6 +147,12 @@ pub(crate) trait Impurity: Copy {
     /// One class's term in a two-way gain. It has `of_class` of `in_left` on the left, and
     /// `total` of `in_all` overall. It grows as the two sides' shares of the class move apart.
     fn class_gain<C: Count>(self, of_class: C, in_left: C, total: C, in_all: C) -> f64;
+    fn term<C: Count>(self, _count: C) -> f64 {
+        0.0
+    }
+    fn purity_from<C: Count>(self, _terms: f64, _weight: C) -> f64 {
+        0.0
+    }
     /// Whether gains are in bits already.
     const IN_BITS: bool = false;
 }
@@ -151,6 +171,16 @@ impl Impurity for Entropy {
             sum += count(class).x_log_x(self.0);
         }
         sum - total.x_log_x(self.0)
+    }
+
+    #[inline(always)]
+    fn term<C: Count>(self, count: C) -> f64 {
+        count.x_log_x(self.0)
+    }
+
+    #[inline(always)]
+    fn purity_from<C: Count>(self, terms: f64, weight: C) -> f64 {
+        terms - weight.x_log_x(self.0)
     }
 
     fn perfect(self, _: f64) -> f64 {
@@ -178,6 +208,16 @@ impl Impurity for Gini {
     fn purity<C: Count>(self, n_classes: usize, count: impl Fn(usize) -> C) -> f64 {
         let (total, squares) = C::sum_and_squares(n_classes, count);
         squares / positive(total)
+    }
+
+    #[inline(always)]
+    fn term<C: Count>(self, count: C) -> f64 {
+        count.into() * count.into()
+    }
+
+    #[inline(always)]
+    fn purity_from<C: Count>(self, terms: f64, weight: C) -> f64 {
+        terms / positive(weight.into())
     }
 
     fn perfect(self, weight: f64) -> f64 {
@@ -326,6 +366,21 @@ impl<I: Impurity, C: Count, A: Sums<C>> Measure for Classes<I, C, A> {
 
     fn impurity(self, whole: &Whole<Self>) -> f64 {
         self.impurity.perfect(whole.weight) - whole.purity
+    }
+
+    #[inline(always)]
+    fn is_wide(self) -> bool {
+        I::IS_CONCAVE && self.n_classes() > 6
+    }
+
+    #[inline(always)]
+    fn term(self, count: C) -> f64 {
+        self.impurity.term(count)
+    }
+
+    #[inline(always)]
+    fn purity_from(self, terms: f64, weight: C) -> f64 {
+        self.impurity.purity_from(terms, weight)
     }
 
     /// A chi-squared of 2 ln 2 is one bit.

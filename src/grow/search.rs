@@ -13,7 +13,7 @@ use super::finding::{Cut, Finder, Finding, Findings, SLACK};
 use super::options::Impurity;
 use super::sample::{Sample, Summary};
 use super::subsets::Sorter;
-use super::tally::{CodeView, Grouper, Groups, TASK_ROWS};
+use super::tally::{CodeView, Grouper, Groups, TASK_ROWS, sorting_pays};
 use super::thresholds::{Opener, midpoint};
 use crate::tree::{Split, Test};
 use crate::{Criterion, Result, Scale, Side, job};
@@ -240,20 +240,23 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         for &position in columns {
             context.job.check()?;
             let (candidate, n_found) = (&context.data.candidates[position], findings.list.len());
-            let groups = match table.zip(context.layout.starts[position]) {
-                Some((table, start)) => {
-                    Groups { cells: &table[start * width..][..candidate.n_codes() * width], codes: None }
-                }
-                None => {
-                    let view = CodeView::new(context.data, candidate, samples.len());
-                    let (cells, codes) = grouper.group(view, candidate.n_codes(), samples, width, summary.center());
-                    Groups { cells, codes: Some(codes) }
-                }
+            let tabled = table.zip(context.layout.starts[position]);
+            // C4.5 counts the cuts, so it needs every distinct number. And with many classes, a
+            // cell for each bin can cost more than sorting the rows.
+            let by_rows = candidate.bins.as_ref().is_some_and(|bins| {
+                let is_costly = self.measure.is_wide() && tabled.is_none() && sorting_pays(samples.len(), candidate.n_codes() * width, width);
+                is_costly || (context.rules.c45_selection && !bins.are_exact())
+            });
+            let view = || CodeView::new(context.data, candidate, samples.len());
+            let groups = match tabled {
+                Some((table, start)) => Groups { cells: &table[start * width..][..candidate.n_codes() * width], codes: None },
+                None if by_rows => grouper.known_and_missing(view(), candidate, samples, self.node.cell.as_ref()),
+                None => grouper.group(view(), candidate.n_codes(), samples, width, summary.center(), |code| code),
             };
             // An earlier column wins a tie, so this one must do better than that.
             let needed = floor + 2.5 * self.tolerance;
             match &candidate.bins {
-                Some(bins) => self.find_threshold(position, bins, groups, needed, findings, opener)?,
+                Some(bins) => self.find_threshold(position, bins, (groups, by_rows), needed, findings, opener)?,
                 None => self.find_categories(position, groups, needed, findings, sorter)?,
             }
             if let Some(finding) = findings.list.get(n_found) {

@@ -4,6 +4,7 @@
 //! so far. Bounds only discard clear losers, so the result is that of trying every cut.
 
 use super::criteria::{Measure, Whole};
+use super::sample::{Count, Sample};
 
 /// What a sweep reports to.
 pub(super) trait Listener<C> {
@@ -133,5 +134,44 @@ impl<M: Measure> Sweep<'_, M> {
             (size > 0.0) & self.allows(left_size)
         };
         cells.chunks_exact(self.measure.width()).filter(is_cut).count()
+    }
+}
+
+/// A gain that follows rows to the left in constant time, whatever the number of classes.
+pub(super) struct Running<'r, M: Measure> {
+    measure: M,
+    whole: &'r Whole<M>,
+    /// The weight and the sum of terms on each side.
+    sides: [(M::Count, f64); 2],
+}
+
+impl<'r, M: Measure> Running<'r, M> {
+    pub(super) fn new(measure: M, left: &[M::Count], whole: &'r Whole<M>) -> Self {
+        let mut sides = [(M::Count::default(), 0.0); 2];
+        for (&left, &total) in left.iter().zip(whole.cell.as_ref()).take(measure.n_orders()) {
+            for (side, count) in sides.iter_mut().zip([left, total.without(left)]) {
+                *side = (side.0 + count, side.1 + measure.term(count));
+            }
+        }
+        Self { measure, whole, sides }
+    }
+
+    /// Adds `sample` to `left`, and returns the gain with a margin for the drift of running sums.
+    #[inline(always)]
+    pub(super) fn shift(&mut self, sample: &impl Sample<Count = M::Count>, left: &mut [M::Count]) -> f64 {
+        let Self { measure, whole, sides: [first, second] } = self;
+        sample.contribute(measure.width(), 0.0, |position, amount| {
+            let (before, after, total) = (left[position], left[position] + amount, whole.cell.as_ref()[position]);
+            left[position] = after;
+            if position < measure.n_orders() {
+                *first = (first.0 + amount, first.1 + (measure.term(after) - measure.term(before)));
+                *second = (second.0.without(amount), second.1 + (measure.term(total.without(after)) - measure.term(total.without(before))));
+            }
+        });
+        // The drift is largest beside a side of almost no weight, so such a cut is always scored.
+        if second.0.into() < 1e-5 * whole.weight {
+            return f64::INFINITY;
+        }
+        measure.purity_from(first.1, first.0) + measure.purity_from(second.1, second.0) - whole.purity + 1e-7 * whole.weight
     }
 }

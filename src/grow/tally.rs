@@ -19,6 +19,12 @@ const LANES_PER_PASS: usize = 64;
 /// Up to this many rows, a node's packed rows stay in cache from one use to the next.
 const CACHED_ROWS: usize = 2048;
 
+/// Whether sorting a column's rows costs less than its counts do, `width` for each code present.
+#[inline]
+pub(super) fn sorting_pays(n_rows: usize, n_counts: usize, width: usize) -> bool {
+    n_counts.min(n_rows * width) > 12 * n_rows
+}
+
 /// Where each column's cells lie in a count table.
 pub(crate) struct TableLayout {
     /// For each candidate, the position of its first cell, if it is in the table.
@@ -60,7 +66,7 @@ impl TableLayout {
     #[inline]
     pub(super) fn pays<S: Sample>(&self, n_rows: usize, width: usize) -> bool {
         let cells_per_row = self.n_columns * if S::Count::IS_EXACT { 5 } else { 3 };
-        n_rows > 6 && n_rows * cells_per_row > self.n_cells && self.n_cells * width <= MAX_TABLE_COUNTS
+        n_rows > 6 && n_rows * cells_per_row > self.n_cells && self.n_cells * width <= MAX_TABLE_COUNTS && !sorting_pays(n_rows * self.n_columns, self.n_cells * width, width)
     }
 
     /// The number of rows that cost as much to count as a table has counts.
@@ -314,7 +320,7 @@ pub(super) struct Grouper<C> {
 }
 
 impl<C: Count> Grouper<C> {
-    /// The cells of the codes that `samples` hold, and those codes, in order.
+    /// The cells of the codes that `samples` hold, in order, after `merge` has mapped the codes.
     #[inline(always)]
     pub(super) fn group<S: Sample<Count = C>>(
         &mut self,
@@ -323,7 +329,8 @@ impl<C: Count> Grouper<C> {
         samples: &[S],
         width: usize,
         center: f64,
-    ) -> (&[C], &[u32]) {
+        merge: impl Fn(u32) -> u32,
+    ) -> Groups<'_, C> {
         let (n_words, most) = (n_codes.div_ceil(64), n_codes.min(samples.len()));
         if self.spread.len() < n_codes * width || self.present.len() < n_words {
             self.spread = vec![C::default(); self.spread.len().max(n_codes * width)];
@@ -335,6 +342,7 @@ impl<C: Count> Grouper<C> {
         }
         let (spread, present) = (&mut self.spread[..], &mut self.present[..n_words]);
         let gathered = view.gather(samples, &mut self.gathered);
+        gathered.iter_mut().for_each(|code| *code = merge(*code));
         for_each_coded(samples, gathered, |sample, code| {
             let cell = &mut spread[code * width..][..width];
             sample.contribute(width, center, |position, amount| cell[position] += amount);
@@ -359,7 +367,16 @@ impl<C: Count> Grouper<C> {
             cell.copy_from_slice(source);
             source.fill(C::default());
         }
-        (cells, codes)
+        Groups { cells, codes: Some(codes) }
+    }
+
+    /// One cell for all known values, and one for any missing. `total` is the node's cell.
+    pub(super) fn known_and_missing<'g, S: Sample<Count = C>>(&'g mut self, view: CodeView<'_>, candidate: &Candidate<'_>, samples: &[S], total: &'g [C]) -> Groups<'g, C> {
+        if !candidate.has_missing {
+            return Groups { cells: total, codes: Some(&[0]) };
+        }
+        let missing = candidate.n_known as u32;
+        self.group(view, candidate.n_codes(), samples, total.len(), 0.0, |code| if code == missing { missing } else { 0 })
     }
 }
 

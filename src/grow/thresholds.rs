@@ -10,7 +10,7 @@ use super::criteria::{Measure, Whole};
 use super::exact::{Exact, RowSorter, SortedBin};
 use super::finding::{Cut, Finder, Finding, Findings, OpenBin, Place, SLACK};
 use super::sample::Sample;
-use super::sweep::{Listener, Sweep, add};
+use super::sweep::{Listener, Running, Sweep, add};
 use super::tally::{CodeView, Groups};
 use crate::encode::{Bins, Candidate};
 use crate::table::{from_order_key, order_key};
@@ -132,13 +132,14 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         }
     }
 
-    /// Records the column's best cut between bins, and the bins that may hide a better one.
+    /// Records the column's best cut between bins, and the bins that may hide a better one. If
+    /// `by_rows`, the groups only tell known from missing, and all rows are sorted.
     #[inline(always)]
     pub(super) fn find_threshold(
         &self,
         position: usize,
         bins: &Bins<'_>,
-        groups: Groups<'_, M::Count>,
+        (groups, by_rows): (Groups<'_, M::Count>, bool),
         floor: f64,
         findings: &mut Findings<M::Count>,
         opener: &mut Opener<S>,
@@ -148,27 +149,27 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         let parted = self.part(groups, candidate.n_known);
         let (known, whole) = (parted.known, parted.known_rows.as_ref().unwrap_or(&self.node));
         let mut sweep = Sweep { measure, whole, min_size: self.min_size };
-        let n_present = || known.cells.chunks_exact(measure.width()).filter(|cell| measure.size(cell) > 0.0).count();
+        let n_present = || match by_rows {
+            true => candidate.n_known.min(self.search.samples.len()),
+            false => known.cells.chunks_exact(measure.width()).filter(|cell| measure.size(cell) > 0.0).count(),
+        };
         let n_sides = 1 + usize::from(parted.routed.is_some());
         let mut price = 0.0;
         if self.bit > 0.0 {
             price = self.bit * context.threshold_price((n_present().max(1) - 1) * n_sides + n_sides - 1);
         }
         let (mut best, first_open) = (self.best(floor + price), findings.open.len());
-        let mut sorted = false;
         if context.rules.c45_selection {
             sweep.min_size =
                 (0.1 * whole.size / context.n_classes as f64).min(25.0).max(context.rules.min_leaf) - SLACK;
-            // C4.5 counts the cuts, so it needs every distinct number.
-            sorted = !bins.are_exact() && whole.size >= 2.0 * sweep.min_size;
-            if sorted {
-                self.sort_rows(
-                    candidate,
-                    bins,
-                    &std::array::from_fn(|bin| bin < candidate.n_known),
-                    &mut opener.sorter,
-                )?;
-            }
+        }
+        if whole.size < 2.0 * sweep.min_size {
+            return Ok(());
+        }
+        if by_rows {
+            let mut wanted = [false; 256];
+            wanted[..candidate.n_known].fill(true);
+            self.sort_rows(candidate, bins, &wanted, &mut opener.sorter)?;
         }
         let single_row = if context.rules.missing == Missing::Blend { 0.0 } else { 1.0 };
         let mut n_cuts = 0;
@@ -177,8 +178,10 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             if let (Side::Left, Some(cell)) = (side, parted.routed) {
                 add(measure, &mut left, cell);
             }
-            if sorted {
-                n_cuts += self.count_row_cuts(&sweep, left.as_ref(), opener.sorter.rows());
+            if by_rows {
+                if context.rules.c45_selection {
+ n_cuts += self.count_row_cuts(&sweep, left.as_ref(), opener.sorter.rows());
+}
                 self.sweep_rows(&sweep, left, opener.sorter.rows(), candidate, true, missing, &mut best);
                 continue;
             }
@@ -201,8 +204,6 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             );
         }
         if context.rules.c45_selection {
-            findings.open.truncate(first_open);
-            findings.open_cells.truncate(first_open * 2 * measure.width());
             price = libm::log2(n_cuts.max(1) as f64) * measure.bit(&self.node);
             if best.gain - price <= best.tolerance {
                 return Ok(());
@@ -326,6 +327,23 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         let (measure, mut sum) = (self.measure, self.measure.zeros());
         let place =
             |row: &Exact<S>| Place { bin: candidate.codes.get(row.sample.row()), number: from_order_key(row.key) };
+        let offer = |position: usize, left: &M::Sums, best: &mut Best<M>| {
+            let (row, next) = (&rows[position], rows.get(position + 1));
+            if next.map_or(to_the_end, |next| next.key != row.key)
+                && let Some(gain) = sweep.gain(left.as_ref()).filter(|&gain| gain >= best.floor)
+            {
+                best.offer(gain, left.as_ref(), place(row), missing, || next.map(place));
+            }
+        };
+        if measure.is_wide() {
+            let mut running = Running::new(measure, left.as_ref(), sweep.whole);
+            for (position, row) in rows.iter().enumerate() {
+                if running.shift(&row.sample, left.as_mut()) >= best.floor {
+                    offer(position, &left, best);
+                }
+            }
+            return;
+        }
         for (index, block) in rows.chunks(BLOCK).enumerate() {
             if rows.len() > BLOCK {
                 sum.as_mut().fill(M::Count::default());
@@ -337,12 +355,7 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             }
             for (position, row) in (index * BLOCK..).zip(block) {
                 self.add_rows(&mut left, std::slice::from_ref(row));
-                let next = rows.get(position + 1);
-                if next.map_or(to_the_end, |next| next.key != row.key)
-                    && let Some(gain) = sweep.gain(left.as_ref()).filter(|&gain| gain >= best.floor)
-                {
-                    best.offer(gain, left.as_ref(), place(row), missing, || next.map(place));
-                }
+                offer(position, &left, best);
             }
         }
     }

@@ -12,8 +12,8 @@ use crate::validate::Folds;
 use crate::{Result, job};
 
 const FOLDS: usize = 5;
-/// From this many rows on, one fold holds enough of them to choose by.
-const LARGE: usize = 50_000;
+/// Folds are grown until they have held back this many rows, which are enough to choose by.
+const ENOUGH_ROWS: usize = 8000;
 /// Strengths of smoothing: the evidence at which a node's estimate is half its parent's.
 const STRENGTHS: [f64; 9] = [0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0];
 /// Prices rise by a quarter of a doubling, from 2^-48 times the root's mean gain.
@@ -241,7 +241,7 @@ fn hold_back(growth: &Growth<'_>, nodes: &Nodes, rows: &Rows, curves: &mut Curve
 
 /// The number of folds that are grown for `n_rows` rows, of five.
 pub(crate) fn folds_grown(n_rows: usize) -> usize {
-    if n_rows >= LARGE { 1 } else { FOLDS }
+    (ENOUGH_ROWS * FOLDS).div_ceil(n_rows.max(1)).min(FOLDS)
 }
 
 /// Grows a tree, and cuts it to the size that does best on held-back rows.

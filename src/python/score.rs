@@ -92,26 +92,28 @@ fn score<'py>(
 pub(super) enum Row<'py> {
     Named(Bound<'py, PyDict>),
     Positional(Bound<'py, PyTuple>),
+    Numbers(Bound<'py, PyAny>, smallvec::SmallVec<[f64; 32]>),
 }
 
 impl<'py> Row<'py> {
     #[inline]
     pub(super) fn new(model: &PyModel, row: &Bound<'py, PyAny>) -> PyResult<Self> {
-        let cells = if let Ok(named) = row.cast_exact::<PyDict>() {
+        let (cells, width) = if let Ok(named) = row.cast_exact::<PyDict>() {
             return Ok(Self::Named(named.clone()));
         } else if let Ok(cells) = row.cast_exact::<PyTuple>() {
-            cells.clone()
+            (Self::Positional(cells.clone()), cells.len())
         } else if let Ok(cells) = row.cast_exact::<PyList>() {
-            cells.to_tuple()
-        } else if let Ok(array) = row.cast_exact::<PyArray1<f64>>() {
-            array.call_method0(pyo3::intern!(row.py(), "tolist"))?.cast::<PyList>()?.to_tuple()
+            (Self::Positional(cells.to_tuple()), cells.len())
+        } else if let Some(numbers) = floats::<f32>(row).or_else(|| floats::<f64>(row)) {
+            let width = numbers.len();
+            (Self::Numbers(row.clone(), numbers), width)
         } else {
             return Self::new(model, &helper(row.py(), "plain_row")?.call1((row,))?);
         };
         if !model.tree().features().is_empty() {
-            model.tree().position_in_array(0, cells.len())?;
+            model.tree().position_in_array(0, width)?;
         }
-        Ok(Self::Positional(cells))
+        Ok(cells)
     }
 
     /// The row's object for a feature.
@@ -119,6 +121,7 @@ impl<'py> Row<'py> {
     pub(super) fn object(&self, model: &PyModel, feature: usize) -> PyResult<Bound<'py, PyAny>> {
         match self {
             Self::Positional(cells) => cells.get_item(model.tree().position_in_array(feature, cells.len())?),
+            Self::Numbers(array, numbers) => array.get_item(model.tree().position_in_array(feature, numbers.len())?),
             Self::Named(cells) => cells
                 .get_item(&model.keys[feature])?
                 .map_or_else(|| by_spelling(cells, &model.tree().features()[feature].name), Ok),
@@ -128,23 +131,38 @@ impl<'py> Row<'py> {
     /// The row's cell in a feature. An unseen one is counted in `unseen`.
     #[inline]
     pub(super) fn cell(&self, model: &PyModel, feature: usize, unseen: &mut Unseen) -> PyResult<Cell> {
-        let (object, feature) = (self.object(model, feature)?, &model.tree().features()[feature]);
-        let value = match to_value(&object) {
-            Ok(value) => value,
-            Err(error) => {
-                return Err(crate::Error::Column {
-                    column: feature.name.clone(),
-                    problem: cell_problem(object.py(), error)?,
+        let column = &model.tree().features()[feature];
+        let object;
+        let value = match self {
+            Self::Numbers(_, numbers) => Value::Float(numbers[model.tree().position_in_array(feature, numbers.len())?]),
+            _ => {
+                object = self.object(model, feature)?;
+                match to_value(&object) {
+                    Ok(value) => value,
+                    Err(error) => {
+                        return Err(crate::Error::Column {
+                            column: column.name.clone(),
+                            problem: cell_problem(object.py(), error)?,
+                        }
+                        .into());
+                    }
                 }
-                .into());
             }
         };
-        let cell = feature.cell(&value, 0)?;
+        let cell = column.cell(&value, 0)?;
         if cell == Cell::Unseen {
-            unseen.record(&feature.name, 0, &value);
+            unseen.record(&column.name, 0, &value);
         }
         Ok(cell)
     }
+}
+
+/// The cells of a plain, contiguous array of floats.
+fn floats<T: Element + Copy + Into<f64>>(row: &Bound<'_, PyAny>) -> Option<smallvec::SmallVec<[f64; 32]>> {
+    let array = row.cast_exact::<numpy::PyUntypedArray>().ok()?.cast::<PyArray1<T>>().ok()?;
+    // SAFETY: the cells are copied at once, with the GIL held. NumPy's own borrow check would
+    // cost more than scoring the row.
+    Some(unsafe { array.as_slice() }.ok()?.iter().map(|&number| number.into()).collect())
 }
 
 /// Column names are text, so a key such as 3 finds the column "3".

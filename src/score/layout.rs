@@ -3,6 +3,7 @@
 //! Every entry comes from `Nodes::route`, so no kernel holds a rule of its own. What a table
 //! cannot express (a blend, an unseen category) is an [`ESCAPE`] to the plain walk.
 
+use std::cmp::Ordering;
 use std::sync::OnceLock;
 
 use super::matrix::MatrixLayout;
@@ -12,9 +13,13 @@ use crate::tree::{Cell, Route, Test, Tree};
 pub(super) const STOPPED: u32 = 1 << 31;
 /// The state of a row that the plain walk must score.
 pub(super) const ESCAPE: u32 = u32::MAX;
-/// Tables may hold this many entries for each node, and a few megabytes in any case.
-const ENTRIES_PER_NODE: usize = 64;
-const FREE_ENTRIES: usize = 1 << 22;
+/// Once tables hold this many entries, a test that lists few of its column's categories gets none.
+const FREE_ENTRIES: usize = 1 << 20;
+const ENTRIES_PER_CATEGORY: usize = 16;
+/// The most probabilities that are worked out ahead.
+const MAX_OUTPUTS: usize = 1 << 22;
+/// In place of a table: the step's categories are searched.
+const NO_TABLE: u32 = 3 << 30;
 
 /// A cell as kernels hold it: a number's bits, or a category's code. After a column's own codes
 /// come one for a missing cell and one for a cell that needs the plain walk.
@@ -32,12 +37,13 @@ pub(super) struct Step {
     pub(super) code_mask: u32,
     /// The states of the first two children.
     pub(super) children: [u32; 2],
+    node: u32,
 }
 
 impl Step {
     /// The position of `cell`'s entry. An ordered test has three: at most, above and missing.
     #[inline(always)]
-    pub(super) fn entry(&self, cell: Bits) -> usize {
+    fn entry(&self, cell: Bits) -> usize {
         let number = f64::from_bits(cell);
         let ordered = usize::from(number > self.threshold) + 2 * usize::from(number.is_nan());
         self.table as usize + (cell as u32 & self.code_mask) as usize + ordered
@@ -52,6 +58,9 @@ pub(super) struct Layout {
     pub(super) next: Vec<u32>,
     /// For each entry of `next`: 0 for the first child, 1 for the second, and 2 for anything else.
     pub(super) sides: Vec<u8>,
+    /// The state of each node, if some step has no table.
+    states: Vec<u32>,
+    /// Whether every step has a table and two children.
     pub(super) is_binary: bool,
     /// The number of steps that the average training row takes.
     pub(super) mean_depth: f64,
@@ -84,7 +93,32 @@ impl Tree {
     }
 }
 
+fn next_state(tree: &Tree, states: &[u32], node: usize, cell: Cell) -> u32 {
+    match tree.nodes.route(node, cell, tree.missing()) {
+        Route::Branch(branch) => states[tree.nodes.children(node).start + branch],
+        Route::Stop => STOPPED | node as u32,
+        Route::Blend => ESCAPE,
+    }
+}
+
 impl Layout {
+    /// The state of a row with `cell` after `step`.
+    #[inline(always)]
+    pub(super) fn advance(&self, tree: &Tree, step: &Step, cell: Bits) -> u32 {
+        // A step with no table points past the end of all tables.
+        self.next.get(step.entry(cell)).copied().unwrap_or_else(|| self.search(tree, step, cell))
+    }
+
+    #[inline(never)]
+    fn search(&self, tree: &Tree, step: &Step, code: Bits) -> u32 {
+        let n_categories = tree.features()[tree.used_features()[step.slot as usize]].categories().len();
+        match (code as usize).cmp(&n_categories) {
+            Ordering::Less => next_state(tree, &self.states, step.node as usize, Cell::Category(code as u32)),
+            Ordering::Equal => next_state(tree, &self.states, step.node as usize, Cell::Missing),
+            Ordering::Greater => ESCAPE,
+        }
+    }
+
     /// Each node's probabilities or value side by side, unless that would take too much memory.
     pub(super) fn outputs<'l>(&'l self, tree: &'l Tree) -> Option<&'l [f64]> {
         if !tree.nodes.estimates.is_empty() {
@@ -96,32 +130,23 @@ impl Layout {
             by_node.for_each(|(node, out)| tree.nodes.add_output(node, 1.0, out));
             outputs
         };
-        (tree.n_nodes() * tree.n_outputs() <= FREE_ENTRIES).then(|| &self.outputs.get_or_init(tabulate)[..])
+        (tree.n_nodes() * tree.n_outputs() <= MAX_OUTPUTS).then(|| &self.outputs.get_or_init(tabulate)[..])
     }
 
     fn compile(tree: &Tree) -> Self {
         let (nodes, slots) = (&tree.nodes, tree.slots());
-        // Nodes get steps while the budget for tables lasts. Those left over escape.
-        let mut budget = (FREE_ENTRIES + ENTRIES_PER_NODE * nodes.len()).min(STOPPED as usize);
-        let (mut n_steps, mut n_entries) = (0, 0);
-        let state = |node: usize| {
-            let Some(split) = nodes.split(node) else { return STOPPED | node as u32 };
-            let entries = (tree.features()[split.feature].categories().len() + 2).max(3);
-            let Some(left) = budget.checked_sub(entries) else { return ESCAPE };
-            (budget, n_steps, n_entries) = (left, n_steps + 1, n_entries + entries);
-            n_steps - 1
+        let mut n_steps = 0;
+        let state = |node: usize| match nodes.children(node).is_empty() {
+            true => STOPPED | node as u32,
+            false => (n_steps, n_steps += 1).0,
         };
         let states: Vec<u32> = (0..nodes.len()).map(state).collect();
-        let (mut steps, mut next) = (Vec::with_capacity(n_steps as usize), Vec::with_capacity(n_entries));
-        let (mut sides, mut is_binary, mut tested_rows) = (Vec::with_capacity(n_entries), true, 0.0);
+        let (mut steps, mut next) = (Vec::with_capacity(n_steps as usize), Vec::new());
+        let (mut sides, mut is_binary, mut tested_rows) = (Vec::new(), true, 0.0);
         for node in (0..nodes.len()).filter(|&node| states[node] < STOPPED) {
             let Some(split) = nodes.split(node) else { continue };
             let children = &states[nodes.children(node)];
-            let outcome = |cell: Cell| match nodes.route(node, cell, tree.missing()) {
-                Route::Branch(branch) => children[branch],
-                Route::Stop => STOPPED | node as u32,
-                Route::Blend => ESCAPE,
-            };
+            let outcome = |cell: Cell| next_state(tree, &states, node, cell);
             let (slot, table) = (slots[split.feature], next.len());
             let mut step = Step {
                 threshold: f64::INFINITY,
@@ -129,16 +154,22 @@ impl Layout {
                 table: table as u32,
                 code_mask: 0,
                 children: [children[0], children[1]],
+                node: node as u32,
             };
             let mut tabulate = |listed: [&[u32]; 2]| {
                 let n_categories = tree.features()[split.feature].categories().len();
+                step.code_mask = u32::MAX;
+                let is_dense = n_categories <= ENTRIES_PER_CATEGORY * (listed[0].len() + listed[1].len() + 1);
+                if table + n_categories > if is_dense { STOPPED as usize } else { FREE_ENTRIES } {
+                    step.table = NO_TABLE;
+                    return;
+                }
                 // A category that the node never saw goes where one that the column never held does.
                 next.resize(table + n_categories, outcome(Cell::Unseen));
                 for &code in listed.into_iter().flatten().filter(|&&code| (code as usize) < n_categories) {
                     next[table + code as usize] = outcome(Cell::Category(code));
                 }
                 next.extend([outcome(Cell::Missing), ESCAPE]);
-                step.code_mask = u32::MAX;
             };
             match split.test {
                 Test::Subset { left, right } => tabulate([left, right]),
@@ -154,7 +185,7 @@ impl Layout {
             }
             let side = |state: &u32| step.children.iter().position(|child| child == state).unwrap_or(2) as u8;
             sides.extend(next[table..].iter().map(side));
-            is_binary &= children.len() == 2;
+            is_binary &= children.len() == 2 && step.table != NO_TABLE;
             tested_rows += nodes.rows(node);
             steps.push(step);
         }
@@ -162,6 +193,7 @@ impl Layout {
         let (outputs, single, double) = Default::default();
         Self {
             start: states[0],
+            states: if steps.iter().any(|step| step.table == NO_TABLE) { states } else { Vec::new() },
             steps,
             sides,
             next,

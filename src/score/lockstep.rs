@@ -3,8 +3,9 @@
 //! The rows' cells are first copied side by side. Steps then have no branches and do not depend
 //! on one another, so the processor overlaps them and their cache misses.
 
-use super::layout::{Bits, ESCAPE, Layout, STOPPED};
+use super::layout::{Bits, ESCAPE, STOPPED};
 use super::reader::{Reader, UNREADABLE};
+use crate::Tree;
 use crate::table::for_each_bit;
 
 const LANES: usize = 256;
@@ -16,8 +17,8 @@ pub(super) struct Lockstep {
 
 impl Lockstep {
     /// Writes the final state of each row. `columns` has each reader and its chunk's first row.
-    pub(super) fn walk(&mut self, layout: &Layout, columns: &[(Reader<'_>, usize)], states: &mut [u32]) {
-        // One more than a power of two keeps the columns from sharing cache sets.
+    pub(super) fn walk(&mut self, tree: &Tree, columns: &[(&Reader<'_>, usize)], states: &mut [u32]) {
+        // A pitch that is no power of two keeps the columns from sharing cache sets.
         let pitch = states.len().min(LANES) + 8;
         self.cells.resize(columns.len() * pitch, 0);
         for (group, states) in states.chunks_mut(LANES).enumerate() {
@@ -25,7 +26,7 @@ impl Lockstep {
                 let first_row = first_row + group * LANES;
                 reader.read_run(first_row..first_row + states.len(), &mut cells[..states.len()]);
             }
-            step_all(layout, &self.cells, pitch, states);
+            step_all(tree, &self.cells, pitch, states);
             for (_, cells) in
                 columns.iter().zip(self.cells.chunks_exact(pitch)).filter(|(c, _)| c.0.may_be_unreadable())
             {
@@ -39,8 +40,9 @@ impl Lockstep {
     }
 }
 
-fn step_all(layout: &Layout, cells: &[Bits], pitch: usize, states: &mut [u32]) {
-    let (steps, next) = (&layout.steps[..], &layout.next[..]);
+fn step_all(tree: &Tree, cells: &[Bits], pitch: usize, states: &mut [u32]) {
+    let layout = tree.layout();
+    let steps = &layout.steps[..];
     let mut current = [layout.start; LANES];
     let mut live: [u8; LANES] = std::array::from_fn(|lane| lane as u8);
     let mut n_live = states.len();
@@ -51,7 +53,7 @@ fn step_all(layout: &Layout, cells: &[Bits], pitch: usize, states: &mut [u32]) {
             for &lane in lanes.iter().rev() {
                 let lane = usize::from(lane);
                 let step = &steps[current[lane] as usize];
-                current[lane] = next[step.entry(cells[step.slot as usize * pitch + lane])];
+                current[lane] = layout.advance(tree, step, cells[step.slot as usize * pitch + lane]);
                 *word = 2 * *word + u64::from(current[lane] < STOPPED);
             }
         }

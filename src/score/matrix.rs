@@ -1,17 +1,17 @@
 //! The kernel for threshold trees on float columns that share one spacing, as a matrix's do.
 //!
-//! Cells are compared where they lie. Eight rows advance together in registers, with no
+//! Cells are compared where they lie. A group of rows takes each step together, with no
 //! branches, and a leaf leads to itself so that finished rows need no test of their own.
 
 use std::ops::Add;
 
 use super::layout::{Layout, STOPPED};
-use crate::table::{Cells, Number};
-use crate::tree::{Test, Tree};
+use crate::table::{Number, for_each_bit};
+use crate::tree::{Cell, Missing, Route, Test, Tree};
 use crate::{Chunk, Numbers, Strided};
 
-const LANES: usize = 8;
-const GROUP: usize = 256;
+const LANES: usize = 4;
+const GROUP: usize = 128;
 /// Steps between drops of finished rows, once some have finished.
 const STRIDE: usize = 4;
 
@@ -48,9 +48,13 @@ impl Float for f64 {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[repr(align(16))]
 struct Cut<T> {
     threshold: T,
-    slot: u32,
+    /// The column's position among the features, from the first that is tested.
+    column: u16,
+    /// 1 if a missing value takes the second child.
+    missing_side: u8,
     /// The first child; a leaf's own id.
     first: u32,
 }
@@ -59,125 +63,186 @@ struct Cut<T> {
 #[derive(Clone, Debug)]
 pub(super) struct MatrixLayout<T> {
     cuts: Vec<Cut<T>>,
-    n_slots: usize,
     /// Steps to take before the first drop of finished rows.
     first_steps: usize,
 }
 
 impl<T: Float> MatrixLayout<T> {
     fn compile(tree: &Tree) -> Option<Self> {
-        let slots = tree.slots();
+        let column = |feature: usize| u16::try_from(feature - tree.used_features()[0]).ok();
         let cut = |node: crate::Node<'_>| {
             let (Some(feature), Some(test)) = (node.feature_index(), node.test()) else {
                 // A leaf tests the root's column, whose cell the row has read already.
-                let slot = slots[tree.root().feature_index()?];
-                return Some(Cut { threshold: T::at_most(f64::INFINITY), slot, first: node.id() as u32 });
+                let column = column(tree.root().feature_index()?)?;
+                return Some(Cut {
+                    threshold: T::at_most(f64::INFINITY),
+                    column,
+                    missing_side: 0,
+                    first: node.id() as u32,
+                });
             };
-            let threshold = match test {
+            let threshold = T::at_most(match test {
                 Test::Threshold { threshold, .. } => threshold,
                 Test::Known => f64::INFINITY,
                 Test::Subset { .. } | Test::Multiway { .. } => return None,
-            };
-            let cut = Cut { threshold: T::at_most(threshold), slot: slots[feature], first: node.child(0).id() as u32 };
+            });
+            let missing_side = (node.route(Cell::Missing) == Route::Branch(1)).into();
+            let cut = Cut { threshold, column: column(feature)?, missing_side, first: node.child(0).id() as u32 };
             (node.feature()?.scale() == Some(crate::Scale::Number)).then_some(cut)
         };
         let cuts = tree.nodes().map(cut).collect::<Option<_>>()?;
         let (depth, mean_depth) = (tree.depth(), tree.layout().mean_depth as usize);
         let first_steps = if depth <= mean_depth + STRIDE { depth } else { (mean_depth * 2 / 3).max(STRIDE) };
-        Some(Self { cuts, n_slots: tree.used_features().len(), first_steps })
+        Some(Self { cuts, first_steps })
     }
 }
 
-/// A block of rows whose columns all have the type `T` and one stride.
-struct Block<'b, T> {
-    cuts: &'b [Cut<T>],
-    /// For each slot, the block's first cell.
-    columns: Vec<*const T>,
-    stride: usize,
-    n_rows: usize,
+/// Finds a block's cells. `walk` makes sure that every tested column has all the block's rows.
+trait Cells<T>: Copy {
+    /// The address of a column's cell, `offset` elements after its first.
+    fn at(self, column: usize, offset: usize) -> *const T;
 }
 
-impl<T: Float> Block<'_, T> {
-    /// Takes `steps` steps with eight rows. Returns false if one of them met a NaN.
+/// Columns that follow one another in each row.
+#[derive(Clone, Copy)]
+struct ByRow<T>(*const T);
+
+impl<T: Copy> Cells<T> for ByRow<T> {
     #[inline(always)]
-    fn advance(&self, rows: [u32; LANES], nodes: &mut [u32; LANES], steps: usize) -> bool {
-        assert!(
-            rows.iter().all(|&row| (row as usize) < self.n_rows)
-                && nodes.iter().all(|&node| (node as usize) < self.cuts.len())
-        );
-        let offsets = rows.map(|row| row as usize * self.stride);
-        let mut sums = [T::default(); 4];
-        for _ in 0..steps {
-            for lane in 0..LANES {
-                // SAFETY: nodes start in range, and a cut leads only to its own node or to one of
-                // its two children, since nothing exceeds a leaf's infinite threshold. Slots are
-                // below `n_slots`, the length of `columns`. `walk` checked that each column's
-                // memory covers `n_rows` rows. No cell's value can affect any of this.
-                let (cut, cell) = unsafe {
-                    let cut = self.cuts.get_unchecked(nodes[lane] as usize);
-                    (cut, *self.columns.get_unchecked(cut.slot as usize).add(offsets[lane]))
-                };
-                sums[lane % 4] = sums[lane % 4] + cell;
-                nodes[lane] = cut.first + u32::from(cell > cut.threshold);
-            }
-        }
-        !(sums[0] + sums[1] + sums[2] + sums[3]).to_f64().is_nan()
-    }
-
-    /// Scores the rows from `first_row` on. Returns false if it met a NaN.
-    fn walk_group(&self, first_steps: usize, first_row: usize, states: &mut [u32]) -> bool {
-        // Spare lanes repeat a row, which does no harm.
-        let last_row = (first_row + states.len() - 1) as u32;
-        let mut rows: [u32; GROUP + LANES] = std::array::from_fn(|lane| ((first_row + lane) as u32).min(last_row));
-        let mut nodes = [0; GROUP + LANES];
-        let (mut n_live, mut steps) = (states.len(), first_steps);
-        while n_live > 0 {
-            let mut kept = 0;
-            for start in (0..n_live).step_by(LANES) {
-                let lane_rows: [u32; LANES] = std::array::from_fn(|lane| rows[start + lane]);
-                let mut lane_nodes = std::array::from_fn(|lane| nodes[start + lane]);
-                if !self.advance(lane_rows, &mut lane_nodes, steps) {
-                    return false;
-                }
-                let goes_on = lane_nodes.map(|node| usize::from(self.cuts[node as usize].first != node));
-                for lane in 0..LANES {
-                    states[lane_rows[lane] as usize - first_row] = STOPPED | lane_nodes[lane];
-                    (rows[kept], nodes[kept]) = (lane_rows[lane], lane_nodes[lane]);
-                    kept += goes_on[lane];
-                }
-            }
-            // Spare lanes repeat the last row that is left.
-            if let Some(last) = kept.checked_sub(1) {
-                let (row, node) = (rows[last], nodes[last]);
-                rows[kept..kept + LANES].fill(row);
-                nodes[kept..kept + LANES].fill(node);
-            }
-            (n_live, steps) = (kept, STRIDE);
-        }
-        true
+    fn at(self, column: usize, offset: usize) -> *const T {
+        self.0.wrapping_add(offset).wrapping_add(column)
     }
 }
 
-/// Writes the final states of as many leading rows as this kernel can score, and returns their
-/// number. It stops near the first NaN. `columns` has each slot's chunk and its first row.
-pub(super) fn walk<T: Float>(tree: &Tree, columns: &[(&Chunk<'_>, usize)], states: &mut [u32]) -> usize {
-    let mut stride = None;
-    let first_cell = |&(chunk, first_row): &(&Chunk<'_>, usize)| {
-        let Cells::Numbers(numbers) = &chunk.cells else { return None };
-        let view = T::view(numbers)
-            .filter(|view| chunk.nulls.is_none() && *stride.get_or_insert(view.stride()) == view.stride())?;
-        Some(view.memory()[first_row * view.stride()..=(first_row + states.len() - 1) * view.stride()].as_ptr())
-    };
-    let Some(columns) = columns.iter().map(first_cell).collect::<Option<Vec<_>>>() else { return 0 };
-    let (Some(layout), Some(stride)) = (T::layout(tree.layout(), tree), stride) else { return 0 };
-    assert_eq!(columns.len(), layout.n_slots);
-    let block = Block { cuts: &layout.cuts, columns, stride, n_rows: states.len() };
-    let mut done = 0;
+impl<T> Cells<T> for &[*const T] {
+    #[inline(always)]
+    fn at(self, column: usize, offset: usize) -> *const T {
+        self[column].wrapping_add(offset)
+    }
+}
+
+/// Takes `steps` steps with some rows, given by their offsets. Unless it `ROUTES` missing values,
+/// it returns false if it met one.
+#[inline(always)]
+fn advance<T: Float, const ROUTES: bool>(
+    cuts: &[Cut<T>],
+    cells: impl Cells<T>,
+    offsets: &[usize],
+    nodes: &mut [u32],
+    steps: usize,
+) -> bool {
+    let mut sums = [T::default(); LANES];
+    for _ in 0..steps {
+        for (offsets, nodes) in offsets.as_chunks::<LANES>().0.iter().zip(nodes.as_chunks_mut::<LANES>().0) {
+            for lane in 0..LANES {
+                // SAFETY: `walk_group` starts rows at the root, and a cut leads only to its two
+                // children or, since nothing exceeds a leaf's threshold, to itself. Its offsets
+                // are those of the block's rows. No cell's value can affect either.
+                let (cut, cell) = unsafe {
+                    let cut = cuts.get_unchecked(nodes[lane] as usize);
+                    (cut, *cells.at(cut.column.into(), offsets[lane]))
+                };
+                nodes[lane] = cut.first + u32::from(cell > cut.threshold);
+                if ROUTES {
+                    nodes[lane] += u32::from(cut.missing_side & u8::from(cell.partial_cmp(&cell).is_none()));
+                } else {
+                    sums[lane] = sums[lane] + cell;
+                }
+            }
+        }
+    }
+    !sums.into_iter().fold(T::default(), T::add).to_f64().is_nan()
+}
+
+/// Scores the rows from `first_row` on. Returns false if it met a NaN that it cannot route.
+#[inline(never)]
+fn walk_group<T: Float, const ROUTES: bool>(
+    layout: &MatrixLayout<T>,
+    cells: impl Cells<T>,
+    stride: usize,
+    first_row: usize,
+    states: &mut [u32],
+) -> bool {
+    let (cuts, last) = (&layout.cuts[..], states.len() - 1);
+    // Spare lanes hold some row of the group at some node, which does no harm.
+    let mut lanes: [u8; GROUP] = std::array::from_fn(|lane| lane as u8);
+    let mut offsets: [usize; GROUP] = std::array::from_fn(|lane| (first_row + lane.min(last)) * stride);
+    let mut nodes = [0; GROUP];
+    let (mut n_live, mut steps) = (states.len(), layout.first_steps);
+    while n_live > 0 {
+        let n_lanes = n_live.next_multiple_of(LANES);
+        if !advance::<T, ROUTES>(cuts, cells, &offsets[..n_lanes], &mut nodes[..n_lanes], steps) {
+            return false;
+        }
+        let mut going = [0_u64; GROUP / 64];
+        for (word, nodes) in going.iter_mut().zip(nodes[..n_live].chunks(64)) {
+            *word = nodes.iter().rev().fold(0, |bits, &node| 2 * bits + u64::from(cuts[node as usize].first != node));
+        }
+        if n_live == states.len() {
+            states.iter_mut().zip(nodes).for_each(|(state, node)| *state = STOPPED | node);
+        }
+        let was_live = std::mem::take(&mut n_live);
+        for (word, &bits) in going.iter().enumerate().take(was_live.div_ceil(64)) {
+            if was_live < states.len() {
+                let ended = !bits & u64::MAX >> (word * 64 + 64).saturating_sub(was_live);
+                for_each_bit(ended, |bit| {
+                    states[usize::from(lanes[word * 64 + bit])] = STOPPED | nodes[word * 64 + bit]
+                });
+            }
+            for_each_bit(bits, |bit| {
+                let (from, to) = (word * 64 + bit, n_live % GROUP);
+                (lanes[to], offsets[to], nodes[to]) = (lanes[from], offsets[from], nodes[from]);
+                n_live += 1;
+            });
+        }
+        steps = STRIDE;
+    }
+    true
+}
+
+fn walk_groups<T: Float>(
+    tree: &Tree,
+    layout: &MatrixLayout<T>,
+    cells: impl Cells<T>,
+    stride: usize,
+    states: &mut [u32],
+) -> usize {
+    let (mut done, mut has_missing) = (0, false);
     for states in states.chunks_mut(GROUP) {
-        if !block.walk_group(layout.first_steps, done, states) {
+        has_missing = has_missing || !walk_group::<T, false>(layout, cells, stride, done, states);
+        if has_missing
+            && (tree.missing() == Missing::Blend || !walk_group::<T, true>(layout, cells, stride, done, states))
+        {
             break;
         }
         done += states.len();
     }
     done
+}
+
+/// Writes the final states of as many leading rows as this kernel can score, and returns their
+/// number. It stops near the first value to blend. `columns` has each slot's chunk and first row.
+pub(super) fn walk<T: Float>(tree: &Tree, columns: &[(&Chunk<'_>, usize)], states: &mut [u32]) -> usize {
+    fn view<'v, T: Float>(chunk: &'v Chunk<'_>) -> Option<&'v Strided<'v, T>> {
+        let crate::table::Cells::Numbers(numbers) = &chunk.cells else { return None };
+        T::view(numbers).filter(|_| chunk.nulls.is_none())
+    }
+    let Some(first) = columns.first().and_then(|&(chunk, _)| view::<T>(chunk)) else { return 0 };
+    let (stride, used) = (first.stride(), tree.used_features());
+    let cells = |&(chunk, first_row)| {
+        let view = view::<T>(chunk).filter(|view| view.stride() == stride)?;
+        Some(&view.memory()[first_row * stride..=(first_row + states.len() - 1) * stride])
+    };
+    let Some(blocks) = columns.iter().map(cells).collect::<Option<Vec<&[T]>>>() else { return 0 };
+    let Some(layout) = T::layout(tree.layout(), tree).filter(|_| blocks.len() == used.len()) else { return 0 };
+    let rows = first.memory()[columns[0].1 * stride..].as_ptr_range();
+    let lies_in_row = |(block, feature): (&&[T], &usize)| {
+        block.as_ptr() == rows.start.wrapping_add(feature - used[0]) && block.as_ptr_range().end <= rows.end
+    };
+    if blocks.iter().zip(used).all(lies_in_row) {
+        return walk_groups(tree, layout, ByRow(rows.start), stride, states);
+    }
+    let mut starts = vec![rows.start; used[used.len() - 1] - used[0] + 1];
+    blocks.iter().zip(used).for_each(|(block, feature)| starts[feature - used[0]] = block.as_ptr());
+    walk_groups(tree, layout, &starts[..], stride, states)
 }

@@ -8,6 +8,8 @@ mod partition;
 mod reader;
 mod row;
 
+use std::sync::OnceLock;
+
 pub use bind::{Unseen, UnseenColumn};
 pub(crate) use layout::LayoutCache;
 pub use row::{Outcome, absent};
@@ -46,12 +48,14 @@ pub struct Scorer<'s> {
 
 /// What a thread keeps from block to block.
 #[derive(Default)]
-struct Workspace<'s> {
-    readers: Vec<(Reader<'s>, usize)>,
+struct Workspace {
     lockstep: lockstep::Lockstep,
     partition: partition::Partition,
     states: Vec<u32>,
 }
+
+/// A reader for each chunk of each column, made at its first use and shared by all threads.
+type Readers<'s> = OnceLock<Vec<Vec<OnceLock<Reader<'s>>>>>;
 
 impl<'s> Scorer<'s> {
     /// Finds the tree's columns in `table`.
@@ -140,7 +144,8 @@ impl<'s> Scorer<'s> {
         // Compiling a large tree for a few rows would cost more than walking them.
         let is_few = self.n_rows <= FEW_ROWS || (!self.tree.is_compiled() && self.n_rows * 64 < self.tree.n_nodes());
         let is_plain = self.kernel.map_or(is_few, |kernel| kernel == Kernel::Plain);
-        let score_block = |space: &mut Workspace<'s>, first_row: usize, out: &mut [T], unseen: &mut Unseen| {
+        let readers = Readers::new();
+        let score_block = |space: &mut Workspace, first_row: usize, out: &mut [T], unseen: &mut Unseen| {
             job.check()?;
             let n_rows = out.len() / width;
             let mut escaped: Vec<usize> = Vec::new();
@@ -149,7 +154,7 @@ impl<'s> Scorer<'s> {
             } else {
                 let mut states = std::mem::take(&mut space.states);
                 states.resize(n_rows, 0);
-                self.walk_block(space, first_row, &mut states);
+                self.walk_block(space, &readers, first_row, &mut states);
                 if states.iter().fold(false, |any, &state| any | (state == ESCAPE)) {
                     escaped.extend((0..n_rows).filter(|&row| states[row] == ESCAPE));
                     escaped.iter().for_each(|&row| states[row] = STOPPED);
@@ -165,7 +170,8 @@ impl<'s> Scorer<'s> {
             }
             Ok(())
         };
-        job.run(self.n_rows * 2, || {
+        let steps_per_row = if is_plain { 32.0 } else { self.tree.layout().mean_depth };
+        job.run(self.n_rows * (1 + steps_per_row as usize / 4), || {
             let n_tasks = job::threads() * 4;
             let rows_per_task = if n_tasks == 4 { self.n_rows } else { self.n_rows.div_ceil(n_tasks) }.max(1);
             let reports = job::try_map(out.chunks_mut(rows_per_task * width).enumerate(), |(task, out)| {
@@ -182,7 +188,7 @@ impl<'s> Scorer<'s> {
     }
 
     /// Writes the final state of the rows from `first_row` on, in runs that cross no chunk's end.
-    fn walk_block(&self, space: &mut Workspace<'s>, mut first_row: usize, mut states: &mut [u32]) {
+    fn walk_block(&self, space: &mut Workspace, readers: &Readers<'s>, mut first_row: usize, mut states: &mut [u32]) {
         let (tree, layout) = (self.tree, self.tree.layout());
         if layout.start >= STOPPED {
             return states.fill(layout.start);
@@ -198,24 +204,24 @@ impl<'s> Scorer<'s> {
                 try_matrix = done == len;
             }
             if done == 0 {
-                for (slot, (chunk, offset)) in chunks.into_iter().enumerate() {
-                    let fresh = || {
-                        Reader::new(&tree.features()[tree.used_features()[slot]], chunk, chunk.len().min(self.n_rows))
-                    };
-                    match space.readers.get_mut(slot) {
-                        Some(held) if held.0.reads(chunk) => held.1 = offset,
-                        Some(held) => *held = (fresh(), offset),
-                        None => space.readers.push((fresh(), offset)),
-                    }
-                }
-                let can_partition =
-                    layout.is_binary && !space.readers.iter().any(|(reader, _)| reader.may_be_unreadable());
+                let slots = readers.get_or_init(|| {
+                    self.columns
+                        .iter()
+                        .map(|column| column.chunks().iter().map(|_| OnceLock::new()).collect())
+                        .collect()
+                });
+                let reader = |(slot, &(chunk, offset)): (usize, &(&'s crate::Chunk<'s>, usize))| {
+                    let fresh = || Reader::new(&tree.features()[tree.used_features()[slot]], chunk);
+                    (slots[slot][self.columns[slot].chunk_of(first_row)].get_or_init(fresh), offset)
+                };
+                let readers: Vec<_> = chunks.iter().enumerate().map(reader).collect();
+                let can_partition = layout.is_binary && !readers.iter().any(|(reader, _)| reader.may_be_unreadable());
                 // A node costs about as much as copying 32 cells.
                 let pays = layout.steps.len().min(len * layout.mean_depth as usize) * 32 < len * self.columns.len();
                 if can_partition && self.kernel.map_or(pays, |kernel| kernel == Kernel::Partition) {
-                    space.partition.walk(layout, &space.readers, run);
+                    space.partition.walk(tree, &readers, run);
                 } else {
-                    space.lockstep.walk(layout, &space.readers, run);
+                    space.lockstep.walk(tree, &readers, run);
                 }
                 done = len;
             }

@@ -5,6 +5,7 @@
 
 use super::layout::{Layout, STOPPED, Step};
 use super::reader::Reader;
+use crate::Tree;
 
 /// Rows in one call. Their positions fit 16 bits.
 pub(super) const MAX_ROWS: usize = 1 << 14;
@@ -24,7 +25,8 @@ pub(super) struct Partition {
 
 impl Partition {
     /// Writes the final state of each row. No reader may have unreadable cells.
-    pub(super) fn walk(&mut self, layout: &Layout, columns: &[(Reader<'_>, usize)], states: &mut [u32]) {
+    pub(super) fn walk(&mut self, tree: &Tree, columns: &[(&Reader<'_>, usize)], states: &mut [u32]) {
+        let layout = tree.layout();
         let Self { rows, pending, sides, spare } = self;
         let mut end = states.len();
         rows.clear();
@@ -45,7 +47,7 @@ impl Partition {
                 let (listed, mut kept) = (&mut spare[..end - start], 0);
                 listed.copy_from_slice(&rows[start..end]);
                 reader.read_each(*first_row, listed, |position, cell| {
-                    let state = layout.next[step.entry(cell)];
+                    let state = layout.advance(tree, step, cell);
                     states[usize::from(listed[position])] = state;
                     (rows[start + kept], sides[kept]) = (listed[position], u8::from(state != step.children[0]));
                     kept += usize::from(step.children.contains(&state));

@@ -24,8 +24,8 @@ fn code(categories: &Categories, value: &Value<'_>) -> u32 {
 }
 
 impl<'r> Reader<'r> {
-    /// A reader that will be asked for about `n_rows` cells.
-    pub(super) fn new(feature: &'r Feature, chunk: &'r Chunk<'r>, n_rows: usize) -> Self {
+    pub(super) fn new(feature: &'r Feature, chunk: &'r Chunk<'r>) -> Self {
+        let n_rows = chunk.len();
         let codes = match (&feature.kind, &chunk.cells) {
             (Kind::Categorical(categories), Cells::Coded(_, dictionary)) if dictionary.len() <= n_rows => {
                 let entries = (0..dictionary.len()).map(|entry| dictionary.get(entry)).chain([Value::Missing]);
@@ -37,10 +37,6 @@ impl<'r> Reader<'r> {
             _ => None,
         };
         Self { feature, chunk, codes }
-    }
-
-    pub(super) fn reads(&self, chunk: &Chunk<'_>) -> bool {
-        std::ptr::addr_eq(self.chunk, chunk)
     }
 
     /// Whether some cell may come out as [`UNREADABLE`].

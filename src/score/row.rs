@@ -85,14 +85,14 @@ impl Tree {
             let step = &layout.steps[state as usize];
             let feature = self.used_features()[step.slot as usize];
             let n_categories = || self.features()[feature].categories().len();
-            let entry = match cell(feature)? {
-                Cell::Number(number) if step.code_mask == 0 => step.entry(number.to_bits()),
-                Cell::Missing if step.code_mask == 0 => step.entry(f64::NAN.to_bits()),
-                Cell::Missing => step.entry(n_categories() as u64),
-                Cell::Category(code) if (code as usize) < n_categories() => step.entry(code.into()),
+            let bits = match cell(feature)? {
+                Cell::Number(number) if step.code_mask == 0 => number.to_bits(),
+                Cell::Missing if step.code_mask == 0 => f64::NAN.to_bits(),
+                Cell::Missing => n_categories() as u64,
+                Cell::Category(code) if (code as usize) < n_categories() => code.into(),
                 _ => break,
             };
-            state = layout.next[entry];
+            state = layout.advance(self, step, bits);
         }
         if state < STOPPED || state == ESCAPE {
             return self.walk(cell, |_, _, _| {});

@@ -80,6 +80,15 @@ impl<'a> Chunk<'a> {
         Self::new(Cells::Coded(codes, Arc::new(dictionary)), len)
     }
 
+    /// These numbers, with their nulls, as positions in `dictionary`.
+    #[must_use]
+    pub fn into_coded(self, dictionary: Chunk<'a>) -> Self {
+        match self.cells {
+            Cells::Numbers(codes) => Self { nulls: self.nulls, ..Self::coded(codes, dictionary) },
+            _ => Self::unusable(self.len, "category codes must be whole numbers"),
+        }
+    }
+
     /// Booleans as the bytes 0 and 1.
     pub fn booleans(bytes: Numbers<'a>) -> Self {
         Self::coded(bytes, Self::values([false, true]))

@@ -80,10 +80,16 @@ impl<'a> Column<'a> {
         &self.chunks
     }
 
+    /// The position of the chunk that holds `row`.
+    #[inline]
+    pub(crate) fn chunk_of(&self, row: usize) -> usize {
+        self.starts.partition_point(|&start| start <= row) - 1
+    }
+
     /// The chunk that holds `row`, and the row's position in it.
     #[inline]
     pub(crate) fn locate(&self, row: usize) -> (&Chunk<'a>, usize) {
-        let index = self.starts.partition_point(|&start| start <= row) - 1;
+        let index = self.chunk_of(row);
         (&self.chunks[index], row - self.starts[index])
     }
 

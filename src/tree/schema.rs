@@ -152,7 +152,7 @@ pub struct Estimate {
     pub error: f64,
     /// The same measure for always predicting the majority class, or the mean.
     pub baseline: f64,
-    /// The number of folds; 1 for a single validation split.
+    /// The number of folds, of five, that were held back in turn.
     pub folds: u32,
 }
 

@@ -30,8 +30,8 @@ impl Tree {
         add("Size", format!("{nodes}, {leaves}, depth {}", self.depth()));
         if let Some(estimate) = training.estimate {
             let method = match estimate.folds {
-                1 => "on held-back rows".into(),
-                folds => format!("by {folds}-fold cross-validation"),
+                5 => "by 5-fold cross-validation",
+                _ => "on held-back rows",
             };
             let (error, baseline) = (estimate.error, estimate.baseline);
             add(

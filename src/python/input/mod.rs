@@ -31,7 +31,10 @@ fn chunks(source: &Bound<'_, PyAny>) -> PyResult<Vec<Chunk<'static>>> {
     if let Ok(parts) = source.cast::<PyTuple>() {
         let (kind, first, second): (Bound<'_, PyAny>, Bound<'_, PyAny>, Bound<'_, PyAny>) = parts.extract()?;
         return Ok(vec![match kind.extract()? {
-            "coded" => Chunk::coded(ndarray::Matrix::new(first.cast()?, 1)?.codes()?, one(&second)?),
+            "coded" => {
+                let dictionary = one(&second)?;
+                return Ok(chunks(&first)?.into_iter().map(|codes| codes.into_coded(dictionary.clone())).collect());
+            }
             _ => ndarray::mask(one(&first)?, second.cast()?)?,
         }]);
     }

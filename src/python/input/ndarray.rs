@@ -111,11 +111,6 @@ impl<'py> Matrix<'py> {
         })
     }
 
-    /// The first column as dictionary positions.
-    pub(super) fn codes(&self) -> PyResult<Numbers<'static>> {
-        self.numbers(0).ok_or_else(|| PyTypeError::new_err("category codes must be integers"))
-    }
-
     pub(super) fn column(&self, column: usize) -> PyResult<Chunk<'static>> {
         match (self.kind, self.numbers(column), self.tick) {
             (b'b', Some(bytes), _) => Ok(Chunk::booleans(bytes)),

@@ -1,0 +1,121 @@
+"""Awkward shapes, every container, and the features around fitting, beside scikit-learn."""
+
+from __future__ import annotations
+
+import pickle
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import peers
+import polars as pl
+import pyarrow as pa
+import workloads
+from harness import Bench, best_time
+from sklearn import model_selection
+from sklearn.tree import DecisionTreeClassifier
+
+import id3rs
+
+
+def many_categories(rows: int) -> workloads.Table:
+    x, y = workloads.mixed(rows, seed=3)
+    codes = np.random.default_rng(3).integers(0, 50_000, rows)
+    return x.assign(wide=pd.Categorical(codes)), np.where(codes % 7 == 0, 1, y)
+
+
+def half_missing(rows: int) -> workloads.Table:
+    x, y = workloads.numeric(rows, seed=4)
+    return x.mask(np.random.default_rng(4).random(x.shape) < 0.5), y
+
+
+def sorted_rows(rows: int) -> workloads.Table:
+    x, y = workloads.numeric(rows, columns=3, seed=5)
+    order = x["x0"].argsort().to_numpy()
+    return x.iloc[order], y[order]
+
+
+def long_text(rows: int) -> workloads.Table:
+    x, y = workloads.categorical(rows, seed=6)
+    return x.apply(lambda column: column.cat.rename_categories(lambda name: f"Größenklasse für 配送センター {name}")), y
+
+
+SHAPES: dict[str, Callable[[], workloads.Table]] = {
+    "100 rows": lambda: workloads.mixed(100, seed=1),
+    "10,000 rows": lambda: workloads.mixed(10_000, seed=1),
+    "2,000 columns, 3,000 rows": lambda: workloads.numeric(3000, columns=2000, seed=2),
+    "100 classes, 50,000 rows": lambda: workloads.numeric(50_000, classes=100, seed=2),
+    "50,000 categories, 200,000 rows": lambda: many_categories(200_000),
+    "half missing, 50,000 rows": lambda: half_missing(50_000),
+    "sorted, 3 columns, 200,000 rows": lambda: sorted_rows(200_000),
+    "depth 4,999": lambda: (pd.DataFrame({"x": np.arange(5000)}), np.arange(5000) % 2),
+    "long non-ASCII text, 200,000 rows": lambda: long_text(200_000),
+}
+
+
+def time_shapes(bench: Bench) -> None:
+    for shape, make in SHAPES.items():
+        if not bench.wants(job := f"shape: {shape}"):
+            continue
+        x, y = make()
+        matrix, other = peers.codes(x), DecisionTreeClassifier()
+        data = workloads.as_strings(x) if "text" in shape else x
+        peer = {"scikit-learn": best_time(partial(other.fit, matrix, y))}
+        for algorithm in ("id3", "c45", "cart", "auto"):
+            bench.compare(f"{job}, fit {algorithm}", partial(id3rs.fit, data, y, algorithm=algorithm), peer)
+        tree = id3rs.fit(data, y, algorithm="cart")
+        bench.compare(f"{job}, predict", partial(tree.predict, data), {"scikit-learn": partial(other.predict, matrix)})
+
+
+def time_containers(bench: Bench) -> None:
+    for rows in (100, 10_000, 300_000):
+        if not bench.wants(job := f"container: fit cart, depth 8, {rows:,} rows"):
+            continue
+        x, y = workloads.mixed(rows, seed=7)
+        text, matrix = workloads.as_strings(x), peers.codes(x)
+        peer = {"scikit-learn": best_time(partial(DecisionTreeClassifier(max_depth=8).fit, matrix, y))}
+        containers = {
+            "NumPy by row": matrix, "NumPy by column": np.asfortranarray(matrix), "pandas categories": x, "pandas text": text,
+            "pandas objects": text.astype(object), "Polars": pl.from_pandas(text), "Arrow": pa.Table.from_pandas(text),
+            "list of dicts": pl.from_pandas(text).to_dicts(),
+        }  # fmt: skip
+        for name, data in containers.items():
+            bench.compare(f"{job}, {name}", partial(id3rs.fit, data, y, algorithm="cart", max_depth=8), peer)
+
+
+def time_features(bench: Bench) -> None:
+    for rows in (100, 10_000, 100_000):
+        if not bench.wants(job := f"feature: {rows:,} rows"):
+            continue
+        x, y = workloads.mixed(rows, seed=8)
+        matrix, learner = peers.codes(x), DecisionTreeClassifier()
+        tree, other, sizes = id3rs.fit(x, y, algorithm="cart"), DecisionTreeClassifier().fit(matrix, y), [0.1, 0.5, 1.0]
+        jobs = 1 if rows < 10_000 else peers.CORES
+        with tempfile.TemporaryDirectory() as folder:
+            ours, theirs = Path(folder, "tree.json"), Path(folder, "tree.pickle")
+            calls = {
+                "cross_validate": (partial(id3rs.cross_validate, x, y, algorithm="cart"),
+                                   partial(model_selection.cross_val_score, learner, matrix, y, n_jobs=jobs)),
+                "learning_curve": (partial(id3rs.learning_curve, x, y, sizes, algorithm="cart"),
+                                   partial(model_selection.learning_curve, learner, matrix, y, train_sizes=sizes, n_jobs=jobs)),
+                "ccp_alpha": (partial(id3rs.fit, x, y, algorithm="cart", ccp_alpha=1e-3),
+                              partial(DecisionTreeClassifier(ccp_alpha=1e-3).fit, matrix, y)),
+                "evaluate": (partial(tree.evaluate, x, y), partial(other.score, matrix, y)),
+                "prune (peer: scoring alone)": (partial(tree.prune, x, y), partial(other.score, matrix, y)),
+                "save (peer: pickle, with no check and no sync)": (partial(tree.save, ours), lambda o=other, p=theirs: p.write_bytes(pickle.dumps(o))),
+                "load (peer: pickle, with no check)": (partial(id3rs.load, ours), lambda p=theirs: pickle.loads(p.read_bytes())),
+            }  # fmt: skip
+            for name, (own, peer) in calls.items():
+                bench.compare(f"{job}, {name}", own, {"scikit-learn": peer})
+
+
+def main(bench: Bench) -> None:
+    for part in (time_shapes, time_containers, time_features):
+        part(bench)
+
+
+if __name__ == "__main__":
+    main(Bench())
