@@ -244,12 +244,16 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             // C4.5 counts the cuts, so it needs every distinct number. And with many classes, a
             // cell for each bin can cost more than sorting the rows.
             let by_rows = candidate.bins.as_ref().is_some_and(|bins| {
-                let is_costly = self.measure.is_wide() && tabled.is_none() && sorting_pays(samples.len(), candidate.n_codes() * width, width);
+                let is_costly = self.measure.is_wide()
+                    && tabled.is_none()
+                    && sorting_pays(samples.len(), candidate.n_codes() * width, width);
                 is_costly || (context.rules.c45_selection && !bins.are_exact())
             });
             let view = || CodeView::new(context.data, candidate, samples.len());
             let groups = match tabled {
-                Some((table, start)) => Groups { cells: &table[start * width..][..candidate.n_codes() * width], codes: None },
+                Some((table, start)) => {
+                    Groups { cells: &table[start * width..][..candidate.n_codes() * width], codes: None }
+                }
                 None if by_rows => grouper.known_and_missing(view(), candidate, samples, self.node.cell.as_ref()),
                 None => grouper.group(view(), candidate.n_codes(), samples, width, summary.center(), |code| code),
             };

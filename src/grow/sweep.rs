@@ -165,13 +165,17 @@ impl<'r, M: Measure> Running<'r, M> {
             left[position] = after;
             if position < measure.n_orders() {
                 *first = (first.0 + amount, first.1 + (measure.term(after) - measure.term(before)));
-                *second = (second.0.without(amount), second.1 + (measure.term(total.without(after)) - measure.term(total.without(before))));
+                *second = (
+                    second.0.without(amount),
+                    second.1 + (measure.term(total.without(after)) - measure.term(total.without(before))),
+                );
             }
         });
         // The drift is largest beside a side of almost no weight, so such a cut is always scored.
         if second.0.into() < 1e-5 * whole.weight {
             return f64::INFINITY;
         }
-        measure.purity_from(first.1, first.0) + measure.purity_from(second.1, second.0) - whole.purity + 1e-7 * whole.weight
+        measure.purity_from(first.1, first.0) + measure.purity_from(second.1, second.0) - whole.purity
+            + 1e-7 * whole.weight
     }
 }

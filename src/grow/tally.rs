@@ -66,7 +66,10 @@ impl TableLayout {
     #[inline]
     pub(super) fn pays<S: Sample>(&self, n_rows: usize, width: usize) -> bool {
         let cells_per_row = self.n_columns * if S::Count::IS_EXACT { 5 } else { 3 };
-        n_rows > 6 && n_rows * cells_per_row > self.n_cells && self.n_cells * width <= MAX_TABLE_COUNTS && !sorting_pays(n_rows * self.n_columns, self.n_cells * width, width)
+        n_rows > 6
+            && n_rows * cells_per_row > self.n_cells
+            && self.n_cells * width <= MAX_TABLE_COUNTS
+            && !sorting_pays(n_rows * self.n_columns, self.n_cells * width, width)
     }
 
     /// The number of rows that cost as much to count as a table has counts.
@@ -371,12 +374,25 @@ impl<C: Count> Grouper<C> {
     }
 
     /// One cell for all known values, and one for any missing. `total` is the node's cell.
-    pub(super) fn known_and_missing<'g, S: Sample<Count = C>>(&'g mut self, view: CodeView<'_>, candidate: &Candidate<'_>, samples: &[S], total: &'g [C]) -> Groups<'g, C> {
+    pub(super) fn known_and_missing<'g, S: Sample<Count = C>>(
+        &'g mut self,
+        view: CodeView<'_>,
+        candidate: &Candidate<'_>,
+        samples: &[S],
+        total: &'g [C],
+    ) -> Groups<'g, C> {
         if !candidate.has_missing {
             return Groups { cells: total, codes: Some(&[0]) };
         }
         let missing = candidate.n_known as u32;
-        self.group(view, candidate.n_codes(), samples, total.len(), 0.0, |code| if code == missing { missing } else { 0 })
+        self.group(
+            view,
+            candidate.n_codes(),
+            samples,
+            total.len(),
+            0.0,
+            |code| if code == missing { missing } else { 0 },
+        )
     }
 }
 

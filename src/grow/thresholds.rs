@@ -180,8 +180,8 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             }
             if by_rows {
                 if context.rules.c45_selection {
- n_cuts += self.count_row_cuts(&sweep, left.as_ref(), opener.sorter.rows());
-}
+                    n_cuts += self.count_row_cuts(&sweep, left.as_ref(), opener.sorter.rows());
+                }
                 self.sweep_rows(&sweep, left, opener.sorter.rows(), candidate, true, missing, &mut best);
                 continue;
             }

@@ -18,6 +18,10 @@ const STRIDE: usize = 4;
 pub(super) trait Float: Number + PartialOrd + Add<Output = Self> {
     /// The largest value of this type that does not exceed `threshold`.
     fn at_most(threshold: f64) -> Self;
+    #[inline(always)]
+    fn is_nan(self) -> bool {
+        self.partial_cmp(&self).is_none()
+    }
     fn view<'v, 'a>(numbers: &'v Numbers<'a>) -> Option<&'v Strided<'a, Self>>;
     fn layout<'l>(layout: &'l Layout, tree: &Tree) -> Option<&'l MatrixLayout<Self>>;
 }
@@ -48,23 +52,26 @@ impl Float for f64 {
 }
 
 #[derive(Clone, Copy, Debug)]
-#[repr(align(16))]
-struct Cut<T> {
-    threshold: T,
+#[repr(align(8))]
+struct Link {
+    /// The child for a cell that is at most the threshold. Any other takes the next node, which
+    /// for a leaf, whose threshold is NaN, is itself.
+    first: u32,
     /// The column's position among the features, from the first that is tested.
     column: u16,
-    /// 1 if a missing value takes the second child.
-    missing_side: u8,
-    /// The first child; a leaf's own id.
-    first: u32,
+    /// 1 if a missing value takes the first child.
+    missing_goes_first: u8,
 }
 
-/// One cut for each node, by id.
+/// A threshold and a link for each node, by id.
 #[derive(Clone, Debug)]
 pub(super) struct MatrixLayout<T> {
-    cuts: Vec<Cut<T>>,
+    thresholds: Vec<T>,
+    links: Vec<Link>,
     /// Steps to take before the first drop of finished rows.
     first_steps: usize,
+    /// Whether those take every row to its leaf.
+    is_level: bool,
 }
 
 impl<T: Float> MatrixLayout<T> {
@@ -74,33 +81,34 @@ impl<T: Float> MatrixLayout<T> {
             let (Some(feature), Some(test)) = (node.feature_index(), node.test()) else {
                 // A leaf tests the root's column, whose cell the row has read already.
                 let column = column(tree.root().feature_index()?)?;
-                return Some(Cut {
-                    threshold: T::at_most(f64::INFINITY),
-                    column,
-                    missing_side: 0,
-                    first: node.id() as u32,
-                });
+                return Some((
+                    T::at_most(f64::NAN),
+                    Link { first: node.id() as u32 - 1, column, missing_goes_first: 0 },
+                ));
             };
             let threshold = T::at_most(match test {
                 Test::Threshold { threshold, .. } => threshold,
                 Test::Known => f64::INFINITY,
                 Test::Subset { .. } | Test::Multiway { .. } => return None,
             });
-            let missing_side = (node.route(Cell::Missing) == Route::Branch(1)).into();
-            let cut = Cut { threshold, column: column(feature)?, missing_side, first: node.child(0).id() as u32 };
-            (node.feature()?.scale() == Some(crate::Scale::Number)).then_some(cut)
+            let missing_goes_first = (node.route(Cell::Missing) == Route::Branch(0)).into();
+            let link = Link { first: node.child(0).id() as u32, column: column(feature)?, missing_goes_first };
+            (node.feature()?.scale() == Some(crate::Scale::Number)).then_some((threshold, link))
         };
-        let cuts = tree.nodes().map(cut).collect::<Option<_>>()?;
+        let (thresholds, links) = tree.nodes().map(cut).collect::<Option<_>>()?;
         let (depth, mean_depth) = (tree.depth(), tree.layout().mean_depth as usize);
         let first_steps = if depth <= mean_depth + STRIDE { depth } else { (mean_depth * 2 / 3).max(STRIDE) };
-        Some(Self { cuts, first_steps })
+        Some(Self { thresholds, links, first_steps, is_level: first_steps >= depth })
     }
 }
 
 /// Finds a block's cells. `walk` makes sure that every tested column has all the block's rows.
 trait Cells<T>: Copy {
-    /// The address of a column's cell, `offset` elements after its first.
-    fn at(self, column: usize, offset: usize) -> *const T;
+    /// What stands for a row.
+    type Row: Copy;
+    /// The row whose cells lie `offset` elements after each column's first.
+    fn row(self, offset: usize) -> Self::Row;
+    fn at(self, row: Self::Row, column: usize) -> *const T;
 }
 
 /// Columns that follow one another in each row.
@@ -108,91 +116,99 @@ trait Cells<T>: Copy {
 struct ByRow<T>(*const T);
 
 impl<T: Copy> Cells<T> for ByRow<T> {
+    type Row = *const T;
     #[inline(always)]
-    fn at(self, column: usize, offset: usize) -> *const T {
-        self.0.wrapping_add(offset).wrapping_add(column)
+    fn row(self, offset: usize) -> *const T {
+        self.0.wrapping_add(offset)
+    }
+    #[inline(always)]
+    fn at(self, row: *const T, column: usize) -> *const T {
+        row.wrapping_add(column)
     }
 }
 
 impl<T> Cells<T> for &[*const T] {
+    type Row = usize;
     #[inline(always)]
-    fn at(self, column: usize, offset: usize) -> *const T {
-        self[column].wrapping_add(offset)
+    fn row(self, offset: usize) -> usize {
+        offset
+    }
+    #[inline(always)]
+    fn at(self, row: usize, column: usize) -> *const T {
+        self[column].wrapping_add(row)
     }
 }
 
-/// Takes `steps` steps with some rows, given by their offsets. Unless it `ROUTES` missing values,
-/// it returns false if it met one.
+/// Takes `steps` steps with some rows. Unless it `ROUTES` missing values, it returns false if it
+/// met one.
 #[inline(always)]
-fn advance<T: Float, const ROUTES: bool>(
-    cuts: &[Cut<T>],
-    cells: impl Cells<T>,
-    offsets: &[usize],
+#[expect(clippy::neg_cmp_op_on_partial_ord, reason = "NaN on either side must count, and this is one carry flag")]
+fn advance<T: Float, C: Cells<T>, const ROUTES: bool>(
+    layout: &MatrixLayout<T>,
+    cells: C,
+    rows: &[C::Row],
     nodes: &mut [u32],
     steps: usize,
 ) -> bool {
-    let mut sums = [T::default(); LANES];
+    let (thresholds, links, mut sums) = (&layout.thresholds[..], &layout.links[..], [T::default(); LANES]);
     for _ in 0..steps {
-        for (offsets, nodes) in offsets.as_chunks::<LANES>().0.iter().zip(nodes.as_chunks_mut::<LANES>().0) {
+        for (rows, nodes) in rows.as_chunks::<LANES>().0.iter().zip(nodes.as_chunks_mut::<LANES>().0) {
             for lane in 0..LANES {
-                // SAFETY: `walk_group` starts rows at the root, and a cut leads only to its two
-                // children or, since nothing exceeds a leaf's threshold, to itself. Its offsets
-                // are those of the block's rows. No cell's value can affect either.
-                let (cut, cell) = unsafe {
-                    let cut = cuts.get_unchecked(nodes[lane] as usize);
-                    (cut, *cells.at(cut.column.into(), offsets[lane]))
+                // SAFETY: `walk_group` starts rows at the root, and a node leads only to its two
+                // children or, from a leaf, to itself, whatever the cell. Its rows are the block's.
+                let (threshold, link, cell) = unsafe {
+                    let link = links.get_unchecked(nodes[lane] as usize);
+                    (*thresholds.get_unchecked(nodes[lane] as usize), link, *cells.at(rows[lane], link.column.into()))
                 };
-                nodes[lane] = cut.first + u32::from(cell > cut.threshold);
+                nodes[lane] = link.first + u32::from(!(threshold >= cell));
                 if ROUTES {
-                    nodes[lane] += u32::from(cut.missing_side & u8::from(cell.partial_cmp(&cell).is_none()));
+                    nodes[lane] -= u32::from(link.missing_goes_first & u8::from(cell.is_nan()));
                 } else {
                     sums[lane] = sums[lane] + cell;
                 }
             }
         }
     }
-    !sums.into_iter().fold(T::default(), T::add).to_f64().is_nan()
+    !sums.into_iter().fold(T::default(), T::add).is_nan()
 }
 
 /// Scores the rows from `first_row` on. Returns false if it met a NaN that it cannot route.
 #[inline(never)]
-fn walk_group<T: Float, const ROUTES: bool>(
+fn walk_group<T: Float, C: Cells<T>, const ROUTES: bool>(
     layout: &MatrixLayout<T>,
-    cells: impl Cells<T>,
+    cells: C,
     stride: usize,
     first_row: usize,
     states: &mut [u32],
 ) -> bool {
-    let (cuts, last) = (&layout.cuts[..], states.len() - 1);
     // Spare lanes hold some row of the group at some node, which does no harm.
+    let (mut rows, mut nodes, mut offset) = ([cells.row(first_row * stride); GROUP], [0; GROUP], first_row * stride);
+    rows[..states.len()].iter_mut().for_each(|row| (*row, offset) = (cells.row(offset), offset + stride));
     let mut lanes: [u8; GROUP] = std::array::from_fn(|lane| lane as u8);
-    let mut offsets: [usize; GROUP] = std::array::from_fn(|lane| (first_row + lane.min(last)) * stride);
-    let mut nodes = [0; GROUP];
     let (mut n_live, mut steps) = (states.len(), layout.first_steps);
     while n_live > 0 {
         let n_lanes = n_live.next_multiple_of(LANES);
-        if !advance::<T, ROUTES>(cuts, cells, &offsets[..n_lanes], &mut nodes[..n_lanes], steps) {
+        if !advance::<T, C, ROUTES>(layout, cells, &rows[..n_lanes], &mut nodes[..n_lanes], steps) {
             return false;
         }
-        let mut going = [0_u64; GROUP / 64];
-        for (word, nodes) in going.iter_mut().zip(nodes[..n_live].chunks(64)) {
-            *word = nodes.iter().rev().fold(0, |bits, &node| 2 * bits + u64::from(cuts[node as usize].first != node));
-        }
-        if n_live == states.len() {
+        if layout.is_level {
             states.iter_mut().zip(nodes).for_each(|(state, node)| *state = STOPPED | node);
+            break;
         }
-        let was_live = std::mem::take(&mut n_live);
-        for (word, &bits) in going.iter().enumerate().take(was_live.div_ceil(64)) {
-            if was_live < states.len() {
-                let ended = !bits & u64::MAX >> (word * 64 + 64).saturating_sub(was_live);
-                for_each_bit(ended, |bit| {
-                    states[usize::from(lanes[word * 64 + bit])] = STOPPED | nodes[word * 64 + bit]
-                });
-            }
-            for_each_bit(bits, |bit| {
-                let (from, to) = (word * 64 + bit, n_live % GROUP);
-                (lanes[to], offsets[to], nodes[to]) = (lanes[from], offsets[from], nodes[from]);
-                n_live += 1;
+        let mut ended = [0_u64; GROUP / 64];
+        for (word, nodes) in ended.iter_mut().zip(nodes[..n_live].chunks(64)) {
+            *word = nodes
+                .iter()
+                .rev()
+                .fold(0, |bits, &node| 2 * bits + u64::from(layout.thresholds[node as usize].is_nan()));
+        }
+        // From the back, each finished row gives its lane to the last one that is still going.
+        for (word, &bits) in ended.iter().enumerate().rev() {
+            for_each_bit(bits.reverse_bits(), |bit| {
+                n_live -= 1;
+                let (lane, last) = ((word * 64 + 63 - bit) % GROUP, n_live % GROUP);
+                states[usize::from(lanes[lane])] = STOPPED | nodes[lane];
+                (lanes[lane], rows[lane], nodes[lane]) = (lanes[last], rows[last], nodes[last]);
             });
         }
         steps = STRIDE;
@@ -209,9 +225,9 @@ fn walk_groups<T: Float>(
 ) -> usize {
     let (mut done, mut has_missing) = (0, false);
     for states in states.chunks_mut(GROUP) {
-        has_missing = has_missing || !walk_group::<T, false>(layout, cells, stride, done, states);
+        has_missing = has_missing || !walk_group::<T, _, false>(layout, cells, stride, done, states);
         if has_missing
-            && (tree.missing() == Missing::Blend || !walk_group::<T, true>(layout, cells, stride, done, states))
+            && (tree.missing() == Missing::Blend || !walk_group::<T, _, true>(layout, cells, stride, done, states))
         {
             break;
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::layout::Bits;
-use crate::table::{Cells, Number, with_numbers};
+use crate::table::{Cells, KEY_BATCH, Number, with_numbers};
 use crate::tree::{Categories, Feature, Kind};
 use crate::{Chunk, Scale, Value};
 
@@ -70,12 +70,20 @@ impl<'r> Reader<'r> {
         let listed = rows.iter().map(|&row| first_row + usize::from(row));
         let Some(nulls) = &self.chunk.nulls else { return self.visit(listed, sink) };
         let missing = self.missing();
-        self.visit(listed, |position, cell| {
-            sink(
-                position,
-                std::hint::select_unpredictable(nulls.is_null(first_row + usize::from(rows[position])), missing, cell),
-            );
-        });
+        self.visit(
+            listed,
+            #[inline(always)]
+            |position, cell| {
+                sink(
+                    position,
+                    std::hint::select_unpredictable(
+                        nulls.is_null(first_row + usize::from(rows[position])),
+                        missing,
+                        cell,
+                    ),
+                );
+            },
+        );
     }
 
     /// As [`Reader::read_each`], with any cell where the chunk has a null.
@@ -110,7 +118,15 @@ impl<'r> Reader<'r> {
             }),
             (Kind::Categorical(categories), Cells::Text(text), _) => {
                 let (index, other) = (categories.index(), categories.values().len() as u32 + 1);
-                text.for_each_key(rows, |position, key| sink(position, index.find_text(key).unwrap_or(other).into()));
+                let (mut rows, mut batch, mut codes) = (rows, [0; KEY_BATCH], [0; KEY_BATCH]);
+                for first in (0..).step_by(KEY_BATCH) {
+                    let len = batch.iter_mut().zip(&mut rows).map(|(slot, row)| *slot = row).count();
+                    index.find_all(text, &batch[..len], other, &mut codes);
+                    (0..len).for_each(|offset| sink(first + offset, codes[offset].into()));
+                    if len < KEY_BATCH {
+                        break;
+                    }
+                }
             }
             _ => rows.enumerate().for_each(|(position, row)| sink(position, self.read_slowly(row))),
         }

@@ -1,7 +1,7 @@
 //! Gives each distinct value a code. Training and scoring both turn text into codes here.
 //!
 //! Text of up to 15 bytes, as most categories are, is packed with its length into one 128-bit
-//! key. Finding it then takes one multiplication and one comparison, and follows no pointer.
+//! key. Finding it then takes two multiplications and one comparison, and follows no pointer.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -12,8 +12,12 @@ use hashbrown::HashMap;
 use super::{Text, Value};
 
 const SHORT: usize = 15;
-/// No packed text has a length of 255.
-const VACANT: u128 = u128::MAX;
+/// The key of all longer text. No packed text has a length of 255.
+const LONG: u128 = u128::MAX;
+/// The key of a vacant slot.
+const VACANT: u128 = u128::MAX - 1;
+/// Keys are read in a loop of their own, this many at a time, so that cache misses overlap.
+pub(crate) const KEY_BATCH: usize = 64;
 
 /// For each length, the bits of a key that hold text.
 static MASKS: [u128; SHORT + 1] = {
@@ -26,75 +30,72 @@ static MASKS: [u128; SHORT + 1] = {
     masks
 };
 
-/// Text in the form in which it is looked up.
-#[derive(Clone, Copy)]
-pub(crate) enum TextKey<'a> {
-    Short(u128),
-    Long(&'a [u8]),
+#[inline(always)]
+fn packed(bytes: u128, len: usize) -> u128 {
+    bytes & MASKS[len] | (len as u128) << 120
 }
 
-impl<'a> TextKey<'a> {
-    #[inline]
-    pub(crate) fn new(text: &'a [u8]) -> Self {
-        if text.len() > SHORT {
-            return Self::Long(text);
+/// The key of `text`, from loads that overlap where it is not a power of two long.
+#[inline]
+fn key_of(text: &[u8]) -> u128 {
+    let len = text.len();
+    let bytes = match (text.first_chunk().zip(text.last_chunk()), text.first_chunk().zip(text.last_chunk())) {
+        _ if len > SHORT => return LONG,
+        (Some((&head, &tail)), _) => {
+            u128::from(u64::from_le_bytes(head)) | u128::from(u64::from_le_bytes(tail)) << (8 * (len - 8))
         }
-        let mut bytes = [0; 16];
-        bytes[..text.len()].copy_from_slice(text);
-        Self::packed(u128::from_le_bytes(bytes), text.len())
-    }
-
-    #[inline(always)]
-    fn packed(bytes: u128, len: usize) -> Self {
-        Self::Short(bytes & MASKS[len] | (len as u128) << 120)
-    }
-
-    /// The key of `buffer[start..end]`. Reading past the text's end saves a copy.
-    #[inline(always)]
-    pub(crate) fn within(buffer: &'a [u8], start: usize, end: usize) -> Self {
-        let len = end.wrapping_sub(start);
-        match buffer.get(start..).and_then(<[u8]>::first_chunk) {
-            Some(&bytes) if len <= SHORT => Self::packed(u128::from_le_bytes(bytes), len),
-            _ => Self::new(&buffer[start..end]),
+        (_, Some((&head, &tail))) => {
+            (u64::from(u32::from_le_bytes(head)) | u64::from(u32::from_le_bytes(tail)) << (8 * (len - 4))).into()
         }
-    }
+        _ => text.iter().rev().fold(0_u32, |bytes, &byte| bytes << 8 | u32::from(byte)).into(),
+    };
+    packed(bytes, len)
 }
 
 impl Text {
-    /// Calls `visit` with the position and key of each of `rows`, nulls included.
+    /// Writes the key of each of `rows`, nulls included.
     #[inline(always)]
-    pub(crate) fn for_each_key(&self, rows: impl Iterator<Item = usize>, mut visit: impl FnMut(usize, TextKey<'_>)) {
+    fn write_keys(&self, rows: &[usize], keys: &mut [u128]) {
         #[inline(always)]
-        fn by_offsets<O: OffsetSizeTrait>(
-            array: &GenericStringArray<O>,
-            rows: impl Iterator<Item = usize>,
-            visit: &mut impl FnMut(usize, TextKey<'_>),
-        ) {
+        fn by_offsets<O: OffsetSizeTrait>(array: &GenericStringArray<O>, rows: &[usize], keys: &mut [u128]) {
             let (offsets, buffer) = (array.value_offsets(), array.value_data());
-            for (position, row) in rows.enumerate() {
-                let ends = &offsets[row..row + 2];
-                visit(position, TextKey::within(buffer, ends[0].as_usize(), ends[1].as_usize()));
+            // Each key first holds its text's place, so that neither kind of load waits for the other.
+            for (key, &row) in keys.iter_mut().zip(rows) {
+                *key = offsets[row].as_usize() as u128 | (offsets[row + 1].as_usize() as u128) << 64;
+            }
+            for key in &mut keys[..rows.len()] {
+                let (start, end) = (*key as usize, (*key >> 64) as usize);
+                // Reading past the text's end saves a branch on its length.
+                *key = match buffer.get(start..).and_then(<[u8]>::first_chunk) {
+                    Some(&bytes) if end.wrapping_sub(start) <= SHORT => packed(u128::from_le_bytes(bytes), end - start),
+                    _ => key_of(&buffer[start..end]),
+                };
             }
         }
         match self {
-            Self::Small(array) => by_offsets(array, rows, &mut visit),
-            Self::Large(array) => by_offsets(array, rows, &mut visit),
+            Self::Small(array) => by_offsets(array, rows, keys),
+            Self::Large(array) => by_offsets(array, rows, keys),
             Self::View(array) => {
-                let (views, buffers): (&[u128], _) = (array.views(), array.data_buffers());
-                for (position, row) in rows.enumerate() {
-                    let (view, len) = (views[row], views[row] as u32 as usize);
-                    let (buffer, start) = ((view >> 64) as u32 as usize, (view >> 96) as usize);
-                    let key = match len {
-                        0..=12 => TextKey::packed(view >> 32, len),
-                        // The view of a null may point anywhere.
-                        _ => match buffers.get(buffer).filter(|buffer| start + len <= buffer.len()) {
-                            Some(buffer) => TextKey::within(buffer, start, start + len),
-                            None => TextKey::Short(0),
-                        },
+                let views: &[u128] = array.views();
+                for (key, &row) in keys.iter_mut().zip(rows) {
+                    *key = match views[row] as u32 as usize {
+                        len @ 0..=12 => packed(views[row] >> 32, len),
+                        _ => key_of(self.bytes(row)),
                     };
-                    visit(position, key);
                 }
             }
+        }
+    }
+
+    /// The text of `row`; anything for a null.
+    #[inline]
+    fn bytes(&self, row: usize) -> &[u8] {
+        match self {
+            Self::Small(array) => array.value(row).as_bytes(),
+            Self::Large(array) => array.value(row).as_bytes(),
+            // The view of a null may point anywhere.
+            Self::View(array) if arrow_array::Array::is_null(array, row) => &[],
+            Self::View(array) => array.value(row).as_bytes(),
         }
     }
 }
@@ -103,11 +104,12 @@ impl Text {
 #[derive(Clone, Debug)]
 pub struct ValueIndex {
     values: Vec<Value<'static>>,
-    /// Open addressing; a power of two long, and at most a quarter full.
+    /// Each short text's key and code, after one entry that stands for a vacant slot.
     short: Vec<(u128, u32)>,
-    n_short: usize,
-    /// Random, so that no input can be made to collide.
-    seeds: [u64; 2],
+    /// Positions in `short`, by open addressing; a power of two long.
+    slots: Vec<u32>,
+    /// Random and odd, so that no input can be made to collide.
+    factors: [u64; 2],
     long: HashMap<Box<[u8]>, u32>,
     others: HashMap<Value<'static>, u32>,
 }
@@ -115,8 +117,15 @@ pub struct ValueIndex {
 impl Default for ValueIndex {
     fn default() -> Self {
         let long = HashMap::new();
-        let seeds = [0_u8, 1].map(|n| long.hasher().hash_one(n));
-        Self { values: Vec::new(), short: vec![(VACANT, 0); 64], n_short: 0, seeds, long, others: HashMap::new() }
+        let factors = [0_u8, 1].map(|n| long.hasher().hash_one(n) | 1);
+        Self {
+            values: Vec::new(),
+            short: vec![(VACANT, 0)],
+            slots: vec![0; 256],
+            factors,
+            long,
+            others: HashMap::new(),
+        }
     }
 }
 
@@ -131,32 +140,44 @@ impl ValueIndex {
         self.values
     }
 
+    #[inline(always)]
+    fn home(&self, key: u128) -> usize {
+        let sum =
+            (key as u64).wrapping_mul(self.factors[0]).wrapping_add(((key >> 64) as u64).wrapping_mul(self.factors[1]));
+        // Folding once more keeps keys in even steps from falling into runs of slots.
+        ((sum ^ sum >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize & (self.slots.len() - 1)
+    }
+
     /// The slot that holds `key`, or the vacant one where it belongs.
     #[inline(always)]
     fn slot(&self, key: u128) -> usize {
-        let product = u128::from(key as u64 ^ self.seeds[0]) * u128::from((key >> 64) as u64 ^ self.seeds[1]);
-        let hash = (product as u64 ^ (product >> 64) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
-        let mask = self.short.len() - 1;
-        let mut slot = hash as usize & mask;
-        while self.short[slot].0 != key && self.short[slot].0 != VACANT {
-            slot = (slot + 1) & mask;
+        let mut slot = self.home(key);
+        while self.short[self.slots[slot] as usize].0 != key && self.slots[slot] != 0 {
+            slot = (slot + 1) & (self.slots.len() - 1);
         }
         slot
     }
 
     #[inline(always)]
-    pub(crate) fn find_text(&self, key: TextKey<'_>) -> Option<u32> {
-        match key {
-            TextKey::Short(key) => Some(self.short[self.slot(key)]).filter(|held| held.0 == key).map(|held| held.1),
-            TextKey::Long(text) => self.long.get(text).copied(),
+    fn find_key<'t>(&self, key: u128, text: impl FnOnce() -> &'t [u8]) -> Option<u32> {
+        if key == LONG {
+            return self.long.get(text()).copied();
         }
+        let (held, code) = self.short[self.slots[self.slot(key)] as usize];
+        (held == key).then_some(code)
+    }
+
+    /// The code of `text`, if it was added.
+    #[inline]
+    pub(crate) fn find_text(&self, text: &[u8]) -> Option<u32> {
+        self.find_key(key_of(text), || text)
     }
 
     /// The code of `value`, if it was added.
     #[inline]
     pub fn find(&self, value: &Value<'_>) -> Option<u32> {
         match value {
-            Value::Text(text) => self.find_text(TextKey::new(text.as_bytes())),
+            Value::Text(text) => self.find_text(text.as_bytes()),
             other => self.others.get(&other.clone().into_owned()).copied(),
         }
     }
@@ -167,32 +188,43 @@ impl ValueIndex {
         self.find(value).unwrap_or_else(|| self.insert(value.clone().into_owned()))
     }
 
-    #[inline(always)]
-    pub(crate) fn add_text(&mut self, key: TextKey<'_>) -> u32 {
-        self.find_text(key).unwrap_or_else(|| self.insert_text(key))
+    /// Writes the code of each of up to [`KEY_BATCH`] rows, or `absent`. Nulls get any code.
+    #[inline(never)]
+    pub(crate) fn find_all(&self, text: &Text, rows: &[usize], absent: u32, codes: &mut [u32]) {
+        let mut keys = [0; KEY_BATCH];
+        text.write_keys(rows, &mut keys);
+        let (short, slots) = (&self.short[..], &self.slots[..]);
+        for ((code, &key), &row) in codes.iter_mut().zip(&keys).zip(rows) {
+            let (held, first) = short[slots[self.home(key)] as usize];
+            *code = if held == key { first } else { self.find_further(key, text, row).unwrap_or(absent) };
+        }
     }
 
-    /// Writes the code of each of `rows` to `out`, adding what is new. Nulls get a code too.
-    pub(crate) fn add_all(&mut self, text: &Text, rows: Range<usize>, out: &mut [u32]) {
-        text.for_each_key(rows, |position, key| out[position] = self.add_text(key));
+    #[inline(never)]
+    fn find_further(&self, key: u128, text: &Text, row: usize) -> Option<u32> {
+        self.find_key(key, || text.bytes(row))
     }
 
-    #[cold]
-    fn insert_text(&mut self, key: TextKey<'_>) -> u32 {
-        let text = match key {
-            TextKey::Short(key) => String::from_utf8_lossy(&key.to_le_bytes()[..(key >> 120) as usize]).into_owned(),
-            TextKey::Long(text) => String::from_utf8_lossy(text).into_owned(),
-        };
-        self.add(&text.into())
+    /// Writes the code of each of `rows` to `codes`, adding what is new. None may be null.
+    pub(crate) fn add_all(&mut self, text: &Text, rows: Range<usize>, codes: &mut [u32]) {
+        for (codes, first) in codes.chunks_mut(KEY_BATCH).zip(rows.step_by(KEY_BATCH)) {
+            let rows: [usize; KEY_BATCH] = std::array::from_fn(|offset| first + offset);
+            self.find_all(text, &rows[..codes.len()], u32::MAX, codes);
+            if codes.contains(&u32::MAX) {
+                for (code, row) in codes.iter_mut().zip(rows).filter(|(code, _)| **code == u32::MAX) {
+                    *code = self.add(&Value::Text(String::from_utf8_lossy(text.bytes(row))));
+                }
+            }
+        }
     }
 
     #[cold]
     fn insert(&mut self, value: Value<'static>) -> u32 {
         let code = self.values.len() as u32;
         match &value {
-            Value::Text(text) => match TextKey::new(text.as_bytes()) {
-                TextKey::Short(key) => self.insert_short(key, code),
-                TextKey::Long(text) => drop(self.long.insert(text.into(), code)),
+            Value::Text(text) => match key_of(text.as_bytes()) {
+                LONG => drop(self.long.insert(text.as_bytes().into(), code)),
+                key => self.insert_short(key, code),
             },
             other => drop(self.others.insert(other.clone(), code)),
         }
@@ -201,18 +233,16 @@ impl ValueIndex {
     }
 
     fn insert_short(&mut self, key: u128, code: u32) {
-        self.n_short += 1;
-        // A collision costs a mispredicted branch on many rows, so small tables grow to avoid one.
-        let crowded = self.short.len() < 1024 && self.n_short * self.n_short * 4 > self.short.len();
-        if crowded || self.n_short * 4 > self.short.len() {
-            let larger = vec![(VACANT, 0); self.short.len() * 2];
-            for held in std::mem::replace(&mut self.short, larger).into_iter().filter(|held| held.0 != VACANT) {
-                let slot = self.slot(held.0);
-                self.short[slot] = held;
-            }
+        self.short.push((key, code));
+        let mut first_unplaced = self.short.len() - 1;
+        // A collision costs a mispredicted branch on many rows, so small tables are kept sparse.
+        if self.slots.len() < (self.short.len() * 64).min(1 << 14).max(self.short.len() * 4) {
+            (self.slots, first_unplaced) = (vec![0; self.slots.len() * 2], 1);
         }
-        let slot = self.slot(key);
-        self.short[slot] = (key, code);
+        for position in first_unplaced..self.short.len() {
+            let slot = self.slot(self.short[position].0);
+            self.slots[slot] = position as u32;
+        }
     }
 }
 
@@ -222,14 +252,15 @@ mod tests {
 
     #[test]
     fn text_of_every_length_keeps_its_own_code() {
-        let texts: Vec<String> = (0..40).flat_map(|len| ["\0".repeat(len), "é".repeat(len) + "x"]).collect();
+        let letters = |len: usize| ('a'..='z').cycle().take(len).collect::<String>();
+        let texts: Vec<String> = (0..40).flat_map(|len| ["\0".repeat(len), letters(len) + "é"]).collect();
         let mut index = ValueIndex::default();
         let mut codes = vec![0; texts.len()];
-        index.add_all(&Text::Small(texts.clone().into()), 0..texts.len(), &mut codes);
-        assert_eq!(codes, (0..80).collect::<Vec<u32>>());
-        index.add_all(&Text::View(texts.clone().into()), 0..texts.len(), &mut codes);
-        assert_eq!(codes, (0..80).collect::<Vec<u32>>());
-        assert_eq!(index.find(&texts[31].as_str().into()), Some(31));
+        for text in [Text::Small(texts.clone().into()), Text::View(texts.clone().into())] {
+            index.add_all(&text, 0..texts.len(), &mut codes);
+            assert_eq!(codes, (0..80).collect::<Vec<u32>>());
+        }
+        assert!(texts.iter().zip(0..).all(|(text, code)| index.find(&text.as_str().into()) == Some(code)));
         assert_eq!(index.find(&"y".into()), None);
     }
 }

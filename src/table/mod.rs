@@ -12,6 +12,7 @@ mod value_serde;
 pub(crate) use chunk::{Cells, Text};
 pub use chunk::{Chunk, Tick};
 pub use column::Column;
+pub(crate) use index::KEY_BATCH;
 pub use index::ValueIndex;
 pub(crate) use numbers::{BATCH, for_each_bit, with_numbers};
 pub use numbers::{Number, Numbers, Strided};

@@ -68,16 +68,22 @@ impl Categories {
 
     /// The code of `value`. With no exact match, `4` finds `"4"` and `"4"` finds `4`; booleans
     /// and times match their spellings likewise, and booleans match 0 and 1.
+    #[inline]
     pub fn find(&self, value: &Value<'_>) -> Option<u32> {
+        self.lookup().exact.find(value).or_else(|| self.find_by_spelling(value))
+    }
+
+    #[cold]
+    fn find_by_spelling(&self, value: &Value<'_>) -> Option<u32> {
         let Lookup { exact, spelled } = self.lookup();
-        exact.find(value).or_else(|| match value {
+        match value {
             Value::Text(text) => exact.find(&spelled_value(text)?),
             other => spelled.get(&other.clone().into_owned()).copied().or_else(|| match other.clone().canonical() {
                 Value::Bool(flag) => exact.find(&Value::Int(flag.into())),
                 Value::Int(bit @ (0 | 1)) => exact.find(&Value::Bool(bit == 1)),
                 _ => None,
             }),
-        })
+        }
     }
 }
 
