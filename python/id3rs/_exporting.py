@@ -2,10 +2,57 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
+from id3rs import _core
 from id3rs._base import TreeBase
 
 
 class Exporting(TreeBase):
-    """Exporting."""
+    """Exports. Each predicts what `predict` does on every row, or raises `id3rs.Error` with the reason."""
 
     __slots__ = ()
+
+    def to_code(self, language: Literal["c", "java", "javascript", "python"], *, name: str | None = None) -> str:
+        """Return one source file, with no dependencies, that gives a row's label and probabilities, or its value.
+
+        Parameters
+        ----------
+        language
+            C gives a header, Java a class, and JavaScript an ES module. In all but C, `predict(row)`
+            takes a mapping from column names to values, in which null or None is missing.
+        name
+            The prefix of every name in C ("model" by default), or the Java class, with its package
+            if it has one ("Model").
+        """
+        return _core.export.to_code(self._model, language, name)
+
+    def to_sql(
+        self,
+        table: str,
+        dialect: Literal["duckdb", "sqlite", "postgres"] = "duckdb",
+        *,
+        schema: str | None = None,
+        probabilities: bool = False,
+    ) -> str:
+        """Return a `SELECT` of the table's columns and `prediction`. NULL and NaN are both missing.
+
+        Parameters
+        ----------
+        table, schema
+            The name of a table or a view, and of the schema that holds it. Both are quoted.
+        dialect
+            The database that will run the query.
+        probabilities
+            Whether to add a column `probability_<label>` for each class.
+        """
+        return _core.export.to_sql(self._model, table, dialect, schema, probabilities)
+
+    def to_onnx(self) -> bytes:
+        """Return an ONNX model with the outputs `label` and `probabilities`, or `value`.
+
+        It has an input of shape [N, 1] for each of `used_features`: doubles with NaN for missing,
+        or strings with "" for missing. Times are microseconds. A tree that blends missing values,
+        as `c45` does by default, is refused: fit it with `missing="route"`.
+        """
+        return _core.export.to_onnx(self._model)

@@ -1,0 +1,133 @@
+//! C: a header in which a row is a struct with a field for each tested column.
+
+use super::syntax::{BRACES, Syntax, Words, check_identifier, fill, real};
+use super::walk::Program;
+use crate::export::inputs::{Form, Input};
+use crate::{Error, Result, Value};
+
+/// The keywords of C and C++, and the macros in lower case that compilers and standard headers define.
+const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char16_t char32_t \
+    char8_t class co_await co_return co_yield compl complex concept const const_cast consteval constexpr constinit \
+    continue decltype default delete do double dynamic_cast else enum errno explicit export extern false far float \
+    for friend goto i386 if imaginary inline int interface linux long math_errhandling mips mutable namespace near \
+    new noexcept noreturn not not_eq nullptr operator or or_eq private protected public register reinterpret_cast \
+    requires restrict return short signed sizeof small static static_assert static_cast stderr stdin stdout struct \
+    sun switch template this thread_local throw true try typedef typeid typename typeof typeof_unqual union unix \
+    unsigned using virtual void volatile wchar_t while xor xor_eq";
+
+pub(super) struct C {
+    prefix: String,
+    /// The field of each input.
+    fields: Vec<String>,
+}
+
+/// The column's name in lower case, with underscores for all else.
+fn field_name(column: &str) -> String {
+    let words: Vec<_> = column.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    match words.join("_").to_ascii_lowercase() {
+        name if !name.starts_with(|first: char| first.is_ascii_alphabetic()) => format!("column_{name}"),
+        name if RESERVED.split(' ').any(|word| word == name) => name + "_",
+        name => name,
+    }
+}
+
+impl C {
+    pub(super) fn new(prefix: &str, inputs: &[Input<'_>]) -> Result<Self> {
+        check_identifier(prefix)?;
+        let mut taken = hashbrown::HashSet::new();
+        let field = |(slot, input): (usize, &Input<'_>)| {
+            let mut name = field_name(&input.feature.name);
+            while !taken.insert(name.clone()) {
+                name = format!("{}_{slot}", name.trim_end_matches('_'));
+            }
+            name
+        };
+        Ok(Self { prefix: prefix.into(), fields: inputs.iter().enumerate().map(field).collect() })
+    }
+
+    fn string(&self, text: &str) -> Result<String> {
+        if text.contains('\0') {
+            let text = Value::from(text).quoted();
+            return Err(Error::Data(format!("a C string cannot hold the NUL in {text}; use the C library instead")));
+        }
+        Ok(self.quote(text))
+    }
+
+    fn declaration(&self, input: &Input<'_>, field: &str) -> String {
+        let unit = input.time_scale().map(|scale| format!(" ({}, in microseconds)", scale.name())).unwrap_or_default();
+        let kind = if matches!(input.form, Form::Spelled(_)) { "const char *" } else { "double " };
+        format!("    {kind}{field};  {}{unit}", self.comment(&input.feature.name))
+    }
+
+    fn table(&self, input: &Input<'_>, field: &str) -> Result<String> {
+        let (kind, entries): (_, Result<Vec<_>>) = match &input.form {
+            Form::Ordered(_) => return Ok(String::new()),
+            Form::Numbered(_, numbers) => ("double".into(), Ok(numbers.iter().map(|&n| real(n, "HUGE_VAL")).collect())),
+            Form::Spelled(spellings) => {
+                let entry = |(text, code): &(String, u32)| Ok(format!("{{{}, {code}}}", self.string(text)?));
+                (self.helper("spelling"), spellings.iter().map(entry).collect())
+            }
+        };
+        Ok(format!(
+            "static const {kind} {}_{field}[] = {{\n    {}\n}};\n",
+            self.helper("codes"),
+            entries?.join(",\n    ")
+        ))
+    }
+}
+
+impl Syntax for C {
+    fn words(&self) -> &'static Words {
+        &BRACES
+    }
+
+    /// Octal escapes end after three digits, and keep UTF-8 whatever the compiler takes the file for.
+    fn escape(&self, character: char, literal: &mut String) {
+        character.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| literal.push_str(&format!("\\{byte:03o}")));
+    }
+
+    fn helper(&self, name: &str) -> String {
+        format!("{}_{name}", self.prefix)
+    }
+
+    fn open(&self, part: usize, share: Option<&str>) -> String {
+        let share = share.map(|share| format!(", double {share}")).unwrap_or_default();
+        format!(
+            "static void {}(const {}_row *row, double *out{share}) {{\n    (void)row;\n",
+            self.part_name(part),
+            self.prefix
+        )
+    }
+
+    fn add(&self, output: usize, share: &str, value: f64) -> String {
+        format!("out[{output}] += {}({share}, {value:?})", self.helper("product"))
+    }
+
+    fn read(&self, input: &Input<'_>, slot: usize) -> String {
+        let (prefix, field) = (&self.prefix, &self.fields[slot]);
+        let (kind, len) = match &input.form {
+            Form::Ordered(_) => return format!("row->{field}"),
+            Form::Numbered(_, numbers) => ("number", numbers.len()),
+            Form::Spelled(spellings) => ("text", spellings.len()),
+        };
+        format!("{prefix}_find_{kind}(row->{field}, {prefix}_codes_{field}, {len})")
+    }
+
+    fn file(&self, program: &Program<'_>) -> Result<String> {
+        let columns = || program.inputs.iter().zip(&self.fields);
+        let mut fields: Vec<_> = columns().map(|(input, field)| self.declaration(input, field)).collect();
+        if fields.is_empty() {
+            fields.push("    char unused;  // The tree tests no column.".into());
+        }
+        let tables: String = columns().map(|(input, field)| self.table(input, field)).collect::<Result<_>>()?;
+        let classes = program.tree.classes().unwrap_or_default().iter().map(|label| self.string(&label.to_string()));
+        let values: [(_, &str); _] = [
+            ("name", &self.prefix),
+            ("fields", &fields.join("\n")),
+            ("tables", &tables),
+            ("classes", &classes.collect::<Result<Vec<_>>>()?.join(", ")),
+            ("functions", &program.functions.join("\n")),
+        ];
+        Ok(fill(include_str!("c.template"), program, &values))
+    }
+}

@@ -1,0 +1,109 @@
+//! Java: a class in which a row is a `Map`.
+//!
+//! A class holds at most 65,535 constants, so each function and each run of definitions has a
+//! nested class of its own.
+
+use super::syntax::{BRACES, Syntax, Words, check_identifier, escape_utf16, fill, real};
+use super::walk::Program;
+use crate::export::labels::Labels;
+use crate::{Error, Result, Value};
+
+/// Each nested class takes three of the outer one's constants, and a call of it two more.
+const MAX_NESTED_CLASSES: usize = 12_000;
+const DEFINITIONS_PER_CLASS: usize = 1000;
+/// A constant holds 65,535 bytes, and a character takes up to six.
+const CHARACTERS_PER_CONSTANT: usize = 10_000;
+
+const WORDS: Words = Words { is_nan: "Double.isNaN", declare_real: "double ", declare_code: "int ", ..BRACES };
+
+pub(super) struct Java<'n> {
+    package: Option<&'n str>,
+    class: &'n str,
+}
+
+impl<'n> Java<'n> {
+    pub(super) fn new(name: &'n str) -> Result<Self> {
+        name.split('.').try_for_each(check_identifier)?;
+        let (package, class) = name.rsplit_once('.').map_or((None, name), |(package, class)| (Some(package), class));
+        Ok(Self { package, class })
+    }
+
+    fn literal(&self, value: &Value<'_>) -> String {
+        match value {
+            Value::Bool(flag) => flag.to_string(),
+            Value::Int(whole) if i64::try_from(*whole).is_ok() => format!("{whole}L"),
+            Value::Int(whole) => format!("new java.math.BigInteger(\"{whole}\")"),
+            Value::Float(number) => real(*number, "Double.POSITIVE_INFINITY"),
+            other => {
+                let characters: Vec<char> = other.to_string().chars().collect();
+                let mut pieces =
+                    characters.chunks(CHARACTERS_PER_CONSTANT).map(|piece| self.quote(&String::from_iter(piece)));
+                let first = pieces.next().unwrap_or_else(|| self.quote(""));
+                pieces.fold(first, |whole, piece| format!("{whole}.concat({piece})"))
+            }
+        }
+    }
+}
+
+impl Syntax for Java<'_> {
+    fn words(&self) -> &'static Words {
+        &WORDS
+    }
+
+    /// The file is ASCII, since the compiler's default encoding was the platform's before Java 18.
+    fn escape(&self, character: char, literal: &mut String) {
+        escape_utf16(character, literal);
+    }
+
+    fn shows(&self, _: char) -> bool {
+        false
+    }
+
+    fn part_name(&self, part: usize) -> String {
+        format!("Part{part}.walk")
+    }
+
+    fn open(&self, part: usize, share: Option<&str>) -> String {
+        let share = share.map(|share| format!(", double {share}")).unwrap_or_default();
+        format!(
+            "private static final class Part{part} {{ static void walk(Map<String, ?> row, double[] out{share}) {{\n"
+        )
+    }
+
+    fn close(&self) -> &'static str {
+        "}}\n"
+    }
+
+    fn file(&self, program: &Program<'_>) -> Result<String> {
+        let labels = Labels::new(program.tree.classes().unwrap_or_default());
+        let label_type = match labels {
+            Labels::Flags(_) => "Boolean",
+            Labels::Integers(_) => "Long",
+            Labels::Reals(_) => "Double",
+            Labels::Texts(_) => "String",
+        };
+        let mut definitions: Vec<_> =
+            labels.values().iter().map(|label| format!("LABELS.add({});", self.literal(label))).collect();
+        definitions.extend(self.definitions(program.inputs, &|value| self.literal(value)));
+        let (mut classes, mut loads) = (program.functions.clone(), String::new());
+        for (index, run) in definitions.chunks(DEFINITIONS_PER_CLASS).enumerate() {
+            let body = run.join("\n    ");
+            classes
+                .push(format!("private static final class Table{index} {{ static void load() {{\n    {body}\n}}}}\n"));
+            loads.push_str(&format!(" Table{index}.load();"));
+        }
+        if classes.len() > MAX_NESTED_CLASSES {
+            let problem = "the tree is too large for one Java class; set max_leaves, or use the C library";
+            return Err(Error::Data(problem.into()));
+        }
+        let indent = |line: &str| if line.is_empty() { "\n".into() } else { format!("    {line}\n") };
+        let values: [(_, &str); _] = [
+            ("package", &self.package.map(|package| format!("package {package};\n\n")).unwrap_or_default()),
+            ("name", self.class),
+            ("label", label_type),
+            ("loads", &loads),
+            ("functions", &classes.join("\n").lines().map(indent).collect::<String>()),
+        ];
+        Ok(fill(include_str!("java.template"), program, &values))
+    }
+}

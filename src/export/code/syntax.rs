@@ -1,0 +1,190 @@
+//! What a language must supply, and the pieces that several languages share.
+
+use super::walk::Program;
+use crate::export::inputs::{Form, Input};
+use crate::{CLASS_TIE, Error, Result, Value};
+
+/// The small words of a language. A pair goes around an expression.
+pub(super) struct Words {
+    pub(super) comment: &'static str,
+    pub(super) terminator: &'static str,
+    pub(super) first_test: [&'static str; 2],
+    pub(super) later_test: [&'static str; 2],
+    pub(super) otherwise: &'static str,
+    pub(super) end: Option<&'static str>,
+    pub(super) choice: fn(condition: &str, then: &str, otherwise: &str) -> String,
+    pub(super) or: &'static str,
+    pub(super) and: &'static str,
+    pub(super) not: &'static str,
+    pub(super) equals: &'static str,
+    pub(super) is_nan: &'static str,
+    pub(super) declare_real: &'static str,
+    pub(super) declare_code: &'static str,
+}
+
+/// The words of C, which Java and JavaScript mostly keep.
+pub(super) const BRACES: Words = Words {
+    comment: "//",
+    terminator: ";",
+    first_test: ["if (", ") {"],
+    later_test: ["} else if (", ") {"],
+    otherwise: "} else {",
+    end: Some("}"),
+    choice: |condition, then, otherwise| format!("{condition} ? {then} : {otherwise}"),
+    or: " || ",
+    and: " && ",
+    not: "!",
+    equals: "==",
+    is_nan: "isnan",
+    declare_real: "const double ",
+    declare_code: "const int ",
+};
+
+pub(super) trait Syntax {
+    fn words(&self) -> &'static Words;
+
+    /// Appends a character that is not printable ASCII to a string literal.
+    fn escape(&self, character: char, literal: &mut String);
+
+    /// The lines that open the function `part`, which takes a row, the outputs, and perhaps a share.
+    fn open(&self, part: usize, share: Option<&str>) -> String;
+
+    /// The whole file.
+    fn file(&self, program: &Program<'_>) -> Result<String>;
+
+    fn close(&self) -> &'static str {
+        "}\n"
+    }
+
+    /// The name of something that the template defines.
+    fn helper(&self, name: &str) -> String {
+        name.into()
+    }
+
+    fn part_name(&self, part: usize) -> String {
+        self.helper(&format!("part{part}"))
+    }
+
+    /// The statement that adds `share` times `value` to an output.
+    fn add(&self, output: usize, share: &str, value: f64) -> String {
+        format!("out[{output}] += {share} * {value:?}")
+    }
+
+    /// The expression for a row's number, or for its category's code.
+    fn read(&self, input: &Input<'_>, _slot: usize) -> String {
+        let name = self.quote(&input.feature.name);
+        let position = self.helper(if input.time_scale().is_some() { "microseconds" } else { "number" });
+        match (&input.form, input.time_scale()) {
+            (Form::Ordered(_), _) => format!("{position}(row, {name})"),
+            (_, Some(_)) => format!("{}({name}, {position}(row, {name}))", self.helper("code")),
+            (_, None) => format!("{}(row, {name})", self.helper("category")),
+        }
+    }
+
+    /// A string literal. It can end no comment or script element that the file is pasted into.
+    fn quote(&self, text: &str) -> String {
+        let (mut literal, mut previous) = (String::from('"'), ' ');
+        for character in text.chars() {
+            match character {
+                '"' | '\\' => literal.extend(['\\', character]),
+                '\n' => literal.push_str("\\n"),
+                '\r' => literal.push_str("\\r"),
+                ' '..='~' if !is_risky_pair(previous, character) => literal.push(character),
+                _ => self.escape(character, &mut literal),
+            }
+            previous = character;
+        }
+        literal + "\""
+    }
+
+    /// Whether a character outside ASCII may stand as it is in a comment.
+    fn shows(&self, character: char) -> bool {
+        is_visible(character)
+    }
+
+    /// A short comment on one line. What could end it, or hide in it, becomes a space.
+    fn comment(&self, text: &str) -> String {
+        const MAX_CHARACTERS: usize = 80;
+        let (mut comment, mut previous) = (format!("{} ", self.words().comment), ' ');
+        for character in text.chars().take(MAX_CHARACTERS) {
+            match character {
+                _ if character == '\\' || is_risky_pair(previous, character) => comment.push(' '),
+                ' '..='~' => comment.push(character),
+                _ if self.shows(character) => comment.push(character),
+                _ if is_visible(character) => self.escape(character, &mut comment),
+                _ => comment.push(' '),
+            }
+            previous = character;
+        }
+        comment.truncate(comment.trim_end().len());
+        if text.chars().nth(MAX_CHARACTERS).is_some() { comment + "..." } else { comment }
+    }
+
+    /// The calls that give a template's lookup tables each category, and each alias of one.
+    fn definitions(&self, inputs: &[Input<'_>], literal: &dyn Fn(&Value<'_>) -> String) -> Vec<String> {
+        let mut calls = Vec::new();
+        for input in inputs {
+            let (name, end) = (self.quote(&input.feature.name), self.words().terminator);
+            let mut call = |function: &str, value: &Value<'_>, code: u32| {
+                calls.push(format!("{}({name}, {code}, {}){end}", self.helper(function), literal(value)));
+            };
+            for (code, category) in (0..).zip(input.feature.categories()) {
+                match *category {
+                    Value::Time(_, micros) => call("define", &micros.into(), code),
+                    _ => call("define", category, code),
+                }
+            }
+            input.aliases().iter().for_each(|(alias, code)| call("alias", alias, *code));
+        }
+        calls
+    }
+}
+
+/// Whether two characters could close a comment or a script element, or start a trigraph.
+fn is_risky_pair(first: char, second: char) -> bool {
+    matches!((first, second), ('*' | '<', '/') | ('/', '*') | ('<', '!') | ('?', '?'))
+}
+
+pub(super) fn is_visible(character: char) -> bool {
+    !character.is_ascii() && character.escape_debug().len() == 1
+}
+
+/// Appends the `\uXXXX` form of Java and JavaScript.
+pub(super) fn escape_utf16(character: char, literal: &mut String) {
+    character.encode_utf16(&mut [0; 2]).iter().for_each(|unit| literal.push_str(&format!("\\u{unit:04x}")));
+}
+
+/// A double that parses back exactly, given the language's word for infinity.
+pub(super) fn real(number: f64, infinity: &str) -> String {
+    format!("{number:?}").replace("inf", infinity)
+}
+
+pub(super) fn check_identifier(name: &str) -> Result<()> {
+    let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    if is_word && name.starts_with(|first: char| first.is_ascii_alphabetic()) {
+        return Ok(());
+    }
+    Err(Error::Options(format!("name must be a letter followed by letters, digits or underscores, not {name:?}")))
+}
+
+/// Fills a template. A line `@if need` keeps the lines up to the next `@if` only for a program
+/// with that need, and `$key$` stands for an entry of `values`, whose text is never scanned again.
+pub(super) fn fill(template: &str, program: &Program<'_>, values: &[(&str, &str)]) -> String {
+    let tree = program.tree;
+    let about = format!("A decision tree with {} leaves, written by id3rs.", tree.n_leaves());
+    let (n_outputs, tie) = (tree.n_outputs().to_string(), format!("{CLASS_TIE:?}"));
+    let common = [("about", &*about), ("n_outputs", &n_outputs), ("tie", &tie), ("start", &program.start)];
+    let (mut text, mut is_kept) = (String::new(), true);
+    for line in template.lines() {
+        if let Some(need) = line.strip_prefix("@if ") {
+            is_kept = program.has(need);
+        } else if is_kept {
+            for (position, piece) in line.split('$').enumerate() {
+                let value = || values.iter().chain(&common).find(|(key, _)| *key == piece).expect("a known key").1;
+                text.push_str(if position % 2 == 0 { piece } else { value() });
+            }
+            text.push('\n');
+        }
+    }
+    text
+}

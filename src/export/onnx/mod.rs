@@ -1,0 +1,185 @@
+//! A tree as an ONNX model, in double precision throughout.
+//!
+//! Categories become codes, the columns join in one matrix, `TreeEnsemble` finds each row's leaf,
+//! and the label and the probabilities are looked up by leaf.
+
+mod ensemble;
+mod proto;
+
+use prost::Message;
+
+use self::ensemble::{Ensemble, UNSEEN};
+use self::proto::{Attribute, Element, Graph, Model, Operator, OperatorSet, Port, Property, Tensor};
+use super::arms::blends;
+use super::inputs::{Form, Input, inputs};
+use super::labels::Labels;
+use crate::{Error, Result, Scale, Tree};
+
+const ML_DOMAIN: &str = "ai.onnx.ml";
+/// The most that a protocol buffer can hold.
+const MAX_BYTES: usize = i32::MAX as usize;
+
+/// A graph under construction. Inputs, outputs and the values between share one set of names.
+#[derive(Default)]
+struct Builder {
+    graph: Graph,
+    names: hashbrown::HashSet<String>,
+}
+
+impl Builder {
+    /// `wanted`, with underscores added until it is free.
+    fn claim(&mut self, wanted: &str) -> String {
+        let mut name = wanted.to_string();
+        while name.is_empty() || !self.names.insert(name.clone()) {
+            name.push('_');
+        }
+        name
+    }
+
+    fn operate(&mut self, op_type: &str, input: Vec<String>, attribute: Vec<Attribute>, output: String) {
+        let domain = if matches!(op_type, "LabelEncoder" | "TreeEnsemble") { ML_DOMAIN } else { "" }.into();
+        self.graph.node.push(Operator { input, output: vec![output], op_type: op_type.into(), attribute, domain });
+    }
+
+    /// Adds an operator, and returns the name of its result.
+    fn apply(&mut self, op_type: &str, input: Vec<String>, attribute: Vec<Attribute>) -> String {
+        let result = self.claim(&format!("{op_type}{}", self.graph.node.len()));
+        self.operate(op_type, input, attribute, result.clone());
+        result
+    }
+
+    fn constant(&mut self, name: &str, mut tensor: Tensor) -> String {
+        let name = self.claim(name);
+        tensor.name.clone_from(&name);
+        self.graph.initializer.push(tensor);
+        name
+    }
+
+    /// Adds an input, and returns the name of its numbers or codes.
+    fn read(&mut self, input: &Input<'_>, name: String) -> Result<String> {
+        let element = if matches!(input.form, Form::Spelled(_)) { Element::String } else { Element::Double };
+        self.graph.input.push(Port::new(&name, element as i32, Some(1)));
+        let (keys, codes): (_, Vec<f64>) = match &input.form {
+            Form::Ordered(_) => return Ok(name),
+            Form::Numbered(_, numbers) => {
+                (Tensor::doubles([numbers, &[f64::NAN][..]].concat()), (0..numbers.len()).map(|c| c as f64).collect())
+            }
+            Form::Spelled(spellings) if spellings.iter().any(|(text, _)| text.is_empty()) => {
+                let problem = "the empty text is one of its categories, and in ONNX it means missing; \
+                               replace it with None or with other text, and fit again";
+                return Err(Error::column(&input.feature.name, problem));
+            }
+            Form::Spelled(spellings) => {
+                let texts = spellings.iter().map(|(text, _)| text.clone()).chain([String::new()]);
+                (Tensor::strings(texts.collect()), spellings.iter().map(|&(_, code)| code.into()).collect())
+            }
+        };
+        let attributes = vec![
+            Attribute::tensor("keys_tensor", keys),
+            Attribute::tensor("values_tensor", Tensor::doubles([codes, vec![f64::NAN]].concat())),
+            Attribute::tensor("default_tensor", Tensor::doubles(vec![UNSEEN])),
+        ];
+        Ok(self.apply("LabelEncoder", vec![name], attributes))
+    }
+
+    /// Adds an output that holds the entry of `table` at each of `positions`.
+    fn look_up(&mut self, output: &str, table: Tensor, positions: String) {
+        self.graph.output.push(Port::new(output, table.data_type, table.dims.get(1).map(|&width| width as usize)));
+        let table = self.constant(&format!("{output}_table"), table);
+        self.operate("Gather", vec![table, positions], Vec::new(), output.into());
+    }
+}
+
+fn label_tensor(labels: Labels) -> Tensor {
+    match labels {
+        Labels::Flags(flags) => Tensor::small(Element::Bool, flags.into_iter().map(i32::from).collect()),
+        Labels::Integers(integers) => Tensor::integers(integers),
+        Labels::Reals(reals) => Tensor::doubles(reals),
+        Labels::Texts(texts) => Tensor::strings(texts),
+    }
+}
+
+fn check_size(bytes: usize) -> Result<()> {
+    if bytes > MAX_BYTES {
+        return Err(Error::Data("the tree is too large for an ONNX file, which holds 2 GB; set max_leaves".into()));
+    }
+    Ok(())
+}
+
+impl Tree {
+    /// The bytes of an ONNX model, with an input of shape `[N, 1]` for each tested column, and the
+    /// outputs `label` and `probabilities`, or `value`. It fails if missing values are blended.
+    pub fn to_onnx(&self) -> Result<Vec<u8>> {
+        if self.nodes().any(blends) {
+            let problem = "ONNX sends a missing value down one branch, and this tree blends them all; \
+                           fit with missing=\"route\", or use to_code or to_sql";
+            return Err(Error::Options(problem.into()));
+        }
+        let graph = self.onnx_graph()?;
+        let labels =
+            self.classes().map(|classes| classes.iter().map(ToString::to_string).collect::<serde_json::Value>());
+        let model = Model {
+            ir_version: 10,
+            producer_name: "id3rs".into(),
+            producer_version: env!("CARGO_PKG_VERSION").into(),
+            graph,
+            opset_import: [("", 21), (ML_DOMAIN, 5)]
+                .map(|(d, version)| OperatorSet { domain: d.into(), version })
+                .into(),
+            metadata_props: Vec::from_iter(
+                labels.map(|all| Property { key: "classes".into(), value: all.to_string() }),
+            ),
+        };
+        check_size(model.encoded_len())?;
+        Ok(model.encode_to_vec())
+    }
+
+    /// The tested columns. A single leaf takes the first training column, only to count the rows.
+    fn onnx_inputs(&self) -> Result<Vec<Input<'_>>> {
+        if self.n_nodes() > 1 {
+            return inputs(self);
+        }
+        let problem = "the tree has no column, and an ONNX model needs an input; use the tree's one prediction";
+        let feature = self.features().first().ok_or_else(|| Error::Data(problem.into()))?;
+        let form = feature.scale().map_or(Form::Spelled(Vec::new()), |_| Form::Ordered(Scale::Number));
+        Ok(vec![Input { feature, form }])
+    }
+
+    fn onnx_graph(&self) -> Result<Graph> {
+        let (mut builder, inputs) = (Builder::default(), self.onnx_inputs()?);
+        builder.graph.name = "id3rs".into();
+        let outputs: &[&str] = if self.classes().is_some() { &["label", "probabilities"] } else { &["value"] };
+        // A column that must be renamed does not take the name of another.
+        builder.names.extend(outputs.iter().copied().chain(inputs.iter().map(|i| &*i.feature.name)).map(String::from));
+        let mut columns = Vec::new();
+        for input in &inputs {
+            let name = &input.feature.name;
+            let name = if name.is_empty() || outputs.contains(&&**name) { builder.claim(name) } else { name.clone() };
+            columns.push(builder.read(input, name)?);
+        }
+        let matrix = builder.apply("Concat", columns, vec![Attribute::integer("axis", 1)]);
+        let ensemble = Ensemble::new(self);
+        let stops = &ensemble.stops;
+        check_size(stops.len() * self.n_outputs() * size_of::<f64>())?;
+        let outputs = stops.iter().flat_map(|node| node.output()).collect();
+        let flat = builder.constant("flat", Tensor::integers(vec![-1]));
+        let Some(classes) = self.classes() else {
+            let values = builder.apply("TreeEnsemble", vec![matrix], ensemble.attributes(outputs));
+            builder.operate("Reshape", vec![values, flat], Vec::new(), "value".into());
+            builder.graph.output.push(Port::new("value", Element::Double as i32, None));
+            return Ok(builder.graph);
+        };
+        let positions = (0..stops.len()).map(|leaf| leaf as f64).collect();
+        let leaves = builder.apply("TreeEnsemble", vec![matrix], ensemble.attributes(positions));
+        let leaves = builder.apply("Cast", vec![leaves], vec![Attribute::integer("to", Element::Int64 as i64)]);
+        let leaves = builder.apply("Reshape", vec![leaves, flat], Vec::new());
+        let leaf_classes = Tensor::integers(stops.iter().map(|node| node.class() as i64).collect());
+        let leaf_classes = builder.constant("leaf_classes", leaf_classes);
+        let predicted = builder.apply("Gather", vec![leaf_classes, leaves.clone()], Vec::new());
+        builder.look_up("label", label_tensor(Labels::new(classes)), predicted);
+        let mut probabilities = Tensor::doubles(outputs);
+        probabilities.dims = vec![stops.len() as i64, classes.len() as i64];
+        builder.look_up("probabilities", probabilities, leaves);
+        Ok(builder.graph)
+    }
+}

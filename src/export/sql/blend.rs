@@ -1,0 +1,119 @@
+//! The outputs of a blended row, in SQL.
+//!
+//! An output is a sum over the places where a row can stop. A term is the product, along the
+//! path, of the share of the row that takes each arm: 1, 0 or the arm's own. Factors of 1 and terms
+//! of 0 change no bit, and the order is that of [`Tree::walk`], so the sum is exactly the same.
+
+use super::conditions::Conditions;
+use super::{Dialect, check_size};
+use crate::export::arms::{Arm, Portion, Step, arms};
+use crate::{CLASS_TIE, Error, Node, Result, Tree};
+
+/// SQLite and DuckDB limit an expression's depth to 1,000, and each factor or term adds a level.
+const MAX_FACTORS: usize = 400;
+const TERMS_PER_RUN: usize = 400;
+/// PostgreSQL raises an error when a product underflows.
+const SMALLEST_TERM: f64 = 1e-300;
+
+pub(super) struct Blend {
+    dialect: Dialect,
+    /// For each output, the terms that can be other than zero.
+    terms: Vec<Vec<String>>,
+}
+
+fn factor(conditions: &Conditions, node: Node<'_>, arm: &Arm<'_>) -> String {
+    let condition = conditions.holds(node, &arm.when, arm.missing == Portion::Whole);
+    let blended = match arm.missing {
+        Portion::Share(share) => format!(" WHEN {} THEN {}", conditions.missing(node), conditions.dialect.real(share)),
+        Portion::Nothing | Portion::Whole => String::new(),
+    };
+    format!("CASE WHEN {condition} THEN 1{blended} ELSE 0 END * ")
+}
+
+fn too_deep(tree: &Tree) -> Error {
+    let depth = tree.depth();
+    Error::Data(format!("SQL cannot blend missing values through {depth} levels; set max_depth or missing=\"route\""))
+}
+
+impl Blend {
+    pub(super) fn new(tree: &Tree, conditions: &Conditions) -> Result<Self> {
+        if tree.depth() > MAX_FACTORS {
+            return Err(too_deep(tree));
+        }
+        let dialect = conditions.dialect;
+        let (mut terms, mut bytes, mut path) = (vec![Vec::new(); tree.n_outputs()], 0, String::new());
+        // Each entry is a step, the length of the path above it, its factor, and its least share.
+        let mut pending = vec![(Step::at(tree.root()), 0, String::new(), 1.0)];
+        while let Some((step, above, last_factor, least)) = pending.pop() {
+            path.replace_range(above.., &last_factor);
+            match step {
+                Step::Test(node) => pending.extend(arms(node).iter().rev().map(|arm| {
+                    let share = if let Portion::Share(share) = arm.missing { share } else { 1.0 };
+                    (arm.step, path.len(), factor(conditions, node, arm), least * share)
+                })),
+                Step::Stop(node) => {
+                    for (terms, value) in terms.iter_mut().zip(node.output()).filter(|(_, value)| *value != 0.0) {
+                        if dialect == Dialect::Postgres && least * value.abs() < SMALLEST_TERM {
+                            return Err(too_deep(tree));
+                        }
+                        bytes += path.len();
+                        check_size(bytes)?;
+                        terms.push(format!("{path}{}", dialect.real(value)));
+                    }
+                }
+            }
+        }
+        Ok(Self { dialect, terms })
+    }
+
+    /// One output. A long sum is taken in runs, each of which starts from the total so far.
+    pub(super) fn sum(&self, output: usize) -> String {
+        let terms = &self.terms[output];
+        let add = |terms: &[String]| terms.join("\n    + ");
+        match (terms.len(), self.dialect) {
+            (0, _) => self.dialect.real(0.0),
+            (..=TERMS_PER_RUN, _) => add(terms),
+            (_, Dialect::DuckDb) => format!("list_sum([{}])", terms.join(",\n    ")),
+            (n_terms, Dialect::Sqlite | Dialect::Postgres) => {
+                let run = |(run, terms)| format!("\n    WHEN {run} THEN total + {}", add(terms));
+                let runs: String = terms.chunks(TERMS_PER_RUN).enumerate().map(run).collect();
+                let (zero, n_runs) = (self.dialect.real(0.0), n_terms.div_ceil(TERMS_PER_RUN));
+                format!(
+                    "(WITH RECURSIVE sums(run, total) AS (SELECT 0, {zero} UNION ALL SELECT run + 1, CASE run{runs}\n    \
+                     END FROM sums WHERE run < {n_runs}) SELECT total FROM sums WHERE run = {n_runs})"
+                )
+            }
+        }
+    }
+
+    /// The first of `labels` that no later one beats by more than rounding.
+    pub(super) fn label(&self, labels: &[String]) -> Result<String> {
+        let (n_classes, tie) = (labels.len(), self.dialect.real(CLASS_TIE));
+        let choose = |probability: &dyn Fn(usize) -> String| {
+            let mut case = String::from("CASE");
+            for (class, label) in labels.iter().enumerate().take(n_classes - 1) {
+                let beats =
+                    |later| format!("\n    WHEN {} > {} + {tie} THEN 0", probability(later), probability(class));
+                let contests: String = (class + 1..n_classes).map(beats).collect();
+                case += &format!(" WHEN CASE{contests} ELSE 1 END = 1 THEN {label}");
+                check_size(case.len())?;
+            }
+            Ok(format!("{case} ELSE {} END", labels[n_classes - 1]))
+        };
+        let sums = (0..n_classes).map(|class| self.sum(class));
+        // With more than two classes, each sum is named so that it is written and taken only once.
+        match (n_classes, self.dialect) {
+            (1, _) => Ok(labels[0].clone()),
+            (2, _) => choose(&|class| format!("({})", self.sum(class))),
+            (_, Dialect::DuckDb) => {
+                let choice = choose(&|class| format!("blended_sums[{}]", class + 1))?;
+                Ok(format!("[{choice} FOR blended_sums IN [[{}]]][1]", sums.collect::<Vec<_>>().join(",\n    ")))
+            }
+            (_, Dialect::Sqlite | Dialect::Postgres) => {
+                let named: Vec<_> = sums.enumerate().map(|(class, sum)| format!("{sum} AS p{class}")).collect();
+                let choice = choose(&|class| format!("p{class}"))?;
+                Ok(format!("(SELECT {choice} FROM (SELECT {} LIMIT 1 OFFSET 0) AS sums)", named.join(",\n    ")))
+            }
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The `CASE` that follows a row to the node where it stops.
+//!
+//! Engines limit how deeply a `CASE` may nest, but not its length. So at each node the arm that
+//! nests deepest is left to last, where its own arms continue the same list. Nesting then grows
+//! with the logarithm of the number of leaves, whatever the tree's depth.
+
+use super::conditions::Conditions;
+use super::{Dialect, check_size};
+use crate::export::arms::{Portion, Step, arms, blends};
+use crate::{Error, Node, Result, Tree};
+
+/// Before version 3.46, SQLite's parser has a stack of 100 entries, and a level takes five.
+const MAX_SQLITE_NESTING: u32 = 15;
+/// The levels that SQLite's expression for a time is worth.
+const TIME_NESTING: u32 = 4;
+
+struct Case<'c> {
+    conditions: &'c Conditions,
+    at_stop: &'c dyn Fn(Node<'_>) -> String,
+    /// The levels of `CASE` that each node needs: none if all its rows get the same result.
+    nesting: Vec<u32>,
+    text: String,
+}
+
+/// The expression that gives `at_stop` of the node where a row stops, or NULL if it is blended.
+pub(super) fn write(tree: &Tree, conditions: &Conditions, at_stop: &dyn Fn(Node<'_>) -> String) -> Result<String> {
+    let mut case = Case { conditions, at_stop, nesting: vec![0; tree.n_nodes()], text: String::new() };
+    tree.nodes().rev().filter(|node| !node.is_leaf()).for_each(|node| case.measure(node));
+    let limit = MAX_SQLITE_NESTING - if conditions.has_times { TIME_NESTING } else { 0 };
+    if conditions.dialect == Dialect::Sqlite && case.nesting[0] > limit {
+        return Err(Error::Data(format!(
+            "the tree needs {} levels of CASE, and SQLite parses only {limit}; set max_leaves, or use another dialect",
+            case.nesting[0]
+        )));
+    }
+    case.write(Step::at(tree.root()), 1);
+    check_size(case.text.len())?;
+    Ok(case.text)
+}
+
+impl Case<'_> {
+    fn nesting(&self, step: Step<'_>) -> u32 {
+        if let Step::Test(node) = step { self.nesting[node.id()] } else { 0 }
+    }
+
+    /// A step that needs no `CASE` gives the result of its own node.
+    fn measure(&mut self, node: Node<'_>) {
+        let (arms, own) = (arms(node), (self.at_stop)(node));
+        let mut levels: Vec<u32> = arms.iter().map(|arm| self.nesting(arm.step)).collect();
+        levels.sort_unstable_by(|a, b| b.cmp(a));
+        if levels[0] > 0 || blends(node) || arms.iter().any(|arm| (self.at_stop)(arm.step.node()) != own) {
+            self.nesting[node.id()] = levels[0].max(levels[1] + 1);
+        }
+    }
+
+    fn line(&mut self, indent: usize, line: &str) {
+        self.text.push('\n');
+        self.text.extend(std::iter::repeat_n("  ", indent).chain([line]));
+    }
+
+    /// This recurses on the nesting alone, which stays below 32.
+    fn write(&mut self, mut step: Step<'_>, indent: usize) {
+        if self.nesting(step) == 0 {
+            return self.text.push_str(&(self.at_stop)(step.node()));
+        }
+        self.text.push_str("CASE");
+        while self.nesting(step) > 0 {
+            let (node, mut arms) = (step.node(), arms(step.node()));
+            let deepest = (0..arms.len()).max_by_key(|&arm| self.nesting(arms[arm].step)).unwrap_or(0);
+            step = arms.remove(deepest).step;
+            if blends(node) {
+                self.line(indent + 1, &format!("WHEN {} THEN NULL", self.conditions.missing(node)));
+            }
+            for arm in arms {
+                let condition = self.conditions.holds(node, &arm.when, arm.missing == Portion::Whole);
+                self.line(indent + 1, &format!("WHEN {condition} THEN "));
+                self.write(arm.step, indent + 1);
+            }
+        }
+        self.line(indent + 1, &format!("ELSE {}", (self.at_stop)(step.node())));
+        self.line(indent, "END");
+    }
+}

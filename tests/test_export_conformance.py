@@ -1,0 +1,74 @@
+"""Every export, run for real, gives the labels of `predict` and its probabilities to the last bit."""
+
+import numpy as np
+import pytest
+from export_cases import BUILDERS, case, fitted, many_categories
+from export_databases import connect, run_sql
+from export_runners import run_c, run_java, run_javascript, run_onnx, run_python
+
+import id3rs
+
+every_case = pytest.mark.parametrize("name", BUILDERS)
+
+
+def assert_agrees(probed, found):
+    labels, outputs = probed.expected()
+    assert found[0] == labels
+    np.testing.assert_array_equal(found[1], outputs)
+
+
+@every_case
+@pytest.mark.parametrize("runner", [run_python, run_c, run_javascript])
+def test_code_agrees(runner, name, tmp_path):
+    assert_agrees(case(name), runner(case(name), tmp_path))
+
+
+@pytest.fixture(scope="module")
+def java_results(tmp_path_factory):
+    return dict(zip(BUILDERS, run_java(list(map(case, BUILDERS)), tmp_path_factory.mktemp("java")), strict=True))
+
+
+@every_case
+def test_java_agrees(name, java_results):
+    assert_agrees(case(name), java_results[name])
+
+
+@pytest.fixture(scope="module", params=["sqlite", "duckdb", "postgres"])
+def database(request):
+    with connect(request.param) as connection:
+        yield connection, request.param
+
+
+@every_case
+def test_sql_agrees(name, database):
+    if (name, database[1]) == ("durations", "sqlite"):
+        with pytest.raises(id3rs.Error, match="no type for durations"):
+            run_sql(case(name), *database)
+    else:
+        assert_agrees(case(name), run_sql(case(name), *database))
+
+
+@every_case
+def test_onnx_agrees_or_refuses_to_blend(name, tmp_path):
+    if name == "c45" or "blended" in name:
+        with pytest.raises(id3rs.Error, match='missing="route"'):
+            case(name).tree.to_onnx()
+    else:
+        assert_agrees(case(name), run_onnx(case(name), tmp_path))
+
+
+def test_the_cases_are_not_trivial():
+    assert all(case(name).tree.n_leaves > 1 for name in BUILDERS if name != "one leaf")
+    assert case("depth 4999").tree.depth == 4999
+    assert case("awkward text").tree.used_features == case("awkward text").tree.features
+
+
+def test_trees_past_the_limits_of_a_java_method_and_class_compile(tmp_path):
+    x = np.arange(50_000) / 7
+    leafy = fitted({"x": x.tolist()}, x, algorithm="cart", task="regression")
+    wide = many_categories(70_000, algorithm="cart")
+    assert leafy.tree.n_leaves == 50_000
+    for large, found in zip([leafy, wide], run_java([leafy, wide], tmp_path), strict=True):
+        assert_agrees(large, found)
+        assert_agrees(large, run_c(large, tmp_path, flags=["-O0"]))
+        assert_agrees(large, run_onnx(large, tmp_path))
