@@ -7,15 +7,21 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
-from support import PRESETS
 
 import id3rs
+from support import PRESETS
 
 EPOCH, MICROSECOND = dt.datetime(1970, 1, 1), dt.timedelta(microseconds=1)
 AWKWARD = [
     "order", "O'Brien", "a,b", '<b>&"\\', "line\nbreak", "\N{PILE OF POO}", "*/", "</script>", "'; --", "ends\\",
     "\\u000a", "??/", "\r\u2028\u202e\x7f", "$name$ {0} %s ${x}", "é漢", '"""', "__proto__", "int", "label", "source",
 ]  # fmt: skip
+STRANGE = {
+    str: ["never seen"],
+    int: [-7],
+    float: [math.nan, math.inf, -math.inf, -0.0, 0.5],
+    dt.date: [dt.date(1960, 1, 1)],
+}
 
 
 @dataclass
@@ -78,20 +84,19 @@ def probe(tree, columns, limit=400):
     row_through = dict(zip(tree.apply(columns).tolist(), rows, strict=True))
     cuts = []
     for position, node in reversed(list(enumerate(nodes))):
-        below = [row_through[child] for child in range(node.get("first_child", 0), len(nodes))[:2] if child in row_through]
+        below = [
+            row_through[child] for child in range(node.get("first_child", 0), len(nodes))[:2] if child in row_through
+        ]
         if "first_child" in node and below:
             row_through[position] = below[0]
             cuts += [(below[0], tree.features[node["feature"]], node["threshold"])] if "threshold" in node else []
     probes = rows[:: -(-len(rows) // limit)]
     for row, name, threshold in cuts[:: -(-len(cuts) // limit) or 1]:
         probes += [{**row, name: value} for value in around(threshold, kinds[name])]
-    strange = {
-        str: ["never seen"], int: [-7], float: [math.nan, math.inf, -math.inf, -0.0, 0.5], dt.date: [dt.date(1960, 1, 1)]
-    }  # fmt: skip
     for _ in range(200):
         row = {name: cells[rng.integers(len(cells))] for name, cells in columns.items()}
         for name in columns:
-            options = [None, *strange.get(kinds[name], [])]
+            options = [None, *STRANGE.get(kinds[name], [])]
             row[name] = options[rng.integers(len(options))] if rng.random() < 0.3 else row[name]
         probes.append(row)
     probes.append(dict.fromkeys(columns))

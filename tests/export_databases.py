@@ -13,7 +13,7 @@ from export_cases import kind_of
 from export_runners import results, run
 from support import module, require
 
-TABLE = "my \"table\"; --"
+TABLE = 'my "table"; --'
 TYPES = {
     float: "float8", int: "bigint", bool: "boolean", str: "text", dt.date: "date", dt.datetime: "timestamp",
     dt.time: "time", dt.timedelta: "interval",
@@ -52,7 +52,9 @@ def connect(dialect):
         with postgres_server() as address, psycopg.connect(address, autocommit=True) as connection:
             yield connection
     else:
-        with contextlib.closing((sqlite3 if dialect == "sqlite" else module(dialect)).connect(":memory:")) as connection:
+        with contextlib.closing(
+            (sqlite3 if dialect == "sqlite" else module(dialect)).connect(":memory:")
+        ) as connection:
             yield connection
 
 

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+
 from export_cases import kind_of, microseconds
 from support import module, program
 
@@ -48,7 +49,9 @@ def tagged_rows(case):
     """The rows as lines of `name=tag:value` cells, with text in hexadecimal and times in microseconds."""
 
     def tagged(cell):
-        value = cell.encode().hex() if isinstance(cell, str) else microseconds(cell) if isinstance(cell, TIMES) else cell
+        value = (
+            cell.encode().hex() if isinstance(cell, str) else microseconds(cell) if isinstance(cell, TIMES) else cell
+        )
         return f"{type(cell).__name__}:{str(value).replace('inf', 'Infinity').replace('nan', 'NaN')}"
 
     return "".join(" ".join(f"{k.encode().hex()}={tagged(v)}" for k, v in row.items()) + "\n" for row in case.rows)
@@ -88,7 +91,9 @@ def run_java(cases, folder):
         (folder / f"Model{index}.java").write_text(case.tree.to_code("java", name=f"trees.Model{index}"), "ascii")
         (folder / f"Model{index}.rows").write_text(tagged_rows(case))
     sources = [DRIVERS / "Driver.java", *folder.glob("*.java")]
-    run("javac", "-J-XX:TieredStopAtLevel=1", "--release", "8", "-Xlint:all,-options", "-Werror", "-d", folder, *sources)
+    run(
+        "javac", "-J-XX:TieredStopAtLevel=1", "--release", "8", "-Xlint:all,-options", "-Werror", "-d", folder, *sources
+    )
     run("java", "-cp", ".", "Driver", *(f"Model{index}" for index in range(len(cases))), cwd=folder)
     return [parse_lines(case, (folder / f"Model{index}.out").read_text()) for index, case in enumerate(cases)]
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+
+import id3rs
 from export_cases import BUILDERS, case, fitted, many_categories
 from export_databases import connect, run_sql
 from export_runners import run_c, run_java, run_javascript, run_onnx, run_python
-
-import id3rs
 
 every_case = pytest.mark.parametrize("name", BUILDERS)
 

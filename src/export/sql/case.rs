@@ -9,7 +9,7 @@ use super::{Dialect, check_size};
 use crate::export::arms::{Portion, Step, arms, blends};
 use crate::{Error, Node, Result, Tree};
 
-/// Before version 3.46, SQLite's parser has a stack of 100 entries, and a level takes five.
+/// The parser of SQLite 3.40 has a stack of 100 entries, and a level takes five.
 const MAX_SQLITE_NESTING: u32 = 15;
 /// The levels that SQLite's expression for a time is worth.
 const TIME_NESTING: u32 = 4;
