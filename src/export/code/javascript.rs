@@ -1,8 +1,7 @@
 //! JavaScript: an ES module in which a row is an object or a `Map`.
 
-use super::syntax::{BRACES, Syntax, Words, escape_utf16, fill, is_visible, real};
+use super::syntax::{BRACES, Syntax, Words, escape_utf16, is_visible, real};
 use super::walk::Program;
-use crate::export::labels::Labels;
 use crate::{Result, Value};
 
 const WORDS: Words =
@@ -31,20 +30,17 @@ impl Syntax for JavaScript {
         if is_visible(character) { literal.push(character) } else { escape_utf16(character, literal) }
     }
 
+    /// Engines speed up a property access that always has the same name, so each test has its own.
+    fn source(&self, name: &str) -> String {
+        format!("row[{name}]")
+    }
+
     fn open(&self, part: usize, share: Option<&str>) -> String {
         let share = share.map(|share| format!(", {share}")).unwrap_or_default();
         format!("function {}(row, out{share}) {{\n", self.part_name(part))
     }
 
     fn file(&self, program: &Program<'_>) -> Result<String> {
-        let labels = Labels::new(program.tree.classes().unwrap_or_default());
-        let classes: Vec<_> = labels.values().iter().map(|label| self.literal(label)).collect();
-        let values: [(_, &str); _] = [
-            ("classes", &classes.join(", ")),
-            ("end", "$"),
-            ("definitions", &self.definitions(program.inputs, &|value| self.literal(value)).join("\n")),
-            ("functions", &program.functions.join("\n")),
-        ];
-        Ok(fill(include_str!("javascript.template"), program, &values))
+        Ok(self.module(include_str!("javascript.template"), program, &|value| self.literal(value)))
     }
 }

@@ -1,8 +1,7 @@
 //! Python: a module in which a row maps names to values.
 
-use super::syntax::{Syntax, Words, fill, is_visible, real};
+use super::syntax::{Syntax, Words, is_visible, real};
 use super::walk::Program;
-use crate::export::labels::Labels;
 use crate::{Error, Result, Value};
 
 /// Python stops at 1,000 frames, and the caller needs some.
@@ -67,13 +66,6 @@ impl Syntax for Python {
             let depth = program.tree.depth();
             return Err(Error::Data(format!("a tree of depth {depth} would overflow Python's stack; set max_depth")));
         }
-        let labels = Labels::new(program.tree.classes().unwrap_or_default());
-        let classes: Vec<_> = labels.values().iter().map(|label| self.literal(label)).collect();
-        let values: [(_, &str); _] = [
-            ("classes", &classes.join(", ")),
-            ("definitions", &self.definitions(program.inputs, &|value| self.literal(value)).join("\n")),
-            ("functions", &program.functions.join("\n")),
-        ];
-        Ok(fill(include_str!("python.template"), program, &values))
+        Ok(self.module(include_str!("python.template"), program, &|value| self.literal(value)))
     }
 }

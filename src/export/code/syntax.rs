@@ -2,6 +2,7 @@
 
 use super::walk::Program;
 use crate::export::inputs::{Form, Input};
+use crate::export::labels::Labels;
 use crate::{CLASS_TIE, Error, Result, Value};
 
 /// The small words of a language. A pair goes around an expression.
@@ -70,14 +71,20 @@ pub(super) trait Syntax {
         format!("out[{output}] += {share} * {value:?}")
     }
 
+    /// The first argument of a template's readers, for the column with this quoted name.
+    fn source(&self, _name: &str) -> String {
+        "row".into()
+    }
+
     /// The expression for a row's number, or for its category's code.
     fn read(&self, input: &Input<'_>, _slot: usize) -> String {
         let name = self.quote(&input.feature.name);
+        let source = self.source(&name);
         let position = self.helper(if input.time_scale().is_some() { "microseconds" } else { "number" });
         match (&input.form, input.time_scale()) {
-            (Form::Ordered(_), _) => format!("{position}(row, {name})"),
-            (_, Some(_)) => format!("{}({name}, {position}(row, {name}))", self.helper("code")),
-            (_, None) => format!("{}(row, {name})", self.helper("category")),
+            (Form::Ordered(_), _) => format!("{position}({source}, {name})"),
+            (_, Some(_)) => format!("{}({name}, {position}({source}, {name}))", self.helper("code")),
+            (_, None) => format!("{}({source}, {name})", self.helper("category")),
         }
     }
 
@@ -118,6 +125,17 @@ pub(super) trait Syntax {
         }
         comment.truncate(comment.trim_end().len());
         if text.chars().nth(MAX_CHARACTERS).is_some() { comment + "..." } else { comment }
+    }
+
+    /// The file of a language that needs no declarations of types.
+    fn module(&self, template: &str, program: &Program<'_>, literal: &dyn Fn(&Value<'_>) -> String) -> String {
+        let labels = Labels::new(program.tree.classes().unwrap_or_default());
+        let values: [(_, &str); _] = [
+            ("classes", &labels.values().iter().map(literal).collect::<Vec<_>>().join(", ")),
+            ("definitions", &self.definitions(program.inputs, literal).join("\n")),
+            ("functions", &program.functions.join("\n")),
+        ];
+        fill(template, program, &values)
     }
 
     /// The calls that give a template's lookup tables each category, and each alias of one.
@@ -169,11 +187,12 @@ pub(super) fn check_identifier(name: &str) -> Result<()> {
 
 /// Fills a template. A line `@if need` keeps the lines up to the next `@if` only for a program
 /// with that need, and `$key$` stands for an entry of `values`, whose text is never scanned again.
+/// `$$` is a dollar sign.
 pub(super) fn fill(template: &str, program: &Program<'_>, values: &[(&str, &str)]) -> String {
     let tree = program.tree;
     let about = format!("A decision tree with {} leaves, written by id3rs.", tree.n_leaves());
     let (n_outputs, tie) = (tree.n_outputs().to_string(), format!("{CLASS_TIE:?}"));
-    let common = [("about", &*about), ("n_outputs", &n_outputs), ("tie", &tie), ("start", &program.start)];
+    let common = [("about", &*about), ("n_outputs", &n_outputs), ("tie", &tie), ("start", &program.start), ("", "$")];
     let (mut text, mut is_kept) = (String::new(), true);
     for line in template.lines() {
         if let Some(need) = line.strip_prefix("@if ") {
