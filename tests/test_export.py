@@ -184,6 +184,7 @@ def test_sql_blends_through_many_levels_or_refuses(dialect):
         (["a\0b", "a"], lambda tree: tree.to_code("c"), "cannot hold the NUL"),
         (["a\0b", "a"], lambda tree: tree.to_sql("t"), "cannot hold the NUL"),
         ([dt.date(2024, 1, 1), "a"], lambda tree: tree.to_code("python"), "mix times with other values"),
+        ([4, "4"], lambda tree: tree.to_sql("t"), "cannot tell them apart"),
         (["a", "b"], lambda tree: tree.to_code("cobol"), 'language must be .*"javascript"'),
         (["a", "b"], lambda tree: tree.to_code("c", name="a b"), "name must be"),
         (["a", "b"], lambda tree: tree.to_code("python", name="a"), "name is for C and Java"),
