@@ -37,7 +37,9 @@ impl SqlColumn {
                 for (text, code) in spellings {
                     literals[*code as usize].push(dialect.literal(&text.as_str().into())?);
                 }
-                if literals.iter().any(Vec::is_empty) {
+                let is_spelled =
+                    |(code, value): (u32, &Value<'_>)| spellings.binary_search(&(value.to_string(), code)).is_ok();
+                if !(0..).zip(categories).all(is_spelled) {
                     let problem = "it holds both 4 and \"4\", or a like pair, and one SQL type cannot tell them \
                                    apart; convert the column to text and fit again";
                     return Err(Error::column(name, problem));
