@@ -1,5 +1,10 @@
 """Exact, fast decision trees on raw tables: ID3, C4.5, CART and a self-tuning default."""
 
+from id3rs._attribution import Importances, ShapValues
+from id3rs._explanation import Explanation, Step
+from id3rs._picture import Picture
+from id3rs._rules import Condition, Rule, Rules
+from id3rs._work import NodeWork, Work
 from id3rs._core import Error, OptionError, UnseenCategoryWarning, __version__
 from id3rs._evaluation import Evaluation, RegressionEvaluation
 from id3rs._fit import fit
@@ -10,6 +15,16 @@ from id3rs._tree import Tree, load
 from id3rs._validation import CrossValidation, Fold, LearningCurve, cross_validate, learning_curve
 
 __all__ = [
+    "Importances",
+    "ShapValues",
+    "Explanation",
+    "Step",
+    "Picture",
+    "Condition",
+    "Rule",
+    "Rules",
+    "NodeWork",
+    "Work",
     "ColumnGain",
     "CrossValidation",
     "Error",

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from id3rs._report import Report, format_table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -47,6 +50,12 @@ class Evaluation(Report):
     def _right_share(self, axis: int) -> dict[Any, float]:
         with np.errstate(invalid="ignore"):
             return dict(zip(self.labels, (self.confusion.diagonal() / self.confusion.sum(axis)).tolist(), strict=True))
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the confusion matrix, and return the axes. Needs matplotlib."""
+        from id3rs._plots import plot_confusion
+
+        return plot_confusion(self.confusion, self.labels, ax)
 
     def __str__(self) -> str:
         columns = zip(self.labels, self.confusion.tolist(), self.recall.values(), self.precision.values(), strict=True)

@@ -6,15 +6,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 
-def _text(cell: object) -> str:
+def format_text(cell: object) -> str:
+    """Return a cell as text on one line, with a measured number rounded."""
     if isinstance(cell, float):
-        return (
-            f"{cell:.0f}"
-            if 1e4 <= abs(cell) < 1e15
-            else f"{cell:.4f}"
-            if abs(cell) >= 1e-3 or not cell
-            else f"{cell:.3g}"
-        )
+        if 1e4 <= abs(cell) < 1e15:
+            return f"{cell:.0f}"
+        return f"{cell:.4f}" if 1e-3 <= abs(cell) < 1e4 or not cell else f"{cell:.3g}"
     text = "" if cell is None else str(cell)
     return text if text.isprintable() else repr(text)
 
@@ -22,7 +19,7 @@ def _text(cell: object) -> str:
 def format_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
     """Return aligned columns: numbers to the right, and all else to the left."""
     rows = list(rows)
-    lines = [[_text(cell) for cell in line] for line in (header, *rows)]
+    lines = [[format_text(cell) for cell in line] for line in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     numeric = [all(type(row[i]) in (int, float, type(None)) for row in rows) for i in range(len(header))]
     layout = "  ".join(f"{{:{'>' if right else '<'}{width}}}" for width, right in zip(widths, numeric, strict=True))

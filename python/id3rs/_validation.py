@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from id3rs import _core
 from id3rs._input import Data, Target, as_column, check_aligned
 from id3rs._report import Report, as_frame, format_table
 from id3rs._request import request
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _DEFAULT_SHARES = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
 
@@ -57,6 +60,12 @@ class LearningCurve(Report):
     def to_frame(self) -> Any:
         """Return the curve as a pandas frame."""
         return as_frame({"rows": self.sizes, "train_error": self.train_errors, "test_error": self.test_errors})
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw both errors against the number of rows, and return the axes. Needs matplotlib."""
+        from id3rs._plots import plot_learning_curve
+
+        return plot_learning_curve(self.sizes, self.train_errors, self.test_errors, self.measure, ax)
 
     def __str__(self) -> str:
         rows = zip(self.sizes, self.train_errors, self.test_errors, strict=True)

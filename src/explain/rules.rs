@@ -1,0 +1,103 @@
+//! One rule for each leaf. Rules share the conditions of their common path, so each is worded once.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Condition, on_one_line, unweighted_counts};
+use crate::{Cell, Job, Node, Result, Tree, Value, show_rounded};
+
+/// The rows that reach one leaf, and what the tree says of them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rule {
+    /// The leaf's id.
+    pub node: usize,
+    /// One condition for each column on the path, in the order of their first tests.
+    pub conditions: Vec<Arc<Condition>>,
+    /// The label or value.
+    pub prediction: Value<'static>,
+    /// The training rows that reached the leaf, without class weights.
+    pub support: f64,
+    /// The share of those rows that have the predicted label; `None` in regression.
+    pub confidence: Option<f64>,
+    /// The confidence over that label's share of all training rows; `None` in regression.
+    pub lift: Option<f64>,
+}
+
+impl Rule {
+    /// The conditions joined by `and`; `always` if there are none.
+    pub fn premise(&self) -> String {
+        let mut premise = String::with_capacity(self.conditions.iter().map(|c| c.text.len() + 7).sum());
+        for (position, condition) in self.conditions.iter().enumerate() {
+            let needs_brackets = condition.has_alternative && self.conditions.len() > 1;
+            let (open, close) = if needs_brackets { ("(", ")") } else { ("", "") };
+            premise.extend([if position > 0 { " and " } else { "" }, open, &condition.text, close]);
+        }
+        if premise.is_empty() { "always".into() } else { premise }
+    }
+}
+
+/// The rule on one line: `if x > 3 then yes (support 40, confidence 95.0%, lift 1.90)`.
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let prediction = match (&self.prediction, self.confidence) {
+            (Value::Float(value), None) => show_rounded(*value),
+            (label, _) => on_one_line(&label.to_string()).into_owned(),
+        };
+        match self.conditions.is_empty() {
+            true => write!(f, "always {prediction}")?,
+            false => write!(f, "if {} then {prediction}", self.premise())?,
+        }
+        write!(f, " (support {}", show_rounded(self.support))?;
+        if let (Some(confidence), Some(lift)) = (self.confidence, self.lift) {
+            write!(f, ", confidence {:.1}%, lift {lift:.2}", confidence * 100.0)?;
+        }
+        f.write_str(")")
+    }
+}
+
+fn class_shares(node: Node<'_>) -> Vec<f64> {
+    let counts = unweighted_counts(node);
+    let total: f64 = counts.iter().sum();
+    counts.into_iter().map(|count| count / total).collect()
+}
+
+impl Tree {
+    /// One rule for each leaf, in the order in which the tree prints them.
+    pub fn rules(&self, job: &Job<'_>) -> Result<Vec<Rule>> {
+        let (priors, met_missing) = (class_shares(self.root()), self.features_that_met_missing());
+        let rule = |leaf: Node<'_>, conditions| {
+            let confidence = self.classes().map(|_| class_shares(leaf)[leaf.class()]);
+            let lift = confidence.map(|confidence| confidence / priors[leaf.class()]);
+            let prediction = leaf.prediction().into_owned();
+            Rule { node: leaf.id(), conditions, prediction, support: leaf.rows(), confidence, lift }
+        };
+        job.run(self.n_nodes(), || {
+            let mut rules = Vec::with_capacity(self.n_leaves());
+            let mut pending = vec![(self.root(), Vec::<Arc<Condition>>::new())];
+            while let Some((node, conditions)) = pending.pop() {
+                job.check()?;
+                let Some(feature) = node.feature_index() else {
+                    rules.push(rule(node, conditions));
+                    continue;
+                };
+                let slot = conditions.iter().take_while(|condition| condition.feature != feature).count();
+                let (before, earlier) = (&conditions[..slot], conditions.get(slot).map(Arc::as_ref));
+                let after = conditions.get(slot + 1..).unwrap_or_default();
+                for child in node.children().rev() {
+                    let merged = Condition::leading_to(child, earlier, met_missing[feature]).map(Arc::new);
+                    pending.push((child, [before, merged.as_slice(), after].concat()));
+                }
+            }
+            Ok(rules)
+        })
+    }
+
+    /// For each column, whether some test learned a branch for its missing values.
+    fn features_that_met_missing(&self) -> Vec<bool> {
+        let mut met_missing = vec![false; self.features().len()];
+        for (feature, test) in self.nodes().filter_map(|node| node.feature_index().zip(node.test())) {
+            met_missing[feature] |= test.branch(Cell::Missing).is_some();
+        }
+        met_missing
+    }
+}
