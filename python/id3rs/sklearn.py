@@ -184,7 +184,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         """Grow the tree on a frame or an array, and return the estimator."""
         y = self._check_target(X, y, sample_weight)
         if y.dtype.kind == "f":
-            check_classification_targets(y)
+            check_classification_targets(check_array(y, ensure_2d=False, input_name="y"))
         self._grow(X, y, sample_weight, "classification")
         self.classes_ = np.unique(y)
         return self

@@ -22,7 +22,6 @@ mod condition;
 mod explanation;
 mod importance;
 mod picture;
-mod quadrature;
 mod rules;
 mod shap;
 

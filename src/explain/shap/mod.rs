@@ -1,0 +1,125 @@
+//! Exact path-dependent TreeSHAP, for every kind of split.
+//!
+//! A coalition's worth is the tree's output when its columns route the row and all others blend
+//! it. One leaf's part in that is a product over the columns on its path: of `follows`, the share
+//! of the row that the column's tests let through, if the column is in the coalition, and of
+//! `cover`, the share of the training weight that they let through, if not. With
+//! `factor(t) = cover + t * (follows - cover)`, a column's Shapley value in such a game is
+//!
+//! ```text
+//! output * integral from 0 to 1 of (follows - cover) / factor(t) * product of all factors(t) dt
+//! ```
+//!
+//! The integrand is a polynomial, so a few quadrature points give it exactly. Products are carried
+//! down the tree and sums up it, so a row costs O(nodes * points), where the usual algorithm
+//! costs O(leaves * depth^2). Every row visits every node, so rows go in lanes that vectorise.
+
+mod plan;
+mod quadrature;
+mod walk;
+
+use self::plan::Plan;
+use self::walk::{Cells, LANES, Lanes, Walker};
+use crate::{Cell, Column, Error, Job, Result, Scorer, Table, Tree, Unseen, job};
+
+/// One call's tree and rows.
+struct Batch<'b> {
+    tree: &'b Tree,
+    plan: Plan<'b>,
+    scorer: Scorer<'b>,
+    /// For each used feature, its column if that holds nothing but positions on the right scale.
+    plain_columns: Vec<Option<&'b Column<'b>>>,
+}
+
+impl<'b> Batch<'b> {
+    fn new(tree: &'b Tree, table: &'b Table<'b>) -> Result<Self> {
+        let if_plain = |(column, &feature): (&'b Column<'b>, &usize)| {
+            tree.features()[feature].scale().filter(|&scale| column.scale() == Some(scale)).and(Some(column))
+        };
+        let plain_columns = tree.bind(table)?.into_iter().zip(tree.used_features()).map(if_plain).collect();
+        Ok(Self { tree, plan: Plan::new(tree), scorer: Scorer::new(tree, table)?, plain_columns })
+    }
+
+    fn read(&self, first_row: usize, n_rows: usize, cells: &mut [Cells], unseen: &mut Unseen) -> Result<()> {
+        for ((cells, &feature), plain) in cells.iter_mut().zip(self.tree.used_features()).zip(&self.plain_columns) {
+            if let Some(column) = plain {
+                column.read_ordered(first_row, &mut cells.numbers.0[..n_rows]);
+                continue;
+            }
+            for lane in 0..n_rows {
+                match (self.scorer.cell(feature, first_row + lane, unseen)?, &mut cells.categories) {
+                    (cell, Some(categories)) => categories[lane] = cell,
+                    (Cell::Number(number), None) => cells.numbers.0[lane] = number,
+                    (_, None) => cells.numbers.0[lane] = f64::NAN,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the values of the rows from `first_row` on, as many as `out` has room for.
+    fn fill(&self, first_row: usize, out: &mut [f64], job: &Job<'_>) -> Result<Unseen> {
+        let (features, used) = (self.tree.features(), self.tree.used_features());
+        let (n_outputs, n_tracked) = (self.tree.n_outputs(), self.plan.n_tracked);
+        let (width, mut walker, mut unseen) =
+            (features.len() * n_outputs, Walker::new(&self.plan, used.len()), Unseen::default());
+        let blank = |&feature: &usize| Cells {
+            numbers: Lanes::ZERO,
+            categories: features[feature].scale().is_none().then_some([Cell::Missing; LANES]),
+        };
+        let mut cells: Vec<_> = used.iter().map(blank).collect();
+        for (block, out) in out.chunks_mut(LANES * width).enumerate() {
+            self.read(first_row + block * LANES, out.len() / width, &mut cells, &mut unseen)?;
+            walker.walk(&cells, job)?;
+            out.fill(0.0);
+            for (values, &feature) in walker.values.chunks(n_tracked.max(1)).zip(used) {
+                let mut rest = Lanes::ZERO;
+                values.iter().for_each(|value| rest.0.iter_mut().zip(&value.0).for_each(|(rest, part)| *rest -= part));
+                for (output, value) in values.iter().chain([&rest]).take(n_outputs).enumerate() {
+                    let slots = out[feature * n_outputs + output..].iter_mut().step_by(width);
+                    slots.zip(&value.0).for_each(|(slot, value)| *slot = *value);
+                }
+            }
+        }
+        Ok(unseen)
+    }
+}
+
+impl Tree {
+    /// The output when nothing is known of a row. A row's SHAP values add up from this to its output.
+    pub fn shap_base_values(&self) -> Vec<f64> {
+        let (mut base, mut pending) = (vec![0.0; self.n_outputs()], vec![(self.root(), 1.0)]);
+        while let Some((node, cover)) = pending.pop() {
+            pending.extend(node.shares().map(|(child, share)| (child, cover * share)));
+            if node.is_leaf() {
+                base.iter_mut().zip(node.output()).for_each(|(sum, output)| *sum += cover * output);
+            }
+        }
+        base
+    }
+
+    /// SHAP values as rows by [`Tree::features`] by [`Tree::n_outputs`], on all cores.
+    pub fn shap_values(&self, table: &Table<'_>) -> Result<Vec<f64>> {
+        let mut out = vec![0.0; table.n_rows() * self.features().len() * self.n_outputs()];
+        self.shap_values_into(table, &mut out, &Job::new())?;
+        Ok(out)
+    }
+
+    /// As [`Tree::shap_values`], into a buffer. Every cell of a tested column bears on the values,
+    /// so all are read and judged, not only those on a row's path.
+    pub fn shap_values_into(&self, table: &Table<'_>, out: &mut [f64], job: &Job<'_>) -> Result<Unseen> {
+        let (n_rows, width) = (table.n_rows(), self.features().len() * self.n_outputs());
+        if Some(out.len()) != n_rows.checked_mul(width) {
+            return Err(Error::Options(format!("the output needs {width} slots for each of {n_rows} rows")));
+        }
+        let reports = job.run(n_rows.max(1).saturating_mul(self.n_nodes()), || {
+            let batch = Batch::new(self, table)?;
+            let task_rows = n_rows.div_ceil(job::threads() * 4).next_multiple_of(LANES);
+            let tasks = out.chunks_mut((task_rows * width).max(1)).enumerate();
+            job::try_map(tasks, |(task, out)| batch.fill(task * task_rows, out, job))
+        })?;
+        let mut unseen = Unseen::default();
+        reports.into_iter().for_each(|report| unseen.append(report, 0));
+        Ok(unseen)
+    }
+}
