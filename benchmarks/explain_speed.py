@@ -9,11 +9,11 @@ import json
 
 import numpy as np
 import shap
-import workloads
-from harness import Bench
 from sklearn.tree import DecisionTreeClassifier, export_graphviz, export_text
 
 import id3rs
+import workloads
+from harness import Bench
 
 
 def shap_explainer(tree: id3rs.Tree) -> shap.TreeExplainer:

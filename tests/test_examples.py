@@ -8,6 +8,7 @@ import sqlite3
 
 import pandas as pd
 import pytest
+
 from support import ROOT, module
 
 

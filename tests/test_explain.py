@@ -5,9 +5,9 @@ import sys
 
 import numpy as np
 import pytest
-from support import PRESETS, read_table
 
 import id3rs
+from support import PRESETS, read_table
 
 MUSHROOMS = {
     "Color": ["red", "brown", "brown", "green", "red"],

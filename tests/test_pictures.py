@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from support import module, program, read_table
 
 import id3rs
+from support import module, program, read_table
 
 AWKWARD = ["O'Brien", "a,b", '<b>&"\\', "two\nlines", "🌳", "</script><img src=x>", "&lt;", "\\N", "東京都"]
 # Every visible label and card, with the node that it belongs to.
@@ -74,7 +74,9 @@ PICTURES = {
 
 
 def overlap(a, b):
-    return all(min(a[end], b[end]) - max(a[start], b[start]) > 1 for start, end in [("left", "right"), ("top", "bottom")])
+    return all(
+        min(a[end], b[end]) - max(a[start], b[start]) > 1 for start, end in [("left", "right"), ("top", "bottom")]
+    )
 
 
 def holds(outer, inner):
@@ -145,10 +147,10 @@ def test_a_long_list_wraps_and_says_how_many_it_leaves_out():
     ("make", "options", "most"),
     [
         (car_tree, {}, 25),
-        (car_tree, {"max_depth": 1}, 4),
+        (car_tree, {"max_depth": 3}, 26),
         (car_tree, {"max_nodes": 100}, 100),
         (lambda: id3rs.fit({"k": list(map(str, range(3000)))}, np.arange(3000) % 3, algorithm="id3"), {}, 14),
-        (lambda: id3rs.fit({"x": np.arange(5000)}, np.arange(5000) % 2, algorithm="cart"), {}, 25),
+        (lambda: id3rs.fit({"x": np.arange(5000)}, np.arange(5000) % 2, algorithm="cart"), {}, 9),
     ],
 )
 def test_a_large_tree_shows_its_top_and_accounts_for_the_rest(make, options, most):
@@ -206,7 +208,9 @@ def test_the_page_folds_unfolds_pans_and_zooms(show):
 def test_text_stands_out_from_its_card_in_both_colour_schemes(show, scheme):
     page = show(awkward_tree().draw(), ".svg")
     page.emulate_media(color_scheme=scheme)
-    fills = (page.evaluate(f"getComputedStyle(document.querySelector('{s}')).fill") for s in ("text", ".card", ".answer"))
+    fills = (
+        page.evaluate(f"getComputedStyle(document.querySelector('{s}')).fill") for s in ("text", ".card", ".answer")
+    )
     text, *backs = (np.mean([int(part) for part in re.findall(r"\d+", fill)]) for fill in fills)
     assert all((text - back if scheme == "dark" else back - text) > 150 for back in backs)
 

@@ -4,9 +4,9 @@ import io
 import sys
 
 import pytest
-from support import module
 
 import id3rs
+from support import module
 
 module("matplotlib").use("Agg")
 pyplot = module("matplotlib.pyplot")

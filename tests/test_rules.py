@@ -6,9 +6,9 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from support import PRESETS, read_table
 
 import id3rs
+from support import PRESETS, read_table
 
 
 def random_table(seed, n=300):

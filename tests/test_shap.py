@@ -7,9 +7,9 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from support import PRESETS, module, read_table
 
 import id3rs
+from support import PRESETS, module, read_table
 
 
 def worth(model, row, known, node=0):

@@ -5,9 +5,9 @@ import inspect
 import numpy as np
 import pandas as pd
 import pytest
-from support import PRESETS, module
 
 import id3rs
+from support import PRESETS, module
 
 module("sklearn")
 

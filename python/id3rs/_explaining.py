@@ -82,11 +82,12 @@ class Explaining(TreeBase):
             A row, given as for `predict_one`, whose path is marked and unfolded.
         max_nodes, max_depth
             How much to show; None for no limit. The nodes with the most rows are unfolded first,
-            and the picture says what is folded. "auto" shows a tree of up to 40 nodes whole, and of
-            a larger one as much as fits a slide.
+            and the picture says what is folded. With neither given, a tree of up to 40 nodes is
+            shown whole, and of a larger one as much as fits a slide.
         """
         n_nodes = None if max_nodes == "auto" else self._limit("max_nodes", max_nodes, 1)
-        picture = Picture(self._model, n_nodes, self._limit("max_depth", max_depth, 0), highlight)
+        depth = None if max_depth is None else self._limit("max_depth", max_depth, 0)
+        picture = Picture(self._model, n_nodes, depth, highlight)
         if path is not None:
             picture.save(path)
         return picture

@@ -12,7 +12,7 @@ class Picture:
 
     __slots__ = ("_picture",)
 
-    def __init__(self, model: _core.Model, max_nodes: int | None, max_depth: int, highlight: object) -> None:
+    def __init__(self, model: _core.Model, max_nodes: int | None, max_depth: int | None, highlight: object) -> None:
         self._picture = _core.explain.Picture(model, max_nodes, max_depth, highlight)
 
     def to_svg(self) -> str:

@@ -21,8 +21,8 @@ use crate::{AtomicFile, Error, Result, Tree};
 /// What a picture shows.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Drawing {
-    /// The most nodes to show. Those with the most rows are unfolded first. By default, a tree of
-    /// up to 40 nodes is shown whole, and of a larger one as much as fits a slide.
+    /// The most nodes to show. Those with the most rows are unfolded first. With neither limit, a tree
+    /// of up to 40 nodes is shown whole, and of a larger one as much as fits a slide.
     pub max_nodes: Option<usize>,
     /// The most tests to show on any path.
     pub max_depth: Option<usize>,

@@ -1,10 +1,10 @@
-//! Colours that readers with any kind of colour blindness can tell apart, on light and dark pages.
+//! Colours that suit colour-blind readers, and both light and dark pages.
 
-/// Okabe and Ito's colours, then some of Paul Tol's. With more classes they repeat, and the name
-/// beside each swatch tells them apart.
-const CLASS_COLOURS: [u32; 12] = [
+/// Okabe and Ito's colours, then others for tables with many classes. There, and where they
+/// repeat, the name beside each swatch tells classes apart.
+const CLASS_COLOURS: [u32; 20] = [
     0xe69f00, 0x0072b2, 0x009e73, 0xcc79a7, 0x56b4e9, 0xd55e00, 0xe0d030, 0x882255, 0x999933, 0x6655bb, 0x44aa99,
-    0x8c6d4f,
+    0x8c6d4f, 0x117733, 0xee8866, 0xaa4499, 0xbbcc33, 0x336677, 0xffaabb, 0xddcc77, 0xcc3344,
 ];
 /// From blue through grey to orange, the axis that colour blindness spares.
 const RAMP: [u32; 4] = [0x0072b2, 0x7fb2d0, 0xe6b450, 0xd55e00];

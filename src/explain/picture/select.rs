@@ -9,8 +9,9 @@ use crate::{Node, Tree};
 
 /// By default, a tree of this size is shown whole.
 const SMALL_TREE: usize = 40;
-/// By default, a larger tree is shown with this many cards at the ends of its branches.
+/// By default, a larger tree is shown with this many cards at the ends of its branches, to this depth.
 const ENDS_ON_A_SLIDE: usize = 13;
+const DEPTH_ON_A_SLIDE: usize = 4;
 /// A marked path is unfolded until this many nodes show. A row of missing values can mark them all.
 const MAX_NODES_FOR_PATH: usize = 200;
 
@@ -31,12 +32,14 @@ pub(super) fn choose(tree: &Tree, drawing: &Drawing) -> HashSet<usize> {
     // Rows are positive, so their bits sort as they do.
     let rank = |node: Node<'_>| (marked.contains(&node.id()), node.rows().to_bits(), std::cmp::Reverse(node.id()));
     let (mut chosen, mut folded) = (HashSet::from([0]), BinaryHeap::from([(rank(tree.root()), 0)]));
-    let (fits_slide, mut n_ends) = (drawing.max_nodes.is_none() && tree.n_nodes() > SMALL_TREE, 1);
+    let is_default = drawing.max_nodes.or(drawing.max_depth).is_none();
+    let (fits_slide, mut n_ends) = (is_default && tree.n_nodes() > SMALL_TREE, 1);
     while let Some(((is_marked, _, id), depth)) = folded.pop() {
-        let Some(node) = tree.node(id.0).filter(|_| Some(depth) != drawing.max_depth) else { continue };
+        let is_too_deep = Some(depth) == drawing.max_depth || (fits_slide && !is_marked && depth >= DEPTH_ON_A_SLIDE);
+        let Some(node) = tree.node(id.0).filter(|_| !is_too_deep) else { continue };
         let (limit, used) = match fits_slide {
             true => (ENDS_ON_A_SLIDE, n_ends - 1),
-            false => (drawing.max_nodes.unwrap_or(SMALL_TREE), chosen.len()),
+            false => (drawing.max_nodes.unwrap_or(usize::MAX), chosen.len()),
         };
         let (mut children, room) = (Vec::from_iter(node.children()), limit.saturating_sub(used));
         if children.len() > room {
