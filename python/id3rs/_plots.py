@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _BLUE, _ORANGE = "#0072b2", "#e69f00"
 # Names come from users' data, where "$" and "_" are no formula.
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
+_SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 _MAX_NAME_LENGTH = 40
 _MAX_NUMBERED_LABELS = 30
 
@@ -82,7 +83,7 @@ def plot_confusion(confusion: NDArray[np.int64], labels: Sequence[object], ax: A
     else:
         ax.figure.colorbar(image, ax=ax, label="rows", shrink=0.7)
     ticks = range(0, len(labels), 1 + len(labels) // 80)
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if max(map(len, names)) > 5 else {}
+    slant = _SLANTED if max(map(len, names)) > 5 else {}
     ax.set_xticks(ticks, names[:: ticks.step], **slant, **_AS_TEXT)
     ax.set_yticks(ticks, names[:: ticks.step], **_AS_TEXT)
     ax.set(xlabel="predicted", ylabel="true")

@@ -125,7 +125,7 @@ fn shap_values<'py>(
     table: &PyTable,
     n_jobs: Option<i64>,
     on_unseen: &str,
-) -> PyResult<(Bound<'py, PyArray3<f64>>, Bound<'py, PyArray1<f64>>)> {
+) -> PyResult<Object<'py>> {
     let (policy, tree) = (OnUnseen::parse(on_unseen)?, model.tree());
     // NumPy allocates, so that a result too large for memory is a MemoryError and not an abort.
     let shape = (table.0.n_rows(), tree.features().len(), tree.n_outputs());
@@ -136,7 +136,7 @@ fn shap_values<'py>(
         run(py, n_jobs, None, |job| Ok((tree.shap_values_into(&table.0, out, job)?, tree.shap_base_values())))?;
     drop(writable);
     policy.report(py, &unseen)?;
-    Ok((values, PyArray1::from_vec(py, base)))
+    (values, PyArray1::from_vec(py, base)).into_bound_py_any(py)
 }
 
 #[pyclass(frozen, name = "Picture", module = "id3rs._core.explain")]

@@ -55,9 +55,9 @@ impl Font {
     pub(super) fn wrap(self, mut text: &str, width: i32, max_lines: usize) -> (Vec<Line>, &str) {
         let mut lines = Vec::new();
         while !text.is_empty() && lines.len() < max_lines {
-            let mut used = 0;
+            let mut used = 0_i32;
             let overflow = text.char_indices().find(|&(_, c)| {
-                used += self.advance(c);
+                used = used.saturating_add(self.advance(c));
                 c == '\n' || (used > width * 1000 && c != ' ')
             });
             let end = match overflow {
