@@ -46,9 +46,9 @@ def time_shap(bench: Bench, classes: int, max_depth: int | None, n_rows: int) ->
     bench.compare(job, lambda: tree.shap_values(rows, n_jobs=1), peers, f"{tree.n_nodes:,} nodes, one thread")
 
 
-def twin_trees(n_leaves: int) -> tuple[id3rs.Tree, DecisionTreeClassifier]:
+def twin_trees(n_leaves: int, n_rows: int, classes: int) -> tuple[id3rs.Tree, DecisionTreeClassifier]:
     """Return our tree and scikit-learn's, each with this many leaves."""
-    frame, y = workloads.numeric(max(20_000, n_leaves * 9), columns=10)
+    frame, y = workloads.numeric(n_rows, columns=10, classes=classes)
     ours = id3rs.fit(frame, y, algorithm="cart", max_leaves=n_leaves)
     theirs = DecisionTreeClassifier(max_leaf_nodes=n_leaves, random_state=0).fit(frame, y)
     assert ours.n_leaves == theirs.get_n_leaves() == n_leaves
@@ -63,13 +63,13 @@ def time_text(bench: Bench) -> None:
     }
     if not any(map(bench.wants, jobs)):
         return
-    tree, peer = twin_trees(100_000)
+    tree, peer = twin_trees(100_000, 300_000, classes=20)
     for job, call in jobs.items():
         bench.compare(job, call, {"export_text": lambda: export_text(peer, max_depth=peer.get_depth())})
 
 
 def time_pictures(bench: Bench) -> None:
-    tree, peer = twin_trees(501)
+    tree, peer = twin_trees(501, 20_000, classes=2)
     picture, text = tree.draw(max_nodes=None), {"export_text": lambda: export_text(peer, max_depth=peer.get_depth())}
     bench.compare("SVG picture, 1,001 nodes", picture.to_svg, text)
     bench.compare("HTML picture, 1,001 nodes", picture.to_html, text)

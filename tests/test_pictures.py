@@ -86,9 +86,9 @@ def holds(outer, inner):
 
 
 def places(page):
-    script = """[...document.querySelectorAll(".node, .edge")].filter(e => e.getAttribute("display") != "none")
+    script = """[...document.querySelectorAll(".node, .edge")]
         .map(e => e.getAttribute("transform") ?? e.getAttribute("d"))"""
-    return page.evaluate(script)
+    return sorted(page.evaluate(script))
 
 
 def shown_ids(page, selector=".card"):
@@ -202,6 +202,12 @@ def test_the_page_folds_unfolds_pans_and_zooms(show):
     page.get_by_text("Unfold all").click()
     assert len(shown_ids(page)) == tree.n_nodes
     assert places(page) == places(show(tree.draw(max_nodes=None), ".svg"))
+
+
+def test_a_page_holds_the_top_of_a_huge_tree_and_lays_out_only_what_shows(show):
+    page = show(id3rs.fit({"x": np.arange(3000)}, np.arange(3000) % 2, algorithm="cart").draw(), ".html")
+    assert page.locator(".node").count() == 9
+    assert "Showing 9 of 5,999 nodes. This page holds the top 4,999" in page.inner_text("footer")
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

@@ -6,7 +6,7 @@ use super::svg::{OPENING, Scene, folded_tag};
 use super::text::count;
 use super::{Drawing, Picture, select};
 
-/// A page holds this many nodes, unless more are asked for. That is about 7 MB.
+/// A page holds this many nodes, unless more are asked for. That is about 6 MB.
 const MAX_HELD_NODES: usize = 5000;
 
 impl Picture<'_> {
@@ -25,16 +25,17 @@ impl Picture<'_> {
         Markup::build(held.len(), |out| {
             emit!(out, {include_str!("page.html")} r#"<footer><span id="count"></span> "#);
             out.escaped(&notes.join(" "));
-            emit!(out, "</footer>\n<svg " {OPENING} r#"<g id="view"><g fill="none">"#);
+            emit!(out, "</footer>\n<svg " {OPENING} r#"<g id="view"><g id="edges" fill="none"/></g></svg>"#);
+            // Cards wait in a template, since a browser takes many seconds to lay out thousands.
+            emit!(out, "\n<template><svg>");
             for (index, &(width, _)) in flows.iter().enumerate().skip(1) {
                 scene.open_edge(index, width, out);
                 emit!(out, "/>\n");
             }
-            emit!(out, "</g>");
             for (index, shown) in scene.shown.iter().enumerate() {
                 scene.write_node(index, (0, 0), (!shown.node.is_leaf()).then_some(&widest_tag), out);
             }
-            emit!(out, "</g></svg>\n<script>\nconst ACROSS = " {ACROSS} ", DOWN = " {DOWN} ", RECORDS = [\n");
+            emit!(out, "</svg></template>\n<script>\nconst ACROSS = " {ACROSS} ", DOWN = " {DOWN} ", RECORDS = [\n");
             for ((shown, extent), &(_, offset)) in scene.shown.iter().zip(&scene.extents).zip(&flows) {
                 let (parent, is_shown) = (shown.parent.map_or(-1, |at| at as i32), at_first.contains(&shown.node.id()));
                 emit!(out, "[" {parent} "," {extent.width} "," {extent.above} "," {extent.height} "," {offset} ",");

@@ -1,7 +1,8 @@
 // Folds, pans and zooms the cards. RECORDS has a row for each, level by level.
 const svg = document.querySelector("svg");
-const cards = svg.querySelectorAll(".node");
-const edges = svg.querySelectorAll(".edge");
+const [cardLayer, edgeLayer] = ["view", "edges"].map((id) => document.getElementById(id));
+const cards = document.querySelector("template").content.querySelectorAll(".node");
+const edges = document.querySelector("template").content.querySelectorAll(".edge");
 const nodes = RECORDS.map(([parent, width, above, height, offset, absent, atFirst], index) => ({
   parent, width, above, height, offset, absent, atFirst,
   card: cards[index], edge: edges[index - 1], children: [], size: 1 + absent,
@@ -66,7 +67,10 @@ function drawTag(node) {
 function draw() {
   for (const node of nodes) {
     node.isShown = !node.parent || (node.isOpen && node.parent.isShown);
-    for (const element of [node.card, node.edge]) element?.setAttribute("display", node.isShown ? "inline" : "none");
+    for (const [element, layer] of [[node.card, cardLayer], [node.edge, edgeLayer]]) {
+      if (!node.isShown) element.remove();
+      else if (element && !element.isConnected) layer.append(element);
+    }
   }
   const shown = nodes.filter((node) => node.isShown);
   const levels = place(shown);
@@ -84,7 +88,7 @@ function draw() {
 function pan(dx, dy) {
   view.x += dx;
   view.y += dy;
-  document.getElementById("view").setAttribute("transform", `translate(${view.x} ${view.y}) scale(${view.scale})`);
+  cardLayer.setAttribute("transform", `translate(${view.x} ${view.y}) scale(${view.scale})`);
 }
 
 function zoom(factor, x = svg.clientWidth / 2, y = svg.clientHeight / 2) {

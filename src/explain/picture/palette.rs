@@ -6,6 +6,7 @@ const CLASS_COLOURS: [u32; 20] = [
     0xe69f00, 0x0072b2, 0x009e73, 0xcc79a7, 0x56b4e9, 0xd55e00, 0xe0d030, 0x882255, 0x999933, 0x6655bb, 0x44aa99,
     0x8c6d4f, 0x117733, 0xee8866, 0xaa4499, 0xbbcc33, 0x336677, 0xffaabb, 0xddcc77, 0xcc3344,
 ];
+const N_CLEAREST: usize = 7;
 /// From blue through grey to orange, the axis that colour blindness spares.
 const RAMP: [u32; 4] = [0x0072b2, 0x7fb2d0, 0xe6b450, 0xd55e00];
 
@@ -17,10 +18,10 @@ impl Colour {
     /// For classes too rare at a node to be listed.
     pub(super) const OTHERS: Self = Self(0x9aa3ad);
 
-    /// A colour for each class. If some must repeat, it falls to the classes with the fewest `rows`.
+    /// A colour for each class. If there are many, the clearest go to those with the most `rows`.
     pub(super) fn of_classes(rows: &[f64]) -> Vec<Self> {
         let (mut order, mut colours) = (Vec::from_iter(0..rows.len()), vec![Self::OTHERS; rows.len()]);
-        if rows.len() > CLASS_COLOURS.len() {
+        if rows.len() > N_CLEAREST {
             order.sort_by(|&a, &b| rows[b].total_cmp(&rows[a]));
         }
         order.into_iter().zip(CLASS_COLOURS.into_iter().cycle()).for_each(|(class, rgb)| colours[class] = Self(rgb));
