@@ -95,6 +95,15 @@ def test_importances_match_scikit_learn_and_cover_ignored_columns():
     np.testing.assert_allclose(ours.feature_importances_, [0, *theirs.feature_importances_], atol=1e-9)
 
 
+def test_a_floor_on_leaf_weight_gives_the_tree_of_scikit_learn():
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(2000, 3)).astype(np.float32), rng.exponential(size=2000)
+    y = X[:, 0] + rng.normal(size=2000)
+    ours = TreeRegressor("cart", min_weight_fraction_leaf=0.004).fit(X, y, weights)
+    theirs = DecisionTreeRegressor(min_weight_fraction_leaf=0.004).fit(X, y, weights)
+    np.testing.assert_allclose(ours.predict(X), theirs.predict(X))
+
+
 def test_a_class_of_no_weight_keeps_its_column_of_probabilities():
     model = TreeClassifier("cart").fit([[0], [1], [2]], ["a", "b", "c"], sample_weight=[1, 0, 1])
     assert model.predict_proba([[0], [2]]).tolist() == [[1, 0, 0], [0, 0, 1]]

@@ -37,6 +37,7 @@ def fit(
     max_leaves: int | None = None,
     min_samples_split: int | None = None,
     min_samples_leaf: int | None = None,
+    min_weight_fraction_leaf: float | None = None,
     min_gain: float | None = None,
     sample_weight: Any = None,
     class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
@@ -70,6 +71,8 @@ def fit(
     max_depth, max_leaves, min_samples_split, min_samples_leaf, min_gain
         Size limits. A stump has depth 1, `max_leaves` grows best first, and a split's gain at
         its node must exceed `min_gain`.
+    min_weight_fraction_leaf
+        As `min_samples_leaf`, for a share of the total weight, class weights included.
     sample_weight
         A weight for each row, or the name of a column of them. Whole numbers act as copies of
         the row. Other weights are rescaled to a mean of 1, and size limits count rows.

@@ -24,6 +24,8 @@ pub(crate) struct Context<'c> {
     pub(crate) is_averaged: Vec<bool>,
     /// The number of classes in the training rows.
     pub(crate) n_classes: usize,
+    /// The weight that each branch needs, less rounding.
+    pub(crate) min_weight: f64,
     logs: OnceLock<Logs>,
 }
 
@@ -58,7 +60,8 @@ impl<'c> Context<'c> {
             order.sort_by_key(|&position| present[position].map_or(2, |(known, missing)| known + usize::from(missing)));
         }
         let (layout, n_classes) = (TableLayout::new(data, rules.counts_all_columns), root.counts.len());
-        Self { data, rules, job, layout, order, is_averaged, n_classes, logs: OnceLock::new() }
+        let min_weight = rules.min_weight_share * root.weight() * (1.0 - 1e-12);
+        Self { data, rules, job, layout, order, is_averaged, n_classes, min_weight, logs: OnceLock::new() }
     }
 
     #[inline]

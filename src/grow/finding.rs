@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::criteria::{Measure, Whole};
 use super::sample::{Count, Sample};
 use super::search::Search;
+use super::sweep::Sweep;
 use super::tally::Groups;
 use crate::{Missing, Side};
 
@@ -115,6 +116,11 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             }
         }
         parted
+    }
+
+    #[inline(always)]
+    pub(super) fn sweep<'s>(&self, whole: &'s Whole<M>) -> Sweep<'s, M> {
+        Sweep { measure: self.measure, whole, min_size: self.min_size, min_weight: self.search.context.min_weight }
     }
 
     /// The split information of branches with these weights, which divide `whole`. Rows outside

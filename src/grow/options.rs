@@ -166,6 +166,8 @@ options! {
     min_samples_split: usize,
     /// The fewest rows in every branch; under `c45`, in at least two branches.
     min_samples_leaf: usize,
+    /// The least share of the training weight in every branch; under `c45`, in at least two.
+    min_weight_fraction_leaf: f64,
     /// The gain that a split must exceed at its node.
     min_gain: f64,
     /// A weight for each row. Whole numbers act as copies; others are rescaled to a mean of 1.
@@ -224,6 +226,9 @@ impl Options {
         if self.min_gain.is_some_and(|gain| !(0.0..f64::INFINITY).contains(&gain)) {
             return refuse("min_gain must be a finite number of at least 0".into());
         }
+        if self.min_weight_fraction_leaf.is_some_and(|share| !(0.0..=0.5).contains(&share)) {
+            return refuse("min_weight_fraction_leaf must be from 0 to 0.5".into());
+        }
         let is_c45 = preset == Algorithm::C45;
         Ok(Rules {
             preset,
@@ -240,6 +245,7 @@ impl Options {
             max_leaves: self.max_leaves,
             min_split: self.min_samples_split.unwrap_or(0) as f64,
             min_leaf: self.min_samples_leaf.unwrap_or(if is_c45 { 2 } else { 1 }) as f64,
+            min_weight_share: self.min_weight_fraction_leaf.unwrap_or(0.0),
             min_gain: self.min_gain,
             seed: self.seed.unwrap_or(0),
         })
@@ -308,6 +314,7 @@ pub(crate) struct Rules {
     pub(crate) max_leaves: Option<usize>,
     pub(crate) min_split: f64,
     pub(crate) min_leaf: f64,
+    pub(crate) min_weight_share: f64,
     pub(crate) min_gain: Option<f64>,
     pub(crate) seed: u64,
 }

@@ -6,7 +6,7 @@
 use super::criteria::Measure;
 use super::finding::{Cut, Finder, Finding, Findings, Parted};
 use super::sample::Sample;
-use super::sweep::{Listener, Sweep};
+use super::sweep::Listener;
 use super::tally::Groups;
 use crate::Result;
 use crate::table::order_key;
@@ -70,7 +70,8 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         for cell in cells.clone() {
             let size = measure.size(cell);
             gain += if M::IS_CONCAVE || rules.multiway { measure.purity(cell) } else { f64::INFINITY };
-            (n_present, n_large) = (n_present + usize::from(size > 0.0), n_large + usize::from(size >= self.min_size));
+            let is_large = (size >= self.min_size) & (measure.weight(cell) >= self.search.context.min_weight);
+            (n_present, n_large) = (n_present + usize::from(size > 0.0), n_large + usize::from(is_large));
         }
         let price = if self.bit > 0.0 {
             self.bit * self.search.context.subset_price(cells.clone().map(|cell| measure.size(cell)))
@@ -98,7 +99,7 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             return Ok(());
         }
         let Sorter { order, best_order, cells } = sorter;
-        let sweep = Sweep { measure, whole, min_size: self.min_size };
+        let sweep = self.sweep(whole);
         let mut best = BestPrefix {
             measure,
             tolerance: self.tolerance,

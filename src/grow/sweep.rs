@@ -26,11 +26,12 @@ pub(super) fn add<M: Measure>(measure: M, sum: &mut M::Sums, cell: &[M::Count]) 
     sum.as_mut()[..width].iter_mut().zip(&cell[..width]).for_each(|(sum, &count)| *sum += count);
 }
 
-/// The rows to divide, and the least size that each side needs.
+/// The rows to divide, and the least size and weight that each side needs.
 pub(super) struct Sweep<'s, M: Measure> {
     pub(super) measure: M,
     pub(super) whole: &'s Whole<M>,
     pub(super) min_size: f64,
+    pub(super) min_weight: f64,
 }
 
 impl<M: Measure> Sweep<'_, M> {
@@ -116,7 +117,9 @@ impl<M: Measure> Sweep<'_, M> {
     /// The gain of the cut with this cell on its left, if the cut is allowed.
     #[inline(always)]
     pub(super) fn gain(&self, left: &[M::Count]) -> Option<f64> {
-        self.allows(self.measure.size(left)).then(|| self.measure.gain(left, self.whole))
+        let is_heavy = |weight: f64| weight.min(self.whole.weight - weight) >= self.min_weight;
+        (self.allows(self.measure.size(left)) && (self.min_weight == 0.0 || is_heavy(self.measure.weight(left))))
+            .then(|| self.measure.gain(left, self.whole))
     }
 
     /// Whether both sides are large enough when the left has this size.

@@ -148,7 +148,7 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         let candidate = &context.data.candidates[position];
         let parted = self.part(groups, candidate.n_known);
         let (known, whole) = (parted.known, parted.known_rows.as_ref().unwrap_or(&self.node));
-        let mut sweep = Sweep { measure, whole, min_size: self.min_size };
+        let mut sweep = self.sweep(whole);
         let n_present = || match by_rows {
             true => candidate.n_known.min(self.search.samples.len()),
             false => known.cells.chunks_exact(measure.width()).filter(|cell| measure.size(cell) > 0.0).count(),
@@ -263,7 +263,7 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             cell
         };
         let whole = measure.whole(cell(2 * first + 1));
-        let (sweep, mut best) = (Sweep { measure, whole: &whole, min_size: self.min_size }, self.best(floor));
+        let (sweep, mut best) = (self.sweep(&whole), self.best(floor));
         if let Some(Cut::Threshold { low, high, missing }) = finding.cut {
             (best.gain, best.cut) = (finding.gain, Some((low, high, missing)));
         }

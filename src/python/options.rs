@@ -113,6 +113,7 @@ pub(super) fn parse(given: &Bound<'_, PyDict>, interruption: &Arc<Interruption>)
             "max_leaves" => options.max_leaves = Some(given.size()?),
             "min_samples_split" => options.min_samples_split = Some(given.size()?),
             "min_samples_leaf" => options.min_samples_leaf = Some(given.size()?),
+            "min_weight_fraction_leaf" => options.min_weight_fraction_leaf = Some(given.number()?),
             "min_gain" => options.min_gain = Some(given.number()?),
             "sample_weight" => options.sample_weight = Some(value.cast::<PyColumn>()?.get().0.to_numbers("weight")?),
             "class_weight" => options.class_weight = Some(given.class_weight()?),
