@@ -39,6 +39,7 @@ mod score;
 mod table;
 mod tree;
 mod validate;
+pub mod write;
 
 pub use atomic_file::AtomicFile;
 pub use error::{Error, Result};

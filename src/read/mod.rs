@@ -1,1 +1,64 @@
-//! Text files as tables.
+//! Text files to tables: delimited text, JSON Lines and ARFF, each with or without gzip.
+//!
+//! Bytes become text (`text`), which is cut into blocks of whole rows. Each format splits a block
+//! into a `grid` of cells. From there on all formats share one path: cells are gathered by column
+//! (`gather`), and each column gets its type from its distinct values (`typing`).
+//!
+//! ```
+//! use id3rs::Job;
+//! use id3rs::read::{Input, ReadOptions, Reader};
+//!
+//! let input = Input::bytes("sales.csv", "Sales report\nshop;price\nnorth;1,5\nsouth;?\n");
+//! let table = Reader::open(input, ReadOptions::default(), &[], &Job::new())?.read_all(&Job::new())?;
+//! assert_eq!(table.column("price")?.get(0), 1.5.into());
+//! assert!(table.column("price")?.get(1).is_missing());
+//! # Ok::<(), id3rs::Error>(())
+//! ```
+
+mod arff;
+mod conventions;
+mod delimited;
+mod gather;
+mod grid;
+mod header;
+mod json;
+pub(crate) mod numbers;
+mod options;
+mod reader;
+mod rows;
+mod spelling;
+mod text;
+mod times;
+mod typing;
+
+use std::fmt::Display;
+use std::path::Path;
+
+pub use options::{Case, DateOrder, Decimal, Format, ReadOptions, Role};
+pub use reader::{Batch, Reader};
+pub use text::Input;
+
+use crate::{Error, Job, Result, Table};
+
+/// The most bytes in one cell of a text file.
+pub const MAX_CELL_BYTES: usize = 1 << 24;
+/// The most bytes in one row of a text file.
+pub const MAX_ROW_BYTES: usize = 1 << 27;
+
+/// Reads a whole file on all cores, with each column's type taken from its cells.
+pub fn read_table(path: impl AsRef<Path>, options: ReadOptions) -> Result<Table<'static>> {
+    let job = Job::new();
+    Reader::open(Input::path(path.as_ref()), options, &[], &job)?.read_all(&job)
+}
+
+fn at_line(line: usize, problem: impl Display) -> Error {
+    Error::Data(format!("line {line}: {problem}"))
+}
+
+fn quoted(text: &str) -> String {
+    crate::Value::from(text).quoted()
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,131 @@
+//! Splits JSON objects into cells: one object a line, or one array of them.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::grid::Grid;
+use super::text::{Block, count_lines};
+use super::{at_line, quoted};
+use crate::{Result, Value, ValueIndex};
+
+/// A string, borrowed unless it has escapes.
+#[derive(serde::Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+/// An object's members, in order and unparsed, so that numbers keep their digits.
+struct Members<'a>(Vec<(Key<'a>, &'a RawValue)>);
+
+impl<'de> Visitor<'de> for Members<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Members<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Members(Vec::new()))
+    }
+}
+
+fn invalid(line: usize, error: &serde_json::Error) -> crate::Error {
+    let message = error.to_string();
+    let cause = message.split(" at line ").next().unwrap_or_default();
+    let problem = format!("the JSON is not valid ({cause}); give one object for each row, such as {{\"age\": 31}}");
+    at_line(line + error.line().saturating_sub(1), problem)
+}
+
+/// Calls `visit` with the members, the line and the length of each object.
+fn for_each_object(block: &Block, mut visit: impl FnMut(Members<'_>, usize, usize) -> Result<()>) -> Result<()> {
+    let (mut rest, mut line) = (&block.text[..], block.line);
+    loop {
+        let object = rest.trim_start_matches(|c: char| c.is_whitespace() || "[],".contains(c));
+        line += count_lines(&rest[..rest.len() - object.len()]);
+        let mut values = serde_json::Deserializer::from_str(object).into_iter();
+        let Some(members) = values.next() else { return Ok(()) };
+        visit(members.map_err(|error| invalid(line, &error))?, line, values.byte_offset())?;
+        line += count_lines(&object[..values.byte_offset()]);
+        rest = &object[values.byte_offset()..];
+    }
+}
+
+/// The length of the whole objects in `text`.
+pub(super) fn cut(text: &str) -> usize {
+    let (mut length, mut depth, mut in_string) = (0, 0_usize, false);
+    let mut bytes = text.bytes().enumerate();
+    while let Some((position, byte)) = bytes.next() {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' => _ = bytes.next(),
+            b'{' if !in_string => depth += 1,
+            b'}' if !in_string => {
+                depth = depth.saturating_sub(1);
+                length = if depth == 0 { position + 1 } else { length };
+            }
+            _ => {}
+        }
+    }
+    length
+}
+
+/// The keys of a file's objects, in order of first appearance.
+#[derive(Default)]
+pub(super) struct Keys(ValueIndex);
+
+impl Keys {
+    pub(super) fn of(block: &Block) -> Result<Self> {
+        let mut keys = ValueIndex::default();
+        for_each_object(block, |Members(members), _, _| {
+            members.into_iter().for_each(|(Key(key), _)| _ = keys.add(&Value::Text(key)));
+            Ok(())
+        })?;
+        Ok(Self(keys))
+    }
+
+    pub(super) fn merge(&mut self, later: &Self) -> Result<()> {
+        later.0.values().iter().for_each(|key| _ = self.0.add(key));
+        crate::check_width(self.0.values().len())
+    }
+
+    pub(super) fn names(&self) -> Vec<String> {
+        self.0.values().iter().map(ToString::to_string).collect()
+    }
+
+    /// A row for each object. Null and an absent key are empty cells, and a nested value is its text.
+    pub(super) fn parse(&self, block: &Block) -> Result<Grid> {
+        const ABSENT: [u32; 2] = [0, 0];
+        let mut grid = Grid::default();
+        // So that no stored cell has the span of an absent one.
+        grid.store(" ");
+        for_each_object(block, |Members(members), line, n_bytes| {
+            let first = grid.spans.len();
+            grid.spans.resize(first + self.0.values().len(), ABSENT);
+            for (Key(key), value) in members {
+                let Some(column) = self.0.find(&key.as_ref().into()) else { continue };
+                let span = match value.get() {
+                    "null" => grid.store(""),
+                    text if text.starts_with('"') => {
+                        grid.store(&serde_json::from_str::<Key<'_>>(text).map_err(|error| invalid(line, &error))?.0)
+                    }
+                    other => grid.store(other),
+                };
+                if std::mem::replace(&mut grid.spans[first + column as usize], span) != ABSENT {
+                    return Err(at_line(line, format!("the key {} is used twice; keep one", quoted(&key))));
+                }
+            }
+            grid.end_row(first, line, n_bytes)
+        })?;
+        Ok(grid)
+    }
+}

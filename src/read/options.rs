@@ -1,0 +1,114 @@
+//! What a caller may say about a file and its columns. All that is left out is found from the file.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::{Scale, Value};
+
+/// A kind of text file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    /// Delimited text, whatever its delimiter.
+    Csv,
+    /// JSON objects, one a line or in one array.
+    Jsonl,
+    /// Weka's format.
+    Arff,
+}
+
+impl Format {
+    /// The format that a file's name promises.
+    pub fn of(path: &Path) -> Self {
+        let name = path.to_string_lossy().to_lowercase();
+        match name.trim_end_matches(".gz").rsplit_once('.').map(|(_, extension)| extension) {
+            Some("jsonl" | "ndjson" | "json") => Self::Jsonl,
+            Some("arff") => Self::Arff,
+            _ => Self::Csv,
+        }
+    }
+}
+
+/// The mark before a number's fraction. The other one may group thousands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub enum Decimal {
+    /// As in 1,234.5.
+    #[serde(rename = ".")]
+    Point,
+    /// As in 1.234,5.
+    #[serde(rename = ",")]
+    Comma,
+}
+
+/// How to read a date such as 01/02/2024.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DateOrder {
+    /// The month comes first.
+    Mdy,
+    /// The day comes first.
+    Dmy,
+}
+
+/// What to do with categories that differ only in letter case, spacing or a final full stop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Case {
+    /// They are different categories.
+    Keep,
+    /// They are one, under the commonest spelling or the one that the model knows.
+    Fold,
+}
+
+/// How to read a text file.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// By default it follows the file's name.
+    pub format: Option<Format>,
+    /// A label of the Encoding Standard, such as `windows-1252`.
+    pub encoding: Option<String>,
+    /// By default a comma, a semicolon, a tab or a bar.
+    pub delimiter: Option<char>,
+    /// Lines to pass over at the top of delimited text.
+    pub skip_rows: usize,
+    /// Whether the first row holds column names. By default it does, unless `names` is given.
+    pub header: Option<bool>,
+    /// The columns' names.
+    pub names: Option<Vec<String>>,
+    /// The cells that stand for a missing value, in place of the usual ones.
+    pub missing_values: Option<Vec<String>>,
+    /// Needed only where the numbers leave it open.
+    pub decimal: Option<Decimal>,
+    /// Needed only where the dates leave it open.
+    pub date_order: Option<DateOrder>,
+    /// Needed only where categories differ in case alone.
+    pub case: Option<Case>,
+}
+
+/// What a column is read as.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Role {
+    /// Whatever its cells show it to be.
+    #[default]
+    Inferred,
+    /// Nothing: it is not needed.
+    Skipped,
+    /// Categories, even if they look like numbers or dates.
+    Categorical,
+    /// Numbers or times. Any other cell stays text, for the scorer to judge if a row's path tests it.
+    Ordered(Scale),
+    /// These categories, none of which is a missing marker, and any others.
+    Known(Vec<Value<'static>>),
+}
+
+impl Role {
+    /// The role of a column that held `categories` in training.
+    pub(super) fn known(categories: &[Value<'static>]) -> Self {
+        let scale = |value: &Value<'_>| value.ordered().map(|(scale, _)| scale);
+        match categories.first().and_then(scale) {
+            Some(first) if categories.iter().all(|value| scale(value) == Some(first)) => Self::Ordered(first),
+            _ => Self::Known(categories.to_vec()),
+        }
+    }
+}
