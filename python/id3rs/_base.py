@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, Literal, TypeAlias
 
 from numpy.typing import NDArray
@@ -16,12 +17,14 @@ OnUnseen: TypeAlias = Literal["warn", "ignore", "error"]
 class TreeBase:
     """A model and its plain facts."""
 
-    __slots__ = ("__weakref__", "_classes", "_model")
+    __slots__ = ("__weakref__", "_classes", "_model", "_remarks")
 
-    def __init__(self, model: _core.Model) -> None:
+    def __init__(self, model: _core.Model, remarks: Iterable[tuple[str, str]] = ()) -> None:
         if not isinstance(model, _core.Model):
             raise TypeError("a Tree comes from id3rs.fit, id3rs.load or Tree.from_json")
         self._model = model
+        # Facts about the training file stay out of the model, whose bytes depend on the data alone.
+        self._remarks = tuple(remarks)
         self._classes = None if (classes := model.classes) is None else label_array(classes)
 
     def _require_classes(self, what: str) -> NDArray[Any]:

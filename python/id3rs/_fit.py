@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from id3rs import _core
+from id3rs._file import Reading, check_keywords
 from id3rs._input import Data, Target
 from id3rs._request import request
 from id3rs._tree import Tree
@@ -43,6 +44,7 @@ def fit(
     n_jobs: int | None = None,
     seed: int = 0,
     progress: bool | None = None,
+    **reading: Unpack[Reading],
 ) -> Tree:
     """Grow a decision tree on a raw table. An option left at None takes the preset's value.
 
@@ -81,12 +83,16 @@ def fit(
         Decides how rows are dealt to folds when the size is cross-validated.
     progress
         Whether to draw a progress bar. By default, on long work in a terminal or notebook.
+    **reading
+        For a path, the options of `File`, such as `missing_values` or `names`.
 
     Raises
     ------
     id3rs.Error
         If the data or an option is unusable. The message names the cause and the remedy.
     """
-    options = {name: value for name, value in locals().items() if name not in ("data", "target")}
-    with request("Fitting", data, target, options) as prepared:
-        return Tree(_core.fit(prepared))
+    options = {name: value for name, value in locals().items() if name not in ("data", "target", "reading")}
+    check_keywords(reading)
+    remarks: list[tuple[str, str]] = []
+    with request("Fitting", data, target, options | reading, remarks) as prepared:
+        return Tree(_core.fit(prepared), remarks)

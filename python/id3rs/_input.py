@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
@@ -10,6 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from id3rs import _core
+from id3rs._file import as_file
+from id3rs._file import is_path as is_path
+from id3rs._reading import is_name as is_name
+from id3rs._reading import name_among, read_to_score, read_to_train
 
 Data: TypeAlias = Any
 """A frame, Arrow data, a 2-D array, a dict of columns, a list of rows, or a file's path."""
@@ -129,9 +132,9 @@ def _from_rows(rows: list[Any], model: _core.Model | None) -> _core.Table:
     return _core.Table.from_rows(rows, model)
 
 
-def is_path(data: object) -> bool:
-    """Return whether `data` names a file."""
-    return isinstance(data, str | os.PathLike)
+def _from_file(data: Data, model: _core.Model | None, all_columns: bool, target: Target = None) -> _core.Table:
+    file = as_file(data)
+    return read_to_train(file, target, {})[0] if model is None else read_to_score(file, model, all_columns, target)
 
 
 def as_table(data: Data, model: _core.Model | None = None, *, all_columns: bool = False) -> _core.Table:
@@ -151,13 +154,15 @@ def as_table(data: Data, model: _core.Model | None = None, *, all_columns: bool 
         return _core.Table.from_arrow(data, wanted)
     if isinstance(data, Mapping):
         return _from_mapping(data, wanted)
+    if is_path(data):
+        return _from_file(data, model, all_columns)
     if type(data).__name__ == "LazyFrame":
         return as_table(data.collect(), wanted)
     if hasattr(data, "toarray"):
         raise TypeError("sparse data is not supported; convert it with .toarray()")
     if hasattr(data, "__array__"):
         return _from_array(np.asarray(data), wanted)
-    if isinstance(data, Iterable) and not isinstance(data, str | bytes):
+    if isinstance(data, Iterable) and not isinstance(data, bytes):
         return _from_rows(list(data), wanted)
     raise TypeError(
         f"data must be a frame, an array, a dict of columns, a list of rows or a path, not {type(data).__name__}"
@@ -166,19 +171,12 @@ def as_table(data: Data, model: _core.Model | None = None, *, all_columns: bool 
 
 def column_name(key: object, table: _core.Table) -> str:
     """Return the name that `key` stands for: its own text, or else the column at that position."""
-    if isinstance(key, int | np.integer) and str(key) not in (names := table.names) and -len(names) <= key < len(names):
-        return names[key]
-    return str(key)
-
-
-def is_name(target: object) -> bool:
-    """Return whether `target` names a column, and is not the labels themselves."""
-    return isinstance(target, str | int | np.integer)
+    return key if isinstance(key, str) else name_among(key, table.names)
 
 
 def labelled(data: Data, target: Target, model: _core.Model | None = None) -> tuple[_core.Table, _core.Column]:
     """Return the table and its target. A model says what types the columns should have."""
-    table = as_table(data, model, all_columns=True)
+    table = _from_file(data, model, True, target) if is_path(data) else as_table(data, model, all_columns=True)
     if is_name(target):
         return table, table.column(column_name(target, table))
     check_aligned(data, target)

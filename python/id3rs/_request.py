@@ -3,23 +3,45 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from id3rs import _core
+from id3rs._file import READING_OPTIONS, as_file, is_path
 from id3rs._input import Data, Target, as_column, check_aligned, column_name, is_name, labelled
 from id3rs._progress import Progress
+from id3rs._reading import errors_by_line, read_to_train
 
 
 @contextmanager
-def request(title: str, data: Data, target: Target, options: dict[str, Any]) -> Iterator[_core._Request]:
-    """Yield what the extension's training functions take, under a progress bar."""
+def request(
+    title: str, data: Data, target: Target, options: dict[str, Any], remarks: list[tuple[str, str]] | None = None
+) -> Iterator[_core._Request]:
+    """Yield what the extension's training functions take, under a progress bar.
+
+    What was noticed while reading a file is added to `remarks`.
+    """
     options = {name: value for name, value in options.items() if value is not None}
-    with Progress(title, options.pop("progress", None)) as progress:
+    reading = {name: options.pop(name) for name in READING_OPTIONS if name in options}
+    column_options = options.keys() & {"features", "ignore", "categorical"}
+    for option in column_options:
+        options[option] = [options[option]] if is_name(options[option]) else list(options[option])
+    show = options.pop("progress", None)
+    with ExitStack() as stack:
+        if is_path(data):
+            file = as_file(data, **reading)
+            with Progress("Reading", show) as progress:
+                data, reader = read_to_train(file, target, options, progress)
+            if reader is not None:
+                stack.enter_context(errors_by_line(file, reader))
+                if remarks is not None:
+                    remarks.extend(reader.remarks)
+        elif reading:
+            raise _core.OptionError(f"{next(iter(reading))}= is for reading a file, and the data is not a path")
+        progress = stack.enter_context(Progress(title, show))
         table, labels = labelled(data, target)
-        for option in options.keys() & {"features", "ignore", "categorical"}:
-            keys = [options[option]] if is_name(options[option]) else options[option]
-            options[option] = [column_name(key, table) for key in keys]
+        for option in column_options:
+            options[option] = [column_name(key, table) for key in options[option]]
         if (weights := options.get("sample_weight")) is not None:
             check_aligned(data, target, weights)
             if isinstance(weights, str):

@@ -36,8 +36,11 @@ class Tree(Scoring, Streaming, Explaining, Exporting):
         return Tree(_core.prune(self._model, *labelled(data, target, self._model), n_jobs, on_unseen))
 
     def summary(self) -> str:
-        """Return a few lines on the columns, those left out, the size and any estimated error."""
-        return _Text(self._model.summary())
+        """Return a few lines on the columns, those left out, the size and any estimated error.
+
+        A tree that was just fitted on a text file adds how it was read, such as the missing markers found.
+        """
+        return _Text("\n".join([self._model.summary(), *(f"{title + ':':<17}{text}" for title, text in self._remarks)]))
 
     def to_text(self) -> str:
         """Return the whole tree as text. Printing shows only the top of one with over 2,000 nodes."""

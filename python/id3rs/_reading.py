@@ -1,0 +1,104 @@
+"""Reads a file as a table: to train on, or with the types of a model."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from id3rs import _core
+from id3rs._file import STANDARD_STREAM, File, format_of, name_of, warn
+from id3rs._parquet import Parquet
+
+# The core writes a column's name as a quoted string with escapes.
+_CELL_ERROR = re.compile(r'(column "(?:[^"\\]|\\.)*"), row (\d+): (.*)', re.DOTALL)
+
+
+def is_name(target: object) -> bool:
+    """Return whether `target` names a column, and is not the labels themselves."""
+    return isinstance(target, str | int | np.integer)
+
+
+def name_among(key: object, names: Sequence[str]) -> str:
+    """Return the name that `key` stands for: its own text, or else the column at that position."""
+    if isinstance(key, int | np.integer) and str(key) not in names and -len(names) <= key < len(names):
+        return names[key]
+    return str(key)
+
+
+def open_text(file: File, expected: Iterable[object], *, whole: bool) -> _core.read.Reader:
+    """Open any file but Parquet. `expected` holds the columns that will be asked for."""
+    names, options = [key for key in expected if isinstance(key, str)], file.options
+    contents: bytes | BinaryIO | None = None
+    if format_of(file) == "xlsx":
+        from id3rs._workbook import sheet_as_text
+
+        contents, options = sheet_as_text(file, names)
+    elif file.path == STANDARD_STREAM:
+        contents = sys.stdin.buffer.read() if whole else sys.stdin.buffer
+    elif whole and not os.path.isfile(file.path):
+        # Waiting for a pipe here, and not in the extension, lets Ctrl-C through.
+        with open(file.path, "rb") as stream:
+            contents = stream.read()
+    return _core.read.Reader(name_of(file), contents, options, names)
+
+
+@contextmanager
+def errors_by_line(file: File, reader: _core.read.Reader, first_row: int = 0) -> Iterator[None]:
+    """Turn the row in an error about a cell into its line. The reader's last rows start at `first_row`."""
+    try:
+        yield
+    except _core.Error as error:
+        if (found := _CELL_ERROR.fullmatch(str(error))) is None:
+            raise
+        problem = found[3].replace("use None for a missing value", "list it in missing_values=")
+        line = reader.line_of(int(found[2]) - first_row)
+        raise _core.Error(f"{name_of(file)}, line {line}, {found[1]}: {problem}") from None
+
+
+def warn_of_empty_rows(file: File, reader: _core.read.Reader) -> None:
+    """Say so if some rows get no prediction, since results are matched to rows by position."""
+    if count := reader.n_empty_rows:
+        warn(file, f"{count} {'row' if count == 1 else 'rows'} with only empty cells got no prediction")
+
+
+def read_to_score(file: File, model: _core.Model, all_features: bool, target: object = None) -> _core.Table:
+    """Return the columns that a model tests, or all that it was trained on, and any `target`."""
+    if format_of(file) == "parquet":
+        return Parquet(file, None if all_features else model.used_features).read()
+    reader = open_text(file, [*model.features, target], whole=True)
+    reader.use_model(model, all_features, name_among(target, reader.names) if is_name(target) else None)
+    table = reader.read_all(None, None)
+    if not is_name(target):
+        warn_of_empty_rows(file, reader)
+    return table
+
+
+def read_to_train(
+    file: File,
+    target: object,
+    options: Mapping[str, Any],
+    progress: Callable[[float | None], None] | None = None,
+) -> tuple[_core.Table, _core.read.Reader | None]:
+    """Return the columns that a fit with these options needs, and the reader if it is text."""
+    if format_of(file) == "parquet":
+        return Parquet(file, None).read(), None
+    needed = [key for key in (target, options.get("sample_weight")) if is_name(key)]
+    features, ignore, categorical = (options.get(option, []) for option in ("features", "ignore", "categorical"))
+    reader = open_text(file, [*needed, *features, *ignore, *categorical], whole=True)
+    names = reader.names
+
+    def named(keys: Iterable[object]) -> set[str]:
+        return {name_among(key, names) for key in keys}
+
+    skipped = named(ignore) | (set(names) - named(features) if "features" in options else set())
+    reader.set_roles(list(skipped - named(needed)), list(named(categorical)))
+    table = reader.read_all(options.get("n_jobs"), progress)
+    for message in reader.warnings:
+        warn(file, message)
+    return table, reader
