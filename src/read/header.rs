@@ -58,7 +58,7 @@ impl Sample {
     }
 
     fn n_expected(&self, row: Row, expected: &HashSet<String>) -> usize {
-        self.cells(row).filter(|cell| expected.contains(&name_key(cell))).count()
+        self.cells(row).map(name_key).filter(|key| expected.contains(key)).collect::<HashSet<_>>().len()
     }
 
     /// The position of the row of names. It is never below the first row that is filled in.
@@ -66,7 +66,9 @@ impl Sample {
         let regular = self.rows.iter().filter(|row| row.len() == self.width);
         let most = regular.map(|&row| self.n_filled(row)).max().unwrap_or(0);
         // An index column often has no name.
-        let n_named = |row: Row| self.n_filled(row) + usize::from(self.cells(row).next() == Some(""));
+        let starts_empty = |row: Row| self.cells(row).next() == Some("");
+        let has_index = !self.rows.iter().all(|&row| starts_empty(row));
+        let n_named = |row: Row| self.n_filled(row) + usize::from(has_index && starts_empty(row));
         let is_full = |row: &Row| row.len() >= self.width && n_named(*row) >= most;
         let last = self.rows.iter().take(MAX_TITLE_ROWS).position(is_full).unwrap_or(0);
         let merit = |&position: &usize| {
@@ -94,10 +96,11 @@ impl Sample {
     }
 }
 
-fn choose_delimiter(block: &Block) -> Result<u8> {
+fn choose_delimiter(block: &Block) -> u8 {
     let mut best = (0, b',');
     for delimiter in DELIMITERS.into_iter().filter(|delimiter| block.text.as_bytes().contains(delimiter)) {
-        let sample = Sample::new(block, delimiter)?;
+        // Under a wrong delimiter, a long row is one cell that is over the limit.
+        let Ok(sample) = Sample::new(block, delimiter) else { continue };
         // Titles may outnumber the rows of a short table.
         let n_split = sample.rows.iter().filter(|row| row.len() > 1).count();
         let ends_split = sample.rows.last().is_some_and(|row| row.len() > 1);
@@ -106,7 +109,7 @@ fn choose_delimiter(block: &Block) -> Result<u8> {
             best = (merit, delimiter);
         }
     }
-    Ok(best.1)
+    best.1
 }
 
 /// Reads up to the first row of data. `expected` holds names that the header is likely to have.
@@ -129,7 +132,7 @@ pub(super) fn read(text: &mut Text, options: &ReadOptions, expected: &[String]) 
         block = text.sample()?;
     }
     let delimiter = match options.delimiter.or(declared) {
-        None => choose_delimiter(&block)?,
+        None => choose_delimiter(&block),
         Some(given) if given.is_ascii() && !"\"\r\n".contains(given) => given as u8,
         Some(given) => {
             return Err(Error::Options(format!("the delimiter cannot be {given:?}; give one such as \";\"")));

@@ -27,6 +27,7 @@ struct Field {
     name: String,
     has_name: bool,
     role: Role,
+    declared: Role,
     swapped: Option<bool>,
     marker_counts: Vec<usize>,
 }
@@ -63,13 +64,15 @@ impl Reader {
     /// for: they help to find the header, and match a name there in any letter case.
     pub fn open(mut input: Input, mut options: ReadOptions, expected: &[String], job: &Job<'_>) -> Result<Self> {
         let rows = Rows::open(&mut input, &options, expected, job).map_err(|error| in_file(&input, error))?;
+        let declared = |position: usize| match &rows.layout {
+            Layout::Arff(arff) => arff.attributes[position].role.clone(),
+            _ => Role::Inferred,
+        };
         let field = |(position, name): (usize, &String)| Field {
             name: if name.is_empty() { format!("x{position}") } else { name.clone() },
             has_name: !name.is_empty(),
-            role: match &rows.layout {
-                Layout::Arff(arff) => arff.attributes[position].role.clone(),
-                _ => Role::Inferred,
-            },
+            role: declared(position),
+            declared: declared(position),
             swapped: None,
             marker_counts: Vec::new(),
         };
@@ -221,11 +224,11 @@ impl Reader {
     }
 
     fn finish(&mut self, columns: Vec<Gathered>, job: &Job<'_>) -> Result<Table<'static>> {
-        let (conventions, lines, is_declared) =
-            (&self.conventions, &self.lines, matches!(self.rows.layout, Layout::Arff(_)));
-        let typed = job::try_map(self.fields.iter_mut().zip(columns), |(Field { role, swapped, .. }, cells)| {
-            Typing { role, is_declared, conventions, lines, swapped, job }.finish(cells)
-        })?;
+        let (conventions, lines) = (&self.conventions, &self.lines);
+        let typed =
+            job::try_map(self.fields.iter_mut().zip(columns), |(Field { role, declared, swapped, .. }, cells)| {
+                Typing { role, declared, conventions, lines, swapped, job }.finish(cells)
+            })?;
         let mut columns = Vec::new();
         for (field, Typed { chunk, marker_counts, warning }) in self.fields.iter_mut().zip(typed) {
             // A gap in a spreadsheet is no column.

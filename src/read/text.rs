@@ -249,7 +249,10 @@ impl Text {
 
     /// Passes over the lines before `line`.
     pub(super) fn skip_to(&mut self, line: usize) -> Result<()> {
-        while self.line < line && self.next_line()?.is_some() {}
+        let cut = |text: &str, first: usize| {
+            Ok(memchr::memchr_iter(b'\n', text.as_bytes()).take(line - first).last().map_or(0, |end| end + 1))
+        };
+        while self.line < line && self.next_block(cut)?.is_some() {}
         Ok(())
     }
 }

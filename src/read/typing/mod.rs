@@ -1,5 +1,7 @@
 //! Gives a column its type and its values, from its distinct texts.
 
+mod doubts;
+
 use std::borrow::Cow;
 
 use hashbrown::{HashMap, HashSet};
@@ -13,8 +15,6 @@ use super::{Case, Role, at_line, quoted};
 use crate::{Chunk, Error, Job, Numbers, Result, Scale, Tick, Value};
 
 const SCALES: [Scale; 4] = [Scale::Number, Scale::Timestamp, Scale::Time, Scale::Duration];
-/// With more distinct numbers than this, a column is unlikely to be meant as categories.
-const MANY_NUMBERS: usize = 10;
 /// Whole numbers up to here are exact as floats.
 const MAX_EXACT: f64 = 9e15;
 
@@ -29,8 +29,8 @@ pub(super) struct Typed {
 /// What typing one column needs.
 pub(super) struct Typing<'t> {
     pub(super) role: &'t Role,
-    /// Whether the file itself lists the column's categories, which leaves no doubt about them.
-    pub(super) is_declared: bool,
+    /// What the file itself says that the column holds.
+    pub(super) declared: &'t Role,
     pub(super) conventions: &'t Conventions,
     pub(super) lines: &'t Lines,
     /// The reading that the column's earlier batches called for.
@@ -118,6 +118,13 @@ impl Typing<'_> {
             (None, _) => self.new_categories(&distinct)?,
         };
         self.job.check()?;
+        if matches!(self.declared, Role::Ordered(_))
+            && reading.is_some()
+            && let Some(Value::Text(text)) = values.iter().find(|value| matches!(value, Value::Text(_)))
+        {
+            let problem = format!("{} is not a number, as the header declares; correct it, or write ?", quoted(text));
+            return Err(at_line(self.line_of(&distinct, text), problem));
+        }
         let mut marker_counts = vec![0; self.conventions.markers.len()];
         for ((text, count), _) in
             distinct.texts.iter().zip(&distinct.counts).zip(&values).filter(|(_, value)| value.is_missing())
@@ -255,7 +262,7 @@ impl Typing<'_> {
         // Among names or free text, two spellings of one value are of no consequence.
         let is_free_text = n_texts > 100 && n_texts * 2 > n_rows;
         let case = self.conventions.case;
-        if case == Some(Case::Keep) || (case.is_none() && (is_free_text || self.is_declared)) {
+        if case == Some(Case::Keep) || (case.is_none() && (is_free_text || *self.declared == Role::Categorical)) {
             return Ok(HashMap::new());
         }
         let mut commonest: HashMap<String, (&str, usize)> = HashMap::new();
@@ -275,50 +282,5 @@ impl Typing<'_> {
             *best = if count > best.1 { (text, count) } else { *best };
         }
         Ok(known.filter(|_| case.is_some()).map(|(text, _)| (text, commonest[&category_key(text)].0)).collect())
-    }
-
-    /// Why a column that came out as categories may not be meant so. A row of totals is an error.
-    fn doubt(&self, distinct: &Distinct<'_>) -> Result<Option<String>> {
-        if let (Some(last), Some(1)) = (distinct.texts.last(), distinct.counts.last())
-            && distinct.codes.last() == Some(&(distinct.texts.len() as u32 - 1))
-            && ["total", "totals", "grand total"].contains(&category_key(last).trim_end_matches(':'))
-        {
-            let problem = "the last row looks like totals; delete it, or name the column in categorical= if it is data";
-            return Err(at_line(self.line_of(distinct, last), problem));
-        }
-        let texts = self.ordered_texts(distinct);
-        let (n_texts, n_rows) = texts.clone().fold((0, 0), |(texts, rows), (_, count)| (texts + 1, rows + count));
-        let describe = |text: &str, problem: &str, remedy: &str| {
-            let (line, text) = (self.line_of(distinct, text), quoted(text));
-            format!(
-                "line {line}: {text} {problem}, so the column is read as categories; {remedy}, or name the column in categorical="
-            )
-        };
-        for (scale, noun) in [(Scale::Number, "number"), (Scale::Timestamp, "date")] {
-            let strays = texts
-                .clone()
-                .filter(|(text, _)| [false, true].iter().all(|&swapped| parse(scale, text, swapped).is_none()));
-            let (mut n_strays, mut n_stray_rows) = (0, 0);
-            let are_few = strays.clone().all(|(_, count)| {
-                (n_strays, n_stray_rows) = (n_strays + 1, n_stray_rows + count);
-                n_stray_rows * 10 <= n_rows
-            });
-            // A spreadsheet writes a failed formula as #DIV/0! or the like.
-            let are_failures = || strays.clone().all(|(text, _)| text.starts_with('#') && text.ends_with(['!', '?']));
-            if let Some((stray, _)) = strays.clone().next()
-                && ((are_few && n_texts - n_strays > MANY_NUMBERS) || are_failures())
-            {
-                let problem = format!("is not a {noun}, as most other cells are");
-                return Ok(Some(describe(stray, &problem, "correct it, list it in missing_values=")));
-            }
-        }
-        let unit = |text: &'_ str| {
-            let (number, unit) = text.split_at(text.rfind(|c: char| c.is_ascii_digit())? + 1);
-            parse_number(number, number.contains(',')).map(|_| unit.to_owned()).filter(|unit| !unit.is_empty())
-        };
-        let first =
-            texts.clone().next().filter(|_| n_texts > MANY_NUMBERS).and_then(|(text, _)| Some((text, unit(text)?)));
-        let shared = first.filter(|(_, first)| texts.clone().all(|(text, _)| unit(text).as_ref() == Some(first)));
-        Ok(shared.map(|(text, _)| describe(text, "has a unit beside its number", "take the unit out")))
     }
 }
