@@ -27,7 +27,7 @@ def is_name(target: object) -> bool:
 def name_among(key: object, names: Sequence[str]) -> str:
     """Return the name that `key` stands for: its own text, or else the column at that position."""
     if isinstance(key, int | np.integer) and str(key) not in names and -len(names) <= key < len(names):
-        return names[key]
+        return names[int(key)]
     return str(key)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import datetime as dt
+import functools
 import io
 import sys
 from collections.abc import Sequence
@@ -30,24 +31,25 @@ def _text(cell: object, decimal: str) -> str:
 
 def _choose_sheet(book: Any, wanted: str | int | None, expected: Sequence[str], path: str) -> Any:
     names: list[str] = book.sheet_names
+    load = functools.partial(book.get_sheet_by_name, load_merged_cells=False)
     if wanted in names:
-        return book.get_sheet_by_name(wanted)
+        return load(wanted)
     if wanted is not None:
         if not str(wanted).isdecimal() or int(wanted) >= len(names):
             raise _core.OptionError(f"{path} has no sheet {wanted!r}; give sheet= one of {names}")
-        return book.get_sheet_by_index(int(wanted))
+        return load(names[int(wanted)])
     keys = {name.casefold() for name in expected}
 
     def n_expected(sheet: Any) -> int:
         rows = sheet.to_python(nrows=_TOP_ROWS)
         return max((len(keys & {str(cell).strip().casefold() for cell in row}) for row in rows), default=0)
 
-    sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+    sheets = [sheet for sheet in map(load, names) if sheet.height]
     merits = [n_expected(sheet) for sheet in sheets]
     best = [sheet for sheet, merit in zip(sheets, merits, strict=True) if merit == max(merits)]
     if len(best) > 1:
         raise _core.Error(f"{path}: the table may be on any of {[sheet.name for sheet in best]}; name one with sheet=")
-    return best[0] if best else book.get_sheet_by_index(0)
+    return best[0] if best else load(names[0])
 
 
 def sheet_as_text(file: File, expected: Sequence[str]) -> tuple[bytes, dict[str, Any]]:

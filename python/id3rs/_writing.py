@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from typing import Any
 
 from id3rs import _core
@@ -12,6 +12,19 @@ from id3rs._file import STANDARD_STREAM, File, format_of
 from id3rs._parquet import ParquetSink
 
 _UNWRITTEN = (".jsonl", ".ndjson", ".json", ".arff")
+
+
+class _StandardOutput:
+    def write(self, contents: bytes) -> None:
+        # Under `python -u` a write may stop part of the way, and say so only by its result.
+        rest = memoryview(contents)
+        while rest:
+            rest = rest[sys.stdout.buffer.write(rest) :]
+
+
+def open_output(path: str) -> AbstractContextManager[Any]:
+    """Return standard output for "-", or else a binary file that appears when its block ends well."""
+    return nullcontext(_StandardOutput()) if path == STANDARD_STREAM else _core.read.Output(path)
 
 
 @contextmanager
@@ -23,7 +36,7 @@ def open_sink(
     if kind == "xlsx" or plain_name.endswith(_UNWRITTEN):
         raise _core.OptionError(f"{path} cannot be written in that format; end its name in .csv, .tsv or .parquet")
     with ExitStack() as stack:
-        output: Any = sys.stdout.buffer if path == STANDARD_STREAM else stack.enter_context(_core.read.Output(path))
+        output = stack.enter_context(open_output(path))
         if kind == "parquet":
             sink = stack.enter_context(closing(ParquetSink(output)))
             yield lambda columns: sink.write(names, columns)

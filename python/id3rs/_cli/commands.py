@@ -17,6 +17,7 @@ import id3rs
 from id3rs import _core
 from id3rs._cli.arguments import GAINS, PROGRESS, READING, SCORING, TRAINING, WRITING
 from id3rs._file import STANDARD_STREAM, File, check_distinct
+from id3rs._writing import open_output
 
 _LANGUAGES = {
     ".sql": "sql", ".py": "python", ".c": "c", ".h": "c", ".java": "java", ".js": "javascript", ".mjs": "javascript",
@@ -41,6 +42,12 @@ def _output(arguments: Namespace) -> str | None:
     if not os.path.isdir(folder := os.path.dirname(path) or "."):
         raise _core.OptionError(f"{path} cannot be written, as there is no folder {folder}; create it")
     return path
+
+
+def _write(path: str | None, contents: bytes) -> None:
+    """Write what another program will read, whatever the terminal's encoding."""
+    with open_output(path or STANDARD_STREAM) as output:
+        output.write(contents)
 
 
 def _plain(value: Any) -> Any:
@@ -75,7 +82,7 @@ def _present(arguments: Namespace, tree: id3rs.Tree, path: str | None = None) ->
     if path is not None:
         tree.save(path)
     if arguments.output == STANDARD_STREAM:
-        print(tree.to_json())
+        _write(None, tree.to_json().encode())
     elif arguments.json:
         names = ("classes", "features", "used_features", "n_nodes", "n_leaves", "depth")
         _print_json({name: getattr(tree, name) for name in names} | {"summary": tree.summary(), "text": tree.to_text()})
@@ -157,9 +164,4 @@ def export(arguments: Namespace) -> None:
         raise _core.OptionError("say what to write with --to, or with an output name such as -o model.sql")
     if language == "onnx" and path is None and sys.stdout.isatty():
         raise _core.OptionError("ONNX is not text; name a file with -o")
-    contents = _exported(id3rs.load(arguments.model), language, arguments)
-    if path is None:
-        sys.stdout.buffer.write(contents)
-        return
-    with _core.read.Output(path) as output:
-        output.write(contents)
+    _write(path, _exported(id3rs.load(arguments.model), language, arguments))
