@@ -15,14 +15,14 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
-from harness import Bench, best_time, show_time
 from sklearn.compose import make_column_transformer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
 from sklearn.tree import DecisionTreeClassifier
-from workloads import mixed
 
 import id3rs
+from harness import Bench, best_time, show_time
+from workloads import mixed
 
 ROWS = 1_000_000
 STREAM_COPIES = 100

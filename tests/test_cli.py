@@ -14,10 +14,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import ROOT, require
 
 import id3rs
 from id3rs._cli import main
+from support import ROOT, require
 
 COMMAND = [sys.executable, "-m", "id3rs"]
 PLAY = "sky,wind,play\nsun,3,yes\nsun,5,yes\nsun,4,yes\nrain,4,no\nrain,9,no\nsun,30,no\n"
@@ -149,9 +149,8 @@ def test_help_imports_no_other_package_than_numpy():
 
 
 def test_standard_input_is_a_file():
-    fitted = subprocess.run(
-        [*COMMAND, *"fit - -t play --algorithm cart -o -".split()], input=PLAY.encode(), capture_output=True
-    )
+    fit = [*COMMAND, "fit", "-", "-t", "play", "--algorithm", "cart", "-o", "-"]
+    fitted = subprocess.run(fit, input=PLAY.encode(), capture_output=True)
     assert json.loads(fitted.stdout) == json.loads(Path("model.json").read_text())
     scored = subprocess.run([*COMMAND, "predict", "model.json", "-"], input=PLAY.encode("utf-16"), capture_output=True)
     assert scored.stdout.decode().split() == ["prediction", *LABELS]

@@ -10,10 +10,10 @@ import unicodedata
 import numpy as np
 import pandas as pd
 import pytest
-from support import REGRESSION_TARGETS, TARGETS, data_path, read_table, require
 
 import id3rs
 from id3rs._input import as_table
+from support import REGRESSION_TARGETS, TARGETS, data_path, read_table, require
 
 pytestmark = pytest.mark.filterwarnings("error::id3rs.FileWarning")
 
@@ -138,9 +138,10 @@ def test_late_cells_count_as_much_as_early_ones(saved, n_jobs):
         "y": [i % 9 > 4 for i in range(n + 1)],
     }
     path = saved(pd.DataFrame(table, dtype=object).to_csv(index=False, lineterminator="\r\n").encode("cp1252"))
-    read = as_table(path)
+    with pytest.warns(id3rs.FileWarning, match='line 90002: "more"'):
+        read = as_table(path)
     assert {name: read.column(name).to_list() for name in table} == table
-    assert model(path, "y", n_jobs=n_jobs) == model(table, "y")
+    assert model(path, "y", n_jobs=n_jobs, categorical="word") == model(table, "y")
 
 
 @pytest.mark.parametrize(

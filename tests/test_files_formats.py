@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import module, require
 
 import id3rs
 from id3rs._input import as_table
+from support import module, require
 
 WEKA_EXAMPLES = Path(os.environ.get("ID3RS_WEKA_EXAMPLES", "/usr/share/doc/weka/examples"))
 TABLE = {

@@ -9,9 +9,9 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from support import module, require
 
 import id3rs
+from support import module, require
 
 TREE = id3rs.fit({"kind": list("aaabb"), "x": [0.5, 0.5, 2.5, 0.5, 2.5], "y": list("pppqr")}, "y", algorithm="id3")
 

@@ -141,17 +141,17 @@ def show(arguments: Namespace) -> None:
 
 
 def _exported(tree: id3rs.Tree, language: Any, arguments: Namespace) -> bytes:
-    for_sql = _given(arguments, ("table", "dialect")) | ({"probabilities": True} if arguments.probabilities else {})
+    for_sql = _given(arguments, ("table", "dialect"))
     if language == "sql" and "table" not in for_sql:
         raise _core.OptionError("SQL needs the table to select from; name it with --table")
-    if language != "sql" and for_sql:
+    if language != "sql" and (for_sql or arguments.probabilities):
         raise _core.OptionError("--table, --dialect and --proba are for SQL alone; leave them out")
     if arguments.name is not None and language not in ("c", "java"):
         raise _core.OptionError("--name is for C and Java alone; leave it out")
     if language == "onnx":
         return tree.to_onnx()
     if language == "sql":
-        text = tree.to_sql(**for_sql)
+        text = tree.to_sql(**for_sql, probabilities=arguments.probabilities)
     else:
         text = tree.to_dot() if language == "dot" else tree.to_code(language, name=arguments.name)
     return (text.removesuffix("\n") + "\n").encode()
