@@ -55,6 +55,12 @@ def test_a_json_key_may_first_appear_on_the_last_line(tmp_path):
     assert columns(path) == {"a": ["}{"] * 20_000 + [None], "b": [None] * 20_000 + ['[1, {"c": 2}]']}
 
 
+def test_json_may_hold_the_nan_and_infinity_that_python_writes(tmp_path):
+    rows = [{"x": x, "word": 'a "NaN" Infinity'} for x in (float("nan"), float("-inf"), 2)]
+    (path := tmp_path / "t.json").write_text(json.dumps(rows))
+    assert columns(path) == {"x": [None, float("-inf"), 2], "word": ['a "NaN" Infinity'] * 3}
+
+
 ARFF = """% A comment
 @RELATION 'odd one'
 @attribute 'the size' REAL

@@ -48,7 +48,8 @@ fn invalid(line: usize, error: &serde_json::Error) -> crate::Error {
 
 /// Calls `visit` with the members, the line and the length of each object.
 fn for_each_object(block: &Block, mut visit: impl FnMut(Members<'_>, usize, usize) -> Result<()>) -> Result<()> {
-    let (mut rest, mut line) = (&block.text[..], block.line);
+    let text = strict(&block.text);
+    let (mut rest, mut line) = (&*text, block.line);
     loop {
         let object = rest.trim_start_matches(|c: char| c.is_whitespace() || "[],".contains(c));
         line += count_lines(&rest[..rest.len() - object.len()]);
@@ -60,22 +61,47 @@ fn for_each_object(block: &Block, mut visit: impl FnMut(Members<'_>, usize, usiz
     }
 }
 
-/// The length of the whole objects in `text`.
-pub(super) fn cut(text: &str) -> usize {
-    let (mut length, mut depth, mut in_string) = (0, 0_usize, false);
-    let mut bytes = text.bytes().enumerate();
+/// Calls `visit` with the position of each byte of `text` that is in no string, and the byte.
+fn for_each_bare_byte(text: &str, mut visit: impl FnMut(usize, u8)) {
+    let (mut bytes, mut in_string) = (text.bytes().enumerate(), false);
     while let Some((position, byte)) = bytes.next() {
         match byte {
             b'"' => in_string = !in_string,
             b'\\' => _ = bytes.next(),
-            b'{' if !in_string => depth += 1,
-            b'}' if !in_string => {
-                depth = depth.saturating_sub(1);
-                length = if depth == 0 { position + 1 } else { length };
-            }
+            _ if !in_string => visit(position, byte),
             _ => {}
         }
     }
+}
+
+/// `text` with the NaN and Infinity that Python writes spelled as JSON allows.
+fn strict(text: &str) -> Cow<'_, str> {
+    const WORDS: [(&str, &str); 2] = [("NaN", "null"), ("Infinity", "1e999")];
+    if !WORDS.iter().any(|(word, _)| text.contains(word)) {
+        return text.into();
+    }
+    let (mut respelled, mut copied) = (String::new(), 0);
+    for_each_bare_byte(text, |position, _| {
+        let found = WORDS.iter().find(|(word, _)| text.as_bytes()[position..].starts_with(word.as_bytes()));
+        if let Some((word, spelling)) = found.filter(|_| position >= copied) {
+            respelled.extend([&text[copied..position], spelling]);
+            copied = position + word.len();
+        }
+    });
+    (respelled + &text[copied..]).into()
+}
+
+/// The length of the whole objects in `text`.
+pub(super) fn cut(text: &str) -> usize {
+    let (mut length, mut depth) = (0, 0_usize);
+    for_each_bare_byte(text, |position, byte| match byte {
+        b'{' => depth += 1,
+        b'}' => {
+            depth = depth.saturating_sub(1);
+            length = if depth == 0 { position + 1 } else { length };
+        }
+        _ => {}
+    });
     length
 }
 
