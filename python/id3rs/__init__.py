@@ -2,6 +2,7 @@
 
 from id3rs._core import Error, OptionError, UnseenCategoryWarning, __version__
 from id3rs._evaluation import Evaluation, RegressionEvaluation
+from id3rs._file import File, FileWarning
 from id3rs._fit import fit
 from id3rs._gains import ColumnGain, GainTable, conditional_entropy, gain_ratio, gain_table, information_gain
 from id3rs._labels import entropy, gini, most_common_class, posteriors, priors
@@ -14,6 +15,8 @@ __all__ = [
     "CrossValidation",
     "Error",
     "Evaluation",
+    "File",
+    "FileWarning",
     "Fold",
     "GainTable",
     "LearningCurve",
