@@ -4,6 +4,7 @@ from id3rs._attribution import Importances, ShapValues
 from id3rs._core import Error, OptionError, UnseenCategoryWarning, __version__
 from id3rs._evaluation import Evaluation, RegressionEvaluation
 from id3rs._explanation import Explanation, Step
+from id3rs._file import File, FileWarning
 from id3rs._fit import fit
 from id3rs._gains import ColumnGain, GainTable, conditional_entropy, gain_ratio, gain_table, information_gain
 from id3rs._labels import entropy, gini, most_common_class, posteriors, priors
@@ -21,6 +22,8 @@ __all__ = [
     "Error",
     "Evaluation",
     "Explanation",
+    "File",
+    "FileWarning",
     "Fold",
     "GainTable",
     "Importances",

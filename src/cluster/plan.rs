@@ -88,6 +88,7 @@ impl Plan {
     pub(super) fn rules(options: &Options) -> Result<Rules> {
         let rules = Rules { counts_all_columns: true, ..options.resolve()? };
         let refusals = [
+            (rules.min_weight_share > 0.0, "min_weight_fraction_leaf", "use min_samples_leaf"),
             (rules.c45_selection, "algorithm=\"c45\"", "it counts every distinct value at every node"),
             (rules.missing == Missing::Blend, "missing=\"blend\"", "a row must reach one node of each level"),
             (matches!(rules.criterion, Criterion::Custom(_)), "a criterion function", "use a named criterion"),

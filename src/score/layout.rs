@@ -198,7 +198,7 @@ impl Layout {
             sides,
             next,
             is_binary,
-            mean_depth: tested_rows / nodes.rows(0),
+            mean_depth: (tested_rows / nodes.rows(0)).min(nodes.len() as f64),
             classes,
             outputs,
             single,
