@@ -27,12 +27,16 @@ def time_id3(bench: Bench) -> None:
     for rows in (100_000, 1_000_000):
         if bench.wants(job := f"id3, categorical({rows:,})"):
             x, y = workloads.categorical(rows)
-            peer = {"scikit-learn": best_time(partial(DecisionTreeClassifier(criterion="entropy").fit, peers.codes(x), y))}
+            peer = {
+                "scikit-learn": best_time(partial(DecisionTreeClassifier(criterion="entropy").fit, peers.codes(x), y))
+            }
             bench.compare(f"{job}, categories", partial(id3rs.fit, x, y, algorithm="id3"), peer)
             bench.compare(f"{job}, text", partial(id3rs.fit, workloads.as_strings(x), y, algorithm="id3"), peer)
 
     def encode_and_fit(frame: pd.DataFrame, target: str) -> object:
-        return DecisionTreeClassifier(criterion="entropy").fit(OrdinalEncoder().fit_transform(frame.drop(columns=target)), frame[target])
+        return DecisionTreeClassifier(criterion="entropy").fit(
+            OrdinalEncoder().fit_transform(frame.drop(columns=target)), frame[target]
+        )
 
     for name in ALL_CATEGORICAL:
         if (DATA / name).exists() and bench.wants(job := f"id3, {name}"):
@@ -51,7 +55,9 @@ def time_cart_and_auto(bench: Bench) -> None:
             x, y = make(rows)
             for depth, size in ((8, "depth 8"), (None, "full")):
                 times = {name: best_time(call) for name, call in peers.one_tree(x, y, depth).items()}
-                bench.compare(f"cart, {table}, {size}", partial(id3rs.fit, x, y, algorithm="cart", max_depth=depth), times)
+                bench.compare(
+                    f"cart, {table}, {size}", partial(id3rs.fit, x, y, algorithm="cart", max_depth=depth), times
+                )
             bench.compare(f"auto, {table}", partial(id3rs.fit, x, y), {"scikit-learn": times["scikit-learn"]})
 
 
@@ -66,7 +72,9 @@ def time_other_targets(bench: Bench) -> None:
         if bench.wants(job := f"weighted, mixed({rows:,})"):
             (x, y), weights = workloads.mixed(rows), rng.uniform(0.1, 2, rows)
             peer = partial(DecisionTreeClassifier().fit, peers.codes(x), y, sample_weight=weights)
-            bench.compare(job, partial(id3rs.fit, x, y, algorithm="cart", sample_weight=weights), {"scikit-learn": peer})
+            bench.compare(
+                job, partial(id3rs.fit, x, y, algorithm="cart", sample_weight=weights), {"scikit-learn": peer}
+            )
     if bench.wants(job := "regression, numeric(100,000)"):
         x, grade = workloads.numeric(100_000, classes=50)
         y = grade + np.random.default_rng(1).normal(size=len(x))
@@ -78,7 +86,9 @@ def time_other_targets(bench: Bench) -> None:
         bench.compare(job, partial(id3rs.fit, x, y, algorithm="cart", sample_weight=weights), {"scikit-learn": peer})
     if (DATA / "letter.csv.gz").exists() and bench.wants(job := "26 classes, letter.csv.gz"):
         frame = pd.read_csv(DATA / "letter.csv.gz")
-        peer = partial(DecisionTreeClassifier().fit, peers.codes(frame.drop(columns="letter")), frame["letter"].to_numpy("U"))
+        peer = partial(
+            DecisionTreeClassifier().fit, peers.codes(frame.drop(columns="letter")), frame["letter"].to_numpy("U")
+        )
         bench.compare(job, partial(id3rs.fit, frame, "letter", algorithm="cart"), {"scikit-learn": peer})
 
 

@@ -23,7 +23,13 @@ def codes(frame: pd.DataFrame) -> np.ndarray:
 def xgboost_tree(x: pd.DataFrame, y: np.ndarray, depth: int | None) -> Any:
     import xgboost
 
-    settings = {"objective": "binary:logistic", "max_depth": depth or 0, "min_child_weight": 0, "lambda": 0, "nthread": CORES}
+    settings = {
+        "objective": "binary:logistic",
+        "max_depth": depth or 0,
+        "min_child_weight": 0,
+        "lambda": 0,
+        "nthread": CORES,
+    }
     return xgboost.train(settings, xgboost.QuantileDMatrix(x, y, enable_categorical=True), 1)
 
 
@@ -35,14 +41,22 @@ def one_tree(x: pd.DataFrame, y: np.ndarray, depth: int | None) -> dict[str, Cal
     ydf.verbose(0)
     text = x.astype(dict.fromkeys(x.select_dtypes("category"), object)).assign(y=y)
     text = text.fillna(dict.fromkeys(x.select_dtypes("category"), ""))
-    learner = ydf.CartLearner(label="y", max_depth=depth + 1 if depth else -1, min_examples=1, validation_ratio=0, num_threads=CORES)
+    learner = ydf.CartLearner(
+        label="y", max_depth=depth + 1 if depth else -1, min_examples=1, validation_ratio=0, num_threads=CORES
+    )
     calls = {
         "scikit-learn": partial(DecisionTreeClassifier(max_depth=depth).fit, codes(x), y),
         "YDF": partial(learner.train, text),
         "XGBoost": partial(xgboost_tree, x, y, depth),
     }
     if depth:
-        settings = {"objective": "binary", "max_depth": depth, "num_leaves": 2**depth, "min_data_in_leaf": 1, "verbose": -1}
+        settings = {
+            "objective": "binary",
+            "max_depth": depth,
+            "num_leaves": 2**depth,
+            "min_data_in_leaf": 1,
+            "verbose": -1,
+        }
         calls["LightGBM"] = lambda: lightgbm.train({**settings, "num_threads": CORES}, lightgbm.Dataset(x, y), 1)
     return calls
 

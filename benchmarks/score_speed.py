@@ -46,17 +46,34 @@ def time_matrices(bench: Bench) -> None:
     for depth in (8, None):
         if bench.wants(job := f"predict, float32, {'depth 8' if depth else 'full tree'}"):
             train = x[:TRAINING_ROWS], y[:TRAINING_ROWS]
-            tree, other = id3rs.fit(*train, algorithm="cart", max_depth=depth), DecisionTreeClassifier(max_depth=depth).fit(*train)
+            tree, other = (
+                id3rs.fit(*train, algorithm="cart", max_depth=depth),
+                DecisionTreeClassifier(max_depth=depth).fit(*train),
+            )
             runtime = peers.onnx_runtime(other)
-            calls = {"ONNX Runtime": partial(runtime, x), "TL2cgen": compiled(other, x), "scikit-learn": partial(other.predict, x)}
+            calls = {
+                "ONNX Runtime": partial(runtime, x),
+                "TL2cgen": compiled(other, x),
+                "scikit-learn": partial(other.predict, x),
+            }
             bench.compare(job, partial(tree.predict, x), calls, f"{tree.n_nodes} nodes; {read_once(x.nbytes)}")
             for rows in (100, 10_000):
-                bench.compare(f"{job}, {rows:,} rows", partial(tree.predict, x[:rows]), {"ONNX Runtime": partial(runtime, x[:rows])})
+                bench.compare(
+                    f"{job}, {rows:,} rows",
+                    partial(tree.predict, x[:rows]),
+                    {"ONNX Runtime": partial(runtime, x[:rows])},
+                )
             by_column = np.asfortranarray(x)
-            bench.compare(f"{job}, column-major", partial(tree.predict, by_column), {"scikit-learn": partial(other.predict, by_column)})
+            bench.compare(
+                f"{job}, column-major",
+                partial(tree.predict, by_column),
+                {"scikit-learn": partial(other.predict, by_column)},
+            )
             for ours, theirs in (("predict_proba", "predict_proba"), ("apply", "apply")):
                 name = job.replace("predict", ours)
-                bench.compare(name, partial(getattr(tree, ours), x), {"scikit-learn": partial(getattr(other, theirs), x)})
+                bench.compare(
+                    name, partial(getattr(tree, ours), x), {"scikit-learn": partial(getattr(other, theirs), x)}
+                )
 
 
 def time_frames(bench: Bench) -> None:
@@ -74,14 +91,18 @@ def time_frames(bench: Bench) -> None:
         for name, data in containers.items():
             size = data.memory_usage().sum() if isinstance(data, pd.DataFrame) else pa.table(data).nbytes
             note = read_once(size) if rows == ROWS and "objects" not in name else ""
-            bench.compare(f"predict, mixed({rows:,}), {name}", partial(tree.predict, data[:rows], on_unseen="ignore"), peer, note)
+            bench.compare(
+                f"predict, mixed({rows:,}), {name}", partial(tree.predict, data[:rows], on_unseen="ignore"), peer, note
+            )
     records = pl.from_pandas(text[:10_000]).to_dicts()
     peer_call = lambda: booster.inplace_predict(pd.DataFrame(records).astype(x.dtypes))  # noqa: E731
     bench.compare("predict, mixed(10,000), list of dicts", partial(tree.predict, records), {"XGBoost": peer_call})
     peer = {"XGBoost, full tree": best_time(partial(peers.xgboost_tree(*train, None).inplace_predict, x))}
     for algorithm in ("id3", "c45", "cart"):
         full = id3rs.fit(*train, algorithm=algorithm)
-        bench.compare(f"predict, mixed({ROWS:,}), full {algorithm} tree", partial(full.predict, x), peer, f"{full.n_nodes} nodes")
+        bench.compare(
+            f"predict, mixed({ROWS:,}), full {algorithm} tree", partial(full.predict, x), peer, f"{full.n_nodes} nodes"
+        )
 
     matrix = peers.codes(x[:TRAINING_ROWS])
     runtime = peers.onnx_runtime(DecisionTreeClassifier(max_depth=8).fit(np.nan_to_num(matrix), train[1]))
@@ -89,7 +110,9 @@ def time_frames(bench: Bench) -> None:
     peer = {"ONNX Runtime": best_time(lambda: [runtime(row) for row in ready]) / 200}
     for name, rows in (("dict", dicts), ("tuple", [tuple(row.values()) for row in dicts])):
         for method in (tree.predict_one, tree.predict_proba_one):
-            bench.compare(f"{method.__name__}, {name}", best_time(lambda m=method, r=rows: [m(row) for row in r]) / 200, peer)
+            bench.compare(
+                f"{method.__name__}, {name}", best_time(lambda m=method, r=rows: [m(row) for row in r]) / 200, peer
+            )
     numeric, arrays = id3rs.fit(matrix, train[1], algorithm="cart", max_depth=8), list(matrix[:200])
     bench.compare("predict_one, array", best_time(lambda: [numeric.predict_one(row) for row in arrays]) / 200, peer)
 

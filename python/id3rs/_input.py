@@ -19,6 +19,9 @@ Data: TypeAlias = Any
 Target: TypeAlias = Any
 """A column's name, or one label for each row."""
 
+# From this many rows on, taking a Polars frame column by column is faster than exporting it whole.
+_LONG_POLARS_FRAME = 4000
+
 
 def _is_pandas(value: object, *kinds: str) -> bool:
     pandas = sys.modules.get("pandas")
@@ -100,6 +103,20 @@ def _from_pandas(frame: Any, model: _core.Model | None) -> _core.Table:
     return _core.Table.from_columns(names, cells, len(frame), model)
 
 
+def _polars_cells(series: Any) -> object:
+    """Return a Polars column, with categories as their own codes: exporting them would renumber every row."""
+    categories = getattr(series.dtype, "categories", None)
+    if categories is None:
+        return series
+    return "coded", series.to_physical(), categories.to_series() if hasattr(categories, "to_series") else categories
+
+
+def _from_polars(frame: Any, model: _core.Model | None) -> _core.Table:
+    wanted = set(frame.columns if model is None else model.used_features)
+    cells = [_polars_cells(series) if series.name in wanted else None for series in frame.get_columns()]
+    return _core.Table.from_columns(frame.columns, cells, len(frame), model)
+
+
 def _from_mapping(columns: Mapping[Any, Any], model: _core.Model | None) -> _core.Table:
     check_aligned(*columns.values())
     names = [str(name) for name in columns]
@@ -150,6 +167,8 @@ def as_table(data: Data, model: _core.Model | None = None, *, all_columns: bool 
         return _from_pandas(data, wanted)
     if _is_pandas(data, "Series"):
         raise TypeError("data must be a table, not a Series; use .to_frame() for a column, or predict_one for a row")
+    if type(data).__module__ == "polars.dataframe.frame" and len(data) >= _LONG_POLARS_FRAME:
+        return _from_polars(data, wanted)
     if _is_arrow(data):
         return _core.Table.from_arrow(data, wanted)
     if isinstance(data, Mapping):

@@ -77,7 +77,8 @@ impl Coordinator {
 
     /// Cuts and smooths `nodes` as the held-back rows advise.
     fn tune(&self, nodes: &Nodes, held_back: &Counts) -> Result<(Nodes, Estimate)> {
-        let (width, mut curves) = (self.data.schema.n_outputs(), Curves::new(nodes, self.rules.priced));
+        let (width, mut curves) =
+            (self.data.schema.n_outputs(), Curves::new(self.levels.variance().unwrap_or(1.0), self.rules.priced));
         let at = |node: usize| held_back.0.get(node)?.as_ref().map(|counted| &counted.summary);
         let describe = |node: usize, summary: &&Summary| {
             let Some(spread) = summary.spread else {

@@ -43,6 +43,12 @@ impl Bins<'_> {
         self.values[bin].is_nan()
     }
 
+    /// The memory that holds the number of `row`, if any does.
+    #[inline]
+    pub(crate) fn place_of(&self, row: usize) -> &[f64] {
+        self.numbers.get(row * self.stride..=row * self.stride).unwrap_or_default()
+    }
+
     /// The number of `row`, which lies in `bin`.
     #[inline]
     pub(crate) fn number(&self, bin: usize, row: usize) -> f64 {

@@ -181,11 +181,11 @@ pub(crate) fn categorize(column: &Column<'_>, job: &Job<'_>) -> Result<Categoriz
     let mut index = ValueIndex::default();
     let parts =
         column.chunks().iter().map(|chunk| Positions::new(chunk, &mut index, job)).collect::<Result<Vec<_>>>()?;
-    let mut sorted: Vec<_> = index.into_values().into_iter().zip(0..).collect();
+    let mut sorted: Vec<_> = index.into_values().into_iter().zip(0_u32..).collect();
     sorted.sort_unstable_by(|a, b| a.0.cmp(&b.0));
     job.check()?;
     let mut ranks = vec![0_u32; sorted.len()];
-    sorted.iter().zip(0..).for_each(|(&(_, code), rank)| ranks[code as u32 as usize] = rank);
+    sorted.iter().zip(0..).for_each(|(&(_, code), rank)| ranks[code as usize] = rank);
     fn write_all<T: Copy + Default>(parts: &[Positions<'_>], ranks: &[T], n_rows: usize) -> Vec<T> {
         let mut codes = vec![T::default(); n_rows];
         let mut rest = &mut codes[..];

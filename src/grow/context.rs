@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use super::criteria::Logs;
 use super::finding::SLACK;
+use super::logs::Logs;
 use super::options::Rules;
 use super::sample::Summary;
 use super::tally::TableLayout;

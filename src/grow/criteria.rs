@@ -1,142 +1,14 @@
-//! The arithmetic of impurity: pure functions of cells.
-//!
-//! A cell's *purity* is minus its impurity times its weight, give or take a term that is linear
-//! in the weight. A split's gain is then its children's purities less the parent's, with no
-//! division, and is a total: dividing by the node's weight gives the gain that users see.
+//! The criteria for classes: entropy, Gini and the caller's own.
 
 use std::cell::RefCell;
 use std::f64::consts::LN_2;
 use std::marker::PhantomData;
-use std::sync::OnceLock;
 
-use smallvec::{SmallVec, smallvec};
-
+use super::logs::Logs;
+use super::measure::{Measure, Sums, Whole, positive};
 use super::options::Impurity as ImpurityFunction;
-use super::sample::{Count, Spread, Summary};
+use super::sample::{Count, Summary};
 use crate::Error;
-
-const TABULATED: usize = 1 << 16;
-
-/// `x * log2(x)`, from a table for small whole numbers. The logarithm is portable, so every
-/// machine grows the same tree.
-#[derive(Clone, Copy)]
-pub(crate) struct Logs(&'static [f64; TABULATED]);
-
-impl Logs {
-    pub(crate) fn new() -> Self {
-        static TABLE: OnceLock<Vec<f64>> = OnceLock::new();
-        let table = TABLE.get_or_init(|| (0..TABULATED).map(|whole| x_log_x(whole as f64)).collect());
-        Self(table.first_chunk().expect("the table is whole"))
-    }
-
-    #[inline(always)]
-    pub(crate) fn of_whole(self, whole: u32) -> f64 {
-        self.0.get(whole as usize).copied().unwrap_or_else(|| x_log_x(whole.into()))
-    }
-
-    #[inline(always)]
-    pub(crate) fn of(self, number: f64) -> f64 {
-        let whole = number as u16;
-        if f64::from(whole) == number { self.0[usize::from(whole)] } else { x_log_x(number) }
-    }
-}
-
-#[inline(never)]
-pub(crate) fn x_log_x(x: f64) -> f64 {
-    if x > 0.0 { x * libm::log2(x) } else { 0.0 }
-}
-
-/// The entropy, in bits, of a distribution given as weights.
-pub(crate) fn entropy(weights: impl Iterator<Item = f64> + Clone) -> f64 {
-    let total: f64 = weights.clone().sum();
-    weights.map(|weight| -x_log_x(weight / total)).sum::<f64>() + 0.0
-}
-
-/// The Gini impurity of a distribution given as weights.
-pub(crate) fn gini(weights: impl Iterator<Item = f64> + Clone) -> f64 {
-    let total: f64 = weights.clone().sum();
-    weights.map(|weight| weight / total * (1.0 - weight / total)).sum()
-}
-
-/// Storage for one cell. Arrays let the compiler unroll every loop over classes.
-pub(crate) trait Sums<C>: AsRef<[C]> + AsMut<[C]> + Clone + Send + Sync {
-    const WIDTH: Option<usize>;
-    fn zeros(width: usize) -> Self;
-}
-
-impl<C: Count, const N: usize> Sums<C> for [C; N] {
-    const WIDTH: Option<usize> = Some(N);
-    #[inline(always)]
-    fn zeros(_: usize) -> Self {
-        [C::default(); N]
-    }
-}
-
-impl<C: Count> Sums<C> for SmallVec<[C; 32]> {
-    const WIDTH: Option<usize> = None;
-    #[inline(always)]
-    fn zeros(width: usize) -> Self {
-        smallvec![C::default(); width]
-    }
-}
-
-/// The rows that a split divides.
-pub(crate) struct Whole<M: Measure> {
-    pub(crate) cell: M::Sums,
-    pub(crate) purity: f64,
-    pub(crate) weight: f64,
-    pub(crate) size: f64,
-}
-
-/// A criterion applied to the cells of one node. Split finders are generic over this.
-pub(crate) trait Measure: Copy {
-    type Count: Count;
-    type Sums: Sums<Self::Count>;
-    /// Whether bounds hold: the impurity is concave, and zero for a pure node.
-    const IS_CONCAVE: bool = true;
-
-    fn width(self) -> usize;
-    fn size(self, cell: &[Self::Count]) -> f64;
-    fn weight(self, cell: &[Self::Count]) -> f64;
-    fn purity(self, cell: &[Self::Count]) -> f64;
-    /// The gain of sending `left` one way and the rest of `whole` the other.
-    fn gain(self, left: &[Self::Count], whole: &Whole<Self>) -> f64;
-    /// A gain that no cut exceeds if it sends `left` and any part of `block` one way.
-    fn bound(self, left: &[Self::Count], block: &[Self::Count], whole: &Whole<Self>) -> f64;
-    /// The node's impurity times its weight: the gain of a perfect split.
-    fn impurity(self, whole: &Whole<Self>) -> f64;
-    /// The gain that stands for one bit of evidence, for each unit of a row's weight.
-    fn bit(self, whole: &Whole<Self>) -> f64;
-    /// The number of orders in which categories are tried.
-    fn n_orders(self) -> usize;
-    /// The sum whose ratio to a cell's weight sorts categories in one of those orders.
-    fn ranked(self, cell: &[Self::Count], order: usize) -> f64;
-
-    /// Whether there are so many classes that a sweep over rows should keep running sums of
-    /// [`Measure::term`], and not visit every class at every cut.
-    fn is_wide(self) -> bool {
-        false
-    }
-    /// What one class's count adds to a cell's purity.
-    fn term(self, _count: Self::Count) -> f64 {
-        0.0
-    }
-    /// The purity of a cell of this weight, from the sum of its terms.
-    fn purity_from(self, _terms: f64, _weight: Self::Count) -> f64 {
-        0.0
-    }
-
-    #[inline(always)]
-    fn zeros(self) -> Self::Sums {
-        Self::Sums::zeros(self.width())
-    }
-
-    #[inline(always)]
-    fn whole(self, cell: Self::Sums) -> Whole<Self> {
-        let sums = cell.as_ref();
-        Whole { purity: self.purity(sums), weight: self.weight(sums), size: self.size(sums), cell }
-    }
-}
 
 /// An impurity of class weights.
 pub(crate) trait Impurity: Copy {
@@ -192,12 +64,6 @@ impl Impurity for Entropy {
         let term = |part: C, all: C| part.x_log_x(self.0) - part.into() * all.x_log_x(self.0) / positive(all.into());
         term(of_class, in_left) + term(total.without(of_class), in_all.without(in_left)) - term(total, in_all)
     }
-}
-
-/// A divisor for a dividend that is zero whenever `weight` is.
-#[inline(always)]
-fn positive(weight: f64) -> f64 {
-    if weight > 1e-300 { weight } else { 1e-300 }
 }
 
 #[derive(Clone, Copy)]
@@ -400,80 +266,5 @@ impl<I: Impurity, C: Count, A: Sums<C>> Measure for Classes<I, C, A> {
     #[inline(always)]
     fn ranked(self, cell: &[C], order: usize) -> f64 {
         cell[order].into()
-    }
-}
-
-/// Squared error, on cells of weight, deviations, positive deviations and size.
-#[derive(Clone, Copy)]
-pub(crate) struct Variance(pub(crate) Spread);
-
-impl Variance {
-    /// The product of the two sides' weights, neither of which can be below the lightest row's.
-    #[inline(always)]
-    fn balance(self, left_weight: f64, whole: &Whole<Self>) -> f64 {
-        let least = self.0.least_weight.max(whole.weight * 1e-13);
-        let at_least = |weight: f64| if weight > least { weight } else { least };
-        at_least(left_weight) * at_least(whole.weight - left_weight)
-    }
-}
-
-impl Measure for Variance {
-    type Count = f64;
-    type Sums = [f64; 4];
-
-    #[inline(always)]
-    fn width(self) -> usize {
-        4
-    }
-
-    #[inline(always)]
-    fn size(self, cell: &[f64]) -> f64 {
-        cell[3]
-    }
-
-    #[inline(always)]
-    fn weight(self, cell: &[f64]) -> f64 {
-        cell[0]
-    }
-
-    #[inline(always)]
-    fn purity(self, cell: &[f64]) -> f64 {
-        cell[1] * cell[1] / positive(cell[0])
-    }
-
-    #[inline(always)]
-    fn gain(self, left: &[f64], whole: &Whole<Self>) -> f64 {
-        let excess = left[1] - left[0] * (whole.cell[1] / whole.weight);
-        excess * excess * whole.weight / self.balance(left[0], whole)
-    }
-
-    #[inline(always)]
-    fn bound(self, left: &[f64], block: &[f64], whole: &Whole<Self>) -> f64 {
-        let mean = whole.cell[1] / whole.weight;
-        let (start, rise, fall) = (left[1] - left[0] * mean, block[2], block[1] - block[2]);
-        // The larger of |start + rise| and |start + fall|.
-        let excess = (start + (rise + fall) / 2.0).abs() + (rise - fall) / 2.0 + (block[0] * mean).abs();
-        let (before, after) = (self.balance(left[0], whole), self.balance(left[0] + block[0], whole));
-        // Where an end is clamped, the first real cut has one row's weight less on the other side.
-        let balance = (if before < after { before } else { after }).min(whole.weight * whole.weight / 4.0);
-        excess * excess * whole.weight / (balance - self.0.least_weight * self.0.least_weight).max(balance / 2.0)
-    }
-
-    fn impurity(self, whole: &Whole<Self>) -> f64 {
-        self.0.squared_error - whole.purity
-    }
-
-    fn bit(self, whole: &Whole<Self>) -> f64 {
-        2.0 * LN_2 * self.0.squared_error / whole.weight
-    }
-
-    #[inline(always)]
-    fn n_orders(self) -> usize {
-        1
-    }
-
-    #[inline(always)]
-    fn ranked(self, cell: &[f64], _: usize) -> f64 {
-        cell[1]
     }
 }

@@ -3,8 +3,9 @@
 //! A large noisy node often loses a few rows to each split, and the same bins are opened again
 //! at every step. So the largest child inherits the sorted rows, less those that it lost.
 
+use super::groups::CodeView;
 use super::sample::Sample;
-use super::tally::{CodeView, TASK_ROWS};
+use super::tally::{TASK_ROWS, prefetch};
 use crate::encode::Bins;
 use crate::table::{for_each_bit, order_key};
 use crate::{Job, Result, job};
@@ -51,6 +52,7 @@ impl<S: Sample> RowSorter<S> {
                 |bin, _| wanted[bin % 256],
                 |run, start, hits| {
                     for_each_bit(hits, |bit| {
+                        prefetch(bins.place_of(run[bit].row()));
                         entries.push((view.code(run[bit].row()) as u128) << 32 | (first + start + bit) as u128)
                     });
                 },

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::criteria::{Measure, Whole};
+use super::groups::Groups;
+use super::measure::{Measure, Whole};
 use super::sample::{Count, Sample};
 use super::search::Search;
 use super::sweep::Sweep;
-use super::tally::Groups;
 use crate::{Missing, Side};
 
 /// Sizes are sums of floats under blending, so a limit allows this much rounding. It is also the

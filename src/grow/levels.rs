@@ -16,12 +16,19 @@ use super::{Growth, OnSamples};
 use crate::tree::Nodes;
 use crate::{Error, Result, Side, job};
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Fork {
+    scored: Scored,
+    /// The branch for a value that the node never saw.
+    default: u32,
+    /// Each branch that matters, with its waypoint.
+    onward: Vec<(u32, u32)>,
+}
+
 /// A node on the way to those that are wanted.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Waypoint {
-    /// The node's split, the branch for any value that it never saw, and the waypoint of each
-    /// branch that matters.
-    split: Option<(Scored, u32, Vec<(u32, u32)>)>,
+    fork: Option<Fork>,
     /// The node's position among the answers, and whether it needs a count table.
     wanted: Option<(u32, bool)>,
 }
@@ -104,7 +111,7 @@ impl OnSamples for &Request {
         let (mut piles, mut branches) = (Piles::default(), Vec::new());
         while let Some((waypoint, samples)) = pending.pop() {
             context.job.check()?;
-            let Waypoint { split, wanted } = &self.waypoints[waypoint as usize];
+            let Waypoint { fork, wanted } = &self.waypoints[waypoint as usize];
             if let &Some((answer, needs_table)) = wanted {
                 let summary = S::summarize(&samples, &root);
                 let table = if needs_table {
@@ -114,7 +121,7 @@ impl OnSamples for &Request {
                 };
                 answers[answer as usize] = Some(NodeCounts { summary, table });
             }
-            let Some((scored, default, onward)) = split else { continue };
+            let Some(Fork { scored, default, onward }) = fork else { continue };
             branches.clear();
             branches.resize(context.data.candidate(scored.feature).n_known + 1, *default);
             Router::new(context, scored, samples.len(), &mut branches).deal(&samples, &mut piles);
@@ -204,12 +211,12 @@ impl Levels {
                     if let Question::Threshold { missing: missing @ None, .. } = &mut scored.question {
                         *missing = Some(if is_right { Side::Right } else { Side::Left });
                     }
-                    (scored, u32::from(is_right), Vec::new())
+                    Fork { scored, default: is_right.into(), onward: Vec::new() }
                 };
                 waypoints[waypoint_of[&parent]]
-                    .split
+                    .fork
                     .get_or_insert_with(describe)
-                    .2
+                    .onward
                     .push(((node - first) as u32, next as u32));
                 waypoint_of.insert(node, next);
                 waypoints.push(Waypoint::default());
@@ -241,6 +248,12 @@ impl Levels {
             self.waiting.extend(first..self.nodes.len());
         }
         Ok(())
+    }
+
+    /// The variance of all values, in regression.
+    pub(crate) fn variance(&self) -> Option<f64> {
+        let root = &self.nodes[0].summary;
+        root.spread.map(|spread| spread.squared_error / root.weight())
     }
 
     /// The grown tree, with its nodes in the order in which they were made.

@@ -4,8 +4,12 @@ mod context;
 mod criteria;
 mod exact;
 mod finding;
+mod groups;
 mod grower;
 mod levels;
+mod logs;
+mod measure;
+mod midpoint;
 #[cfg(target_arch = "x86_64")]
 mod one_hot;
 mod options;
@@ -16,11 +20,12 @@ mod subsets;
 mod sweep;
 mod tally;
 mod thresholds;
+mod variance;
 
 pub(crate) use self::context::Context;
-pub(crate) use self::criteria::{entropy, gini};
 pub(crate) use self::levels::Levels;
 pub use self::levels::{Counts, Request};
+pub(crate) use self::logs::{entropy, gini};
 pub use self::options::{Algorithm, Alpha, ClassWeight, Criterion, Impurity, Options, Pruning, Task};
 pub(crate) use self::options::{Pruner, Rules};
 use self::sample::{Measured, Plain, renumber};

@@ -1,9 +1,9 @@
 //! Deals a node's samples to its branches, keeping their order.
 
 use super::context::Context;
+use super::groups::{CodeView, for_each_coded};
 use super::sample::Sample;
 use super::search::{Question, Scored};
-use super::tally::{CodeView, for_each_coded};
 use crate::encode::Bins;
 use crate::table::BATCH;
 use crate::tree::MISSING_CODE;

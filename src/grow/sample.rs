@@ -9,7 +9,7 @@ use std::ops::{Add, AddAssign, Sub, SubAssign};
 
 use smallvec::{SmallVec, smallvec};
 
-use super::criteria::Logs;
+use super::logs::Logs;
 use super::search::{Scored, Search, Workspace};
 use crate::Result;
 

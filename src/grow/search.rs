@@ -7,14 +7,18 @@ use std::marker::PhantomData;
 use smallvec::SmallVec;
 
 use super::context::Context;
-use super::criteria::{Classes, Custom, Entropy, Gini, Measure, Sums, Variance};
+use super::criteria::{Classes, Custom, Entropy, Gini};
 use super::exact::{SortedBin, neighbours};
 use super::finding::{Cut, Finder, Finding, Findings, SLACK};
+use super::groups::{CodeView, Grouper, Groups};
+use super::measure::{Measure, Sums};
+use super::midpoint::midpoint;
 use super::options::Impurity;
 use super::sample::{Sample, Summary};
 use super::subsets::Sorter;
-use super::tally::{CodeView, Grouper, Groups, TASK_ROWS, sorting_pays};
-use super::thresholds::{Opener, midpoint};
+use super::tally::{TASK_ROWS, sorting_pays};
+use super::thresholds::Opener;
+use super::variance::Variance;
 use crate::tree::{Split, Test};
 use crate::{Criterion, Result, Scale, Side, job};
 

@@ -3,11 +3,11 @@
 //! Sorted by mean, or by one class's share, the best two subsets are the two ends of some cut.
 //! That is exact for regression and two classes. With more classes, each gives an order in turn.
 
-use super::criteria::Measure;
 use super::finding::{Cut, Finder, Finding, Findings, Parted};
+use super::groups::Groups;
+use super::measure::Measure;
 use super::sample::Sample;
 use super::sweep::Listener;
-use super::tally::Groups;
 use crate::Result;
 use crate::table::order_key;
 use crate::tree::MISSING_CODE;

@@ -3,7 +3,7 @@
 //! A block of cells is passed over when a bound shows that no cut in it can reach the best gain
 //! so far. Bounds only discard clear losers, so the result is that of trying every cut.
 
-use super::criteria::{Measure, Whole};
+use super::measure::{Measure, Whole};
 use super::sample::{Count, Sample};
 
 /// What a sweep reports to.

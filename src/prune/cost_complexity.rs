@@ -6,7 +6,7 @@ use crate::table::order_key;
 use crate::tree::Nodes;
 
 /// The fall in impurity that a node's split brings, times the node's weight.
-pub(crate) fn total_gain(nodes: &Nodes, node: usize) -> f64 {
+fn total_gain(nodes: &Nodes, node: usize) -> f64 {
     nodes.split(node).map_or(0.0, |split| split.gain * nodes.weight(node))
 }
 

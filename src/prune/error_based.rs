@@ -5,11 +5,13 @@
 
 use crate::grow::{Growth, Question, Sample, Scored, Summary, Weighted, entropy, gini};
 use crate::tree::{Cell, MISSING_CODE, Nodes};
-use crate::{Criterion, Missing, Result};
+use crate::{Criterion, Missing, Result, job};
 
 /// The simpler tree wins unless the other saves more than this many estimated errors.
 const MARGIN: f64 = 0.1;
 const SLACK: f64 = 1e-6;
+/// A node with this many samples has its children pruned in parallel.
+const FORKING_ROWS: usize = 2048;
 
 fn errors(weights: impl Iterator<Item = f64>) -> f64 {
     let (total, largest) = weights.fold((0.0, 0.0), |(total, largest), weight| (total + weight, weight.max(largest)));
@@ -92,6 +94,8 @@ struct Pruner<'p> {
     all_classes: Summary,
     pessimist: Pessimist,
     twigs: Vec<Twig>,
+    /// How many more levels may be pruned in parallel. It bounds the recursion.
+    forks_left: usize,
 }
 
 impl Pruner<'_> {
@@ -104,20 +108,32 @@ impl Pruner<'_> {
         let (candidate, test, children) =
             (self.growth.data.candidate(scored.feature), scored.split().test, &self.twigs[twig].children);
         let codes = if let Question::Multiway { codes } = &scored.question { &codes[..] } else { &[0, 1] };
+        let (to_blend, to_place) = (codes.len(), codes.len() + 1);
+        let pile = |cell: Cell| match (cell, self.growth.rules.missing) {
+            (Cell::Missing, Missing::Blend) => to_blend,
+            _ => test.branch(cell).unwrap_or(to_place),
+        };
+        // With many samples, each category is looked up once and not once for each of them.
+        let is_tabulated = candidate.bins.is_none() && samples.len() > candidate.n_known;
+        let cells = (0..candidate.n_known as u32).map(Cell::Category).chain([Cell::Missing]);
+        let by_code: Vec<usize> = cells.take_while(|_| is_tabulated).map(pile).collect();
+        let choose = |row: usize| {
+            by_code.get(candidate.codes.get(row)).copied().unwrap_or_else(|| pile(candidate.cell(row))) as u32
+        };
+        let (chosen, mut sizes): (Vec<u32>, _) =
+            (samples.iter().map(|sample| choose(sample.row())).collect(), vec![0; to_place + 1]);
+        chosen.iter().for_each(|&pile| sizes[pile as usize] += 1);
+        let mut piles: Vec<Vec<Weighted>> =
+            sizes.iter().map(|size| Vec::with_capacity(size + sizes[to_blend])).collect();
+        samples.iter().zip(chosen).for_each(|(sample, pile)| piles[pile as usize].push(*sample));
+        let code = |sample: &Weighted| {
+            if let Cell::Category(code) = candidate.cell(sample.row()) { code } else { MISSING_CODE }
+        };
+        let mut strangers: Vec<_> =
+            piles.pop().unwrap_or_default().into_iter().map(|sample| (code(&sample), sample)).collect();
+        let blended = piles.pop().unwrap_or_default();
         let mut branches: Vec<_> =
-            codes.iter().zip(children).map(|(&code, &child)| (code, Some(child), Vec::new())).collect();
-        let (mut blended, mut strangers) = (Vec::new(), Vec::new());
-        for sample in samples {
-            match (candidate.cell(sample.row()), self.growth.rules.missing) {
-                (Cell::Missing, Missing::Blend) => blended.push(*sample),
-                (cell, _) => match test.branch(cell) {
-                    Some(branch) => branches[branch].2.push(*sample),
-                    None => {
-                        strangers.push((if let Cell::Category(code) = cell { code } else { MISSING_CODE }, *sample))
-                    }
-                },
-            }
-        }
+            codes.iter().zip(children).zip(piles).map(|((&code, &child), pile)| (code, Some(child), pile)).collect();
         let weight = |samples: &[Weighted]| samples.iter().map(Sample::weight).sum::<f64>();
         if matches!(scored.question, Question::Multiway { .. }) {
             // A raised test may meet categories that its own rows lacked. Each gets a leaf.
@@ -172,9 +188,39 @@ impl Pruner<'_> {
         (!matches!(criterion, Criterion::Custom(_))).then(|| gain().max(0.0))
     }
 
-    fn run(&mut self, samples: Vec<Weighted>) -> Result<()> {
+    /// Moves the subtree at `twig` out to a pruner of its own.
+    fn detach(&mut self, twig: usize) -> Self {
+        let (mut twigs, mut next) = (vec![std::mem::take(&mut self.twigs[twig])], 0);
+        while next < twigs.len() {
+            let (first, children) = (twigs.len(), std::mem::take(&mut twigs[next].children));
+            twigs.extend(children.iter().map(|&child| std::mem::take(&mut self.twigs[child])));
+            twigs[next].children = (first..twigs.len()).collect();
+            next += 1;
+        }
+        Self { twigs, all_classes: self.all_classes.clone(), forks_left: self.forks_left - 1, ..*self }
+    }
+
+    /// Puts a detached subtree back at `twig`.
+    fn attach(&mut self, twig: usize, mut twigs: Vec<Twig>) {
+        let offset = self.twigs.len();
+        twigs.iter_mut().flat_map(|twig| &mut twig.children).for_each(|child| *child += offset);
+        self.twigs[twig] = std::mem::take(&mut twigs[0]);
+        self.twigs.extend(twigs);
+    }
+
+    /// Prunes the children side by side, and returns their samples as `run` would.
+    fn fork(&mut self, children: Vec<(usize, Vec<Weighted>)>, is_raised: bool) -> Result<Vec<Vec<Weighted>>> {
+        let parts: Vec<_> =
+            children.into_iter().rev().map(|(child, samples)| (child, self.detach(child), samples)).collect();
+        let pruned =
+            job::try_map(parts, |(child, mut part, samples)| Ok((child, part.run(samples, is_raised)?, part.twigs)))?;
+        Ok(pruned.into_iter().map(|(child, samples, twigs)| (self.attach(child, twigs), samples).1).collect())
+    }
+
+    /// Prunes the whole tree, and hands the samples back.
+    fn run(&mut self, samples: Vec<Weighted>, is_raised: bool) -> Result<Vec<Weighted>> {
         // A finished twig hands its samples back, so that no path holds more than one copy.
-        let (mut visits, mut returned) = (vec![Visit::Enter(0, samples, false)], Vec::<Vec<Weighted>>::new());
+        let (mut visits, mut returned) = (vec![Visit::Enter(0, samples, is_raised)], Vec::<Vec<Weighted>>::new());
         while let Some(visit) = visits.pop() {
             match visit {
                 Visit::Enter(twig, samples, is_raised) => {
@@ -194,10 +240,20 @@ impl Pruner<'_> {
                     }
                     visits.push(Visit::Exit(twig, dealt.blended));
                     (self.twigs[twig].split, self.twigs[twig].children) = (Some(scored), Vec::new());
+                    let mut children = Vec::new();
                     for (_, child, samples) in dealt.branches {
                         let child = child.unwrap_or_else(|| (self.twigs.len(), self.twigs.push(Twig::default())).0);
                         self.twigs[twig].children.push(child);
-                        visits.push(Visit::Enter(child, samples, is_raised));
+                        children.push((child, samples));
+                    }
+                    let n_samples = samples.len();
+                    drop(samples);
+                    if self.forks_left > 0 && n_samples >= FORKING_ROWS && job::threads() > 1 {
+                        returned.extend(self.fork(children, is_raised)?);
+                    } else {
+                        visits.extend(
+                            children.into_iter().map(|(child, samples)| Visit::Enter(child, samples, is_raised)),
+                        );
                     }
                 }
                 Visit::Exit(twig, blended) => {
@@ -218,7 +274,7 @@ impl Pruner<'_> {
                 }
             }
         }
-        Ok(())
+        Ok(returned.pop().unwrap_or_default())
     }
 
     /// Keeps the twig, makes it a leaf, or raises its heaviest branch. Returns true if it raised.
@@ -251,8 +307,14 @@ pub(crate) fn prune(growth: &Growth<'_>, nodes: &Nodes, confidence: f64) -> Resu
         ..Twig::default()
     };
     let twigs = (0..nodes.len()).map(twig).collect();
-    let mut pruner = Pruner { growth, all_classes: growth.all_classes(), pessimist: Pessimist::new(confidence), twigs };
-    pruner.run(growth.weighted_samples())?;
+    let mut pruner = Pruner {
+        growth,
+        all_classes: growth.all_classes(),
+        pessimist: Pessimist::new(confidence),
+        twigs,
+        forks_left: 8,
+    };
+    pruner.run(growth.weighted_samples(), false)?;
     let (twigs, mut pruned, mut pending) = (pruner.twigs, Nodes::default(), vec![(0, 0)]);
     pruned.push_summary(&twigs[0].summary);
     while let Some((twig, node)) = pending.pop() {

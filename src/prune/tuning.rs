@@ -4,7 +4,7 @@
 //! every price of a leaf and every strength of smoothing together. The loss is the Brier score,
 //! or the squared error: both reward honest probabilities and not only right labels.
 
-use super::cost_complexity::{breaking_prices, total_gain};
+use super::cost_complexity::breaking_prices;
 use crate::encode::Target;
 use crate::grow::{Growth, Rows};
 use crate::tree::{Estimate, Nodes, Route, most_probable};
@@ -16,7 +16,7 @@ const FOLDS: usize = 5;
 const ENOUGH_ROWS: usize = 8000;
 /// Strengths of smoothing: the evidence at which a node's estimate is half its parent's.
 const STRENGTHS: [f64; 9] = [0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0];
-/// Prices rise by a quarter of a doubling, from 2^-48 times the root's mean gain.
+/// Prices rise by a quarter of a doubling, from 2^-48 units.
 const STEPS_PER_DOUBLING: f64 = 4.0;
 const LOWEST_DOUBLING: f64 = -48.0;
 const N_PRICES: usize = 4 * 108;
@@ -75,7 +75,7 @@ pub(crate) type HeldBack = Vec<f64>;
 /// The losses at every price, summed over folds.
 pub(crate) struct Curves {
     is_auto: bool,
-    /// The gain that stands for a price of 1: the variance in regression.
+    /// The gain that stands for a price of 1.
     unit: f64,
     /// The loss of a single leaf, then the change from the splits that break at each price.
     root: Losses,
@@ -84,14 +84,10 @@ pub(crate) struct Curves {
 }
 
 impl Curves {
-    pub(crate) fn new(full: &Nodes, is_auto: bool) -> Self {
-        let total: f64 = (0..full.len()).map(|node| total_gain(full, node)).sum();
-        let unit = if full.estimates.is_empty() || total <= 0.0 { 1.0 } else { total / full.weight(0) };
+    /// `unit` is a gain of ordinary size: a bit for classes, and about the variance for values.
+    pub(crate) fn new(unit: f64, is_auto: bool) -> Self {
+        let unit = if unit > 0.0 { unit } else { 1.0 };
         Self { is_auto, unit, root: Losses::default(), changes: vec![Losses::default(); N_PRICES], weight: 0.0 }
-    }
-
-    fn emptied(&self) -> Self {
-        Self { root: Losses::default(), changes: vec![Losses::default(); N_PRICES], weight: 0.0, ..*self }
     }
 
     fn merge(&mut self, other: &Self) {
@@ -252,13 +248,21 @@ pub(crate) fn grow_tuned(growth: &Growth<'_>) -> Result<(Nodes, Option<Estimate>
     if folds.len() < 2 {
         return Ok((growth.grow()?, None));
     }
-    let full = growth.grow()?;
-    let mut curves = Curves::new(&full, growth.rules.priced);
-    let parts = job::try_map(0..n_folds, |fold| {
-        let ([train, test], mut part) = (folds.split(fold), curves.emptied());
+    let unit = match &growth.data.target {
+        Target::Classes(_) => 1.0,
+        Target::Values(values) => {
+            let (first, rest) =
+                (values[rows.positions[0] as usize], rows.positions.iter().map(|&row| values[row as usize]));
+            rest.map(|value| (value - first) * (value - first)).sum::<f64>() / rows.positions.len() as f64
+        }
+    };
+    let fold_curves = |fold: usize| {
+        let ([train, test], mut part) = (folds.split(fold), Curves::new(unit, growth.rules.priced));
         hold_back(growth, &Growth { rows: &train, ..*growth }.grow()?, &test, &mut part)?;
         Ok(part)
-    })?;
+    };
+    let (full, parts) = job::join(|| growth.grow(), || job::try_map(0..n_folds, fold_curves));
+    let (full, parts, mut curves) = (full?, parts?, Curves::new(unit, growth.rules.priced));
     parts.iter().for_each(|part| curves.merge(part));
     let (nodes, estimate) = curves.apply(&full, growth.data.schema.n_outputs(), n_folds);
     Ok((nodes, Some(estimate)))

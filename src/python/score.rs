@@ -92,7 +92,7 @@ fn score<'py>(
 pub(super) enum Row<'py> {
     Named(Bound<'py, PyDict>),
     Positional(Bound<'py, PyTuple>),
-    Numbers(Bound<'py, PyAny>, smallvec::SmallVec<[f64; 32]>),
+    Numbers(Bound<'py, PyAny>, Vec<f64>),
 }
 
 impl<'py> Row<'py> {
@@ -158,7 +158,7 @@ impl<'py> Row<'py> {
 }
 
 /// The cells of a plain, contiguous array of floats.
-fn floats<T: Element + Copy + Into<f64>>(row: &Bound<'_, PyAny>) -> Option<smallvec::SmallVec<[f64; 32]>> {
+fn floats<T: Element + Copy + Into<f64>>(row: &Bound<'_, PyAny>) -> Option<Vec<f64>> {
     let array = row.cast_exact::<numpy::PyUntypedArray>().ok()?.cast::<PyArray1<T>>().ok()?;
     // SAFETY: the cells are copied at once, with the GIL held. NumPy's own borrow check would
     // cost more than scoring the row.

@@ -67,7 +67,7 @@ impl Gathered {
         let Some(grid) = grids.last() else { return };
         match self {
             Self::Nothing | Self::Spoiled => {}
-            Self::Texts(index, codes) => codes.extend(grid.column(column).map(|cell| index.add(&cell.into()))),
+            Self::Texts(index, codes) => codes.extend(grid.column(column).map(|cell| index.add_text(cell))),
             Self::Numbers(numbers, marker_counts) => {
                 if add_numbers(grid, column, conventions, numbers, marker_counts).is_none() {
                     *self = if has_earlier { Self::Spoiled } else { Self::texts() };

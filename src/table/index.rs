@@ -188,6 +188,12 @@ impl ValueIndex {
         self.find(value).unwrap_or_else(|| self.insert(value.clone().into_owned()))
     }
 
+    /// As [`ValueIndex::add`], for text.
+    #[inline]
+    pub(crate) fn add_text(&mut self, text: &str) -> u32 {
+        self.find_text(text.as_bytes()).unwrap_or_else(|| self.insert(text.to_owned().into()))
+    }
+
     /// Writes the code of each of up to [`KEY_BATCH`] rows, or `absent`. Nulls get any code.
     #[inline(never)]
     pub(crate) fn find_all(&self, text: &Text, rows: &[usize], absent: u32, codes: &mut [u32]) {

@@ -11,7 +11,7 @@ use crate::{Scale, Value};
 #[derive(Clone, Debug, Default)]
 pub struct Categories {
     values: Vec<Value<'static>>,
-    lookup: OnceLock<Lookup>,
+    lookup: OnceLock<Box<Lookup>>,
 }
 
 #[derive(Clone, Debug)]
@@ -57,7 +57,7 @@ impl Categories {
                     }
                 }
             }
-            lookup
+            Box::new(lookup)
         })
     }
 

@@ -151,12 +151,13 @@ impl<'py> Matrix<'py> {
 
     fn objects(&self, column: usize) -> PyResult<Chunk<'static>> {
         let py = self.array.py();
+        let none = py.None().into_bound(py);
         let object = |row: usize| {
             let slot = self.bytes.as_ptr().wrapping_add(row * self.strides[0] + column * self.strides[1]);
-            // SAFETY: the slot is an aligned cell of an object array, so it is null or holds a
-            // live object, and the GIL is held from reading it to counting the reference.
-            unsafe { Bound::from_borrowed_ptr_or_opt(py, slot.cast::<*mut pyo3::ffi::PyObject>().read()) }
-                .unwrap_or_else(|| py.None().into_bound(py))
+            // SAFETY: the slot is an aligned cell of an object array, so it is null or holds a live
+            // object. `collect` counts a reference to it before any Python code can run.
+            let object = unsafe { Borrowed::from_ptr_or_opt(py, slot.cast::<*mut pyo3::ffi::PyObject>().read()) };
+            object.unwrap_or(none.as_borrowed())
         };
         objects::collect(py, (0..self.n_rows).map(object))
     }

@@ -12,7 +12,8 @@ use crate::{Chunk, Column, Numbers, Table, Tree, Value, ValueIndex};
 
 /// Rows between checks for Ctrl-C.
 pub(super) const SIGNAL_ROWS: usize = 1 << 12;
-const REMEMBERED: usize = 128;
+/// How many objects a column remembers, at first and once it is long.
+const REMEMBERED: [usize; 2] = [64, 4096];
 
 /// A column's cells so far, in the tightest form that holds them all.
 enum Cells<'py> {
@@ -41,30 +42,35 @@ impl<'py> Cells<'py> {
     }
 
     #[inline]
-    fn push(&mut self, object: Bound<'py, PyAny>) -> PyResult<()> {
-        let slot = (object.as_ptr().addr() as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) as usize
-            >> (usize::BITS - REMEMBERED.ilog2());
+    fn push(&mut self, object: Borrowed<'_, 'py, PyAny>) -> PyResult<()> {
+        let hash = ((object.as_ptr().addr() as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize;
+        if let Self::Categories { codes, recent, .. } = self
+            && let Some((held, code)) = &recent[hash & (recent.len() - 1)]
+            && held.as_ptr() == object.as_ptr()
+        {
+            codes.push(*code);
+            return Ok(());
+        }
+        self.push_new(object.to_owned(), hash)
+    }
+
+    fn push_new(&mut self, object: Bound<'py, PyAny>, hash: usize) -> PyResult<()> {
         match self {
-            Self::Categories { codes, recent, .. }
-                if let Some((_, code)) = recent[slot].as_ref().filter(|(held, _)| held.is(&object)) =>
-            {
-                codes.push(*code)
-            }
             Self::Unusable(len, _) => *len += 1,
-            _ => {
-                match to_value(&object) {
-                    Ok(value) => self.push_value(&value),
-                    Err(error) => {
-                        *self = Self::Unusable(
-                            self.len() + 1,
-                            format!("row {}: {}", self.len(), cell_problem(object.py(), error)?),
-                        )
-                    }
+            _ => match to_value(&object) {
+                Ok(value) => self.push_value(&value),
+                Err(error) => {
+                    *self = Self::Unusable(
+                        self.len() + 1,
+                        format!("row {}: {}", self.len(), cell_problem(object.py(), error)?),
+                    )
                 }
-                if let Self::Categories { codes, recent, .. } = self {
-                    recent[slot] = codes.last().map(|&code| (object, code));
-                }
-            }
+            },
+        }
+        if let Self::Categories { codes, recent, .. } = self {
+            recent.resize(REMEMBERED[usize::from(codes.len() > REMEMBERED[1])], None);
+            let slot = hash & (recent.len() - 1);
+            recent[slot] = codes.last().map(|&code| (object, code));
         }
         Ok(())
     }
@@ -94,7 +100,7 @@ impl<'py> Cells<'py> {
         let are_missing = (0..earlier.len()).all(|row| earlier.get(row).is_missing());
         *self = match *value {
             Value::Text(_) | Value::Bool(_) => {
-                Self::Categories { index: ValueIndex::default(), codes: Vec::new(), recent: vec![None; REMEMBERED] }
+                Self::Categories { index: ValueIndex::default(), codes: Vec::new(), recent: vec![None; REMEMBERED[0]] }
             }
             Value::Int(whole) if are_missing && whole <= i64::MAX.into() => Self::Integers(Vec::new(), Vec::new()),
             _ => Self::Others(Vec::new()),
@@ -123,16 +129,30 @@ impl<'py> Cells<'py> {
     }
 }
 
-pub(super) fn collect<'py>(
-    py: Python<'py>,
-    objects: impl Iterator<Item = Bound<'py, PyAny>>,
-) -> PyResult<Chunk<'static>> {
+/// An object from a list, which counts a reference, or from an array, which need not.
+pub(super) trait Held<'py> {
+    fn borrow(&self) -> Borrowed<'_, 'py, PyAny>;
+}
+
+impl<'py> Held<'py> for Bound<'py, PyAny> {
+    fn borrow(&self) -> Borrowed<'_, 'py, PyAny> {
+        self.as_borrowed()
+    }
+}
+
+impl<'py> Held<'py> for Borrowed<'_, 'py, PyAny> {
+    fn borrow(&self) -> Borrowed<'_, 'py, PyAny> {
+        *self
+    }
+}
+
+pub(super) fn collect<'py>(py: Python<'py>, objects: impl Iterator<Item: Held<'py>>) -> PyResult<Chunk<'static>> {
     let mut cells = Cells::Floats(Vec::new());
     for (row, object) in objects.enumerate() {
+        cells.push(object.borrow())?;
         if row % SIGNAL_ROWS == SIGNAL_ROWS - 1 {
             py.check_signals()?;
         }
-        cells.push(object)?;
     }
     Ok(cells.finish())
 }
@@ -174,7 +194,7 @@ pub(super) fn rows(rows: &Bound<'_, PyList>, tree: Option<&Tree>) -> PyResult<Py
         columns
             .iter_mut()
             .zip(row.iter())
-            .try_for_each(|(cells, object)| cells.as_mut().map_or(Ok(()), |cells| cells.push(object)))?;
+            .try_for_each(|(cells, object)| cells.as_mut().map_or(Ok(()), |cells| cells.push(object.as_borrowed())))?;
         n_rows += 1;
         rows.py().check_signals()?;
     }
@@ -207,7 +227,7 @@ pub(super) fn records(records: &Bound<'_, PyList>, model: Option<&PyModel>) -> P
             };
             let Some(cells) = &mut columns[position].2 else { continue };
             (cells.len()..n_rows).for_each(|_| cells.push_value(&Value::Missing));
-            cells.push(object)?;
+            cells.push(object.as_borrowed())?;
         }
         n_rows += 1;
         records.py().check_signals()?;

@@ -1,0 +1,46 @@
+//! Logarithms, and the entropy and Gini impurity of a plain distribution.
+
+use std::sync::OnceLock;
+
+const TABULATED: usize = 1 << 16;
+
+/// `x * log2(x)`, from a table for small whole numbers. The logarithm is portable, so every
+/// machine grows the same tree.
+#[derive(Clone, Copy)]
+pub(crate) struct Logs(&'static [f64; TABULATED]);
+
+impl Logs {
+    pub(crate) fn new() -> Self {
+        static TABLE: OnceLock<Vec<f64>> = OnceLock::new();
+        let table = TABLE.get_or_init(|| (0..TABULATED).map(|whole| x_log_x(whole as f64)).collect());
+        Self(table.first_chunk().expect("the table is whole"))
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_whole(self, whole: u32) -> f64 {
+        self.0.get(whole as usize).copied().unwrap_or_else(|| x_log_x(whole.into()))
+    }
+
+    #[inline(always)]
+    pub(crate) fn of(self, number: f64) -> f64 {
+        let whole = number as u16;
+        if f64::from(whole) == number { self.0[usize::from(whole)] } else { x_log_x(number) }
+    }
+}
+
+#[inline(never)]
+pub(crate) fn x_log_x(x: f64) -> f64 {
+    if x > 0.0 { x * libm::log2(x) } else { 0.0 }
+}
+
+/// The entropy, in bits, of a distribution given as weights.
+pub(crate) fn entropy(weights: impl Iterator<Item = f64> + Clone) -> f64 {
+    let total: f64 = weights.clone().sum();
+    weights.map(|weight| -x_log_x(weight / total)).sum::<f64>() + 0.0
+}
+
+/// The Gini impurity of a distribution given as weights.
+pub(crate) fn gini(weights: impl Iterator<Item = f64> + Clone) -> f64 {
+    let total: f64 = weights.clone().sum();
+    weights.map(|weight| weight / total * (1.0 - weight / total)).sum()
+}
