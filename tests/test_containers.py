@@ -92,7 +92,7 @@ def test_arrays_agree(convert):
     np.testing.assert_array_equal(expected.apply(convert(x)), expected.apply(x))
 
 
-@pytest.mark.parametrize("dtype", ["U", "S", object, np.dtypes.StringDType()])
+@pytest.mark.parametrize("dtype", ["U", "S", object, *["T"] * hasattr(np.dtypes, "StringDType")])
 def test_text_arrays_agree(dtype):
     text = FRAME[["few", "many"]].to_numpy("U")
     assert id3rs.fit(text.astype(dtype), LABELS).to_json() == id3rs.fit(text.tolist(), LABELS).to_json()
