@@ -42,7 +42,7 @@ def one_tree(x: pd.DataFrame, y: np.ndarray, depth: int | None) -> dict[str, Cal
     text = x.astype(dict.fromkeys(x.select_dtypes("category"), object)).assign(y=y)
     text = text.fillna(dict.fromkeys(x.select_dtypes("category"), ""))
     learner = ydf.CartLearner(
-        label="y", max_depth=depth + 1 if depth else -1, min_examples=1, validation_ratio=0, num_threads=CORES
+        label="y", max_depth=depth + 1 if depth else -1, min_examples=1, validation_ratio=0.0, num_threads=CORES
     )
     calls = {
         "scikit-learn": partial(DecisionTreeClassifier(max_depth=depth).fit, codes(x), y),

@@ -119,6 +119,8 @@ def test_the_target_is_never_a_feature():
         (pl.from_pandas(frame), pl.Series("y", LABELS)),
     ]:
         assert id3rs.fit(data, target).to_json() == expected
+    assert "y" not in id3rs.fit(frame, frame["y"] > 0).features
+    assert "y" in id3rs.fit(frame, frame["y"] > 0, features=["y", "few"]).features
     with pytest.raises(id3rs.Error, match="it is the target"):
         id3rs.fit(frame, "y", features=["y", "few"])
 

@@ -14,7 +14,7 @@ import id3rs
 from id3rs import _core
 from id3rs._input import as_table
 
-KERNELS = ["lockstep", "partition", "matrix", None]
+KERNELS = ["lockstep", "partition", "matrix", "portable_matrix", None]
 TREES = [
     {"algorithm": "id3"}, {"algorithm": "c45"}, {"algorithm": "cart"}, {"algorithm": "auto"},
     {"algorithm": "cart", "missing": "blend", "max_depth": 7}, {"algorithm": "cart", "task": "regression", "max_depth": 9},

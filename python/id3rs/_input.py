@@ -20,7 +20,7 @@ Target: TypeAlias = Any
 """A column's name, or one label for each row."""
 
 # From this many rows on, taking a Polars frame column by column is faster than exporting it whole.
-_LONG_POLARS_FRAME = 4000
+_LONG_POLARS_FRAME = 40_000
 
 
 def _is_pandas(value: object, *kinds: str) -> bool:
@@ -64,7 +64,7 @@ def _cells(column: Any, name: str) -> object:
     if hasattr(column, "columns"):
         if len(column.columns) != 1:
             raise _core.Error(f"column {name!r}: it is a table of {len(column.columns)} columns; give one column")
-        return _cells(_only_column(column), name)
+        return _cells(column[own_name(column)], name)
     if "pandas" in sys.modules and isinstance(column, sys.modules["pandas"].api.extensions.ExtensionArray):
         return _pandas_cells(column)
     if _is_arrow(column):
@@ -74,10 +74,6 @@ def _cells(column: Any, name: str) -> object:
     if isinstance(column, str | bytes | Mapping | set | frozenset) or not isinstance(column, Iterable):
         raise TypeError(f"column {name!r} must be a list, an array or a series, not {type(column).__name__}")
     return list(column)
-
-
-def _only_column(frame: Any) -> Any:
-    return frame[getattr(frame, "column_names", frame.columns)[0]]
 
 
 def as_column(column: Any, name: str) -> _core.Column:
@@ -103,17 +99,18 @@ def _from_pandas(frame: Any, model: _core.Model | None) -> _core.Table:
     return _core.Table.from_columns(names, cells, len(frame), model)
 
 
-def _polars_cells(series: Any) -> object:
+def _polars_cells(series: Any, codes: Any) -> object:
     """Return a Polars column, with categories as their own codes: exporting them would renumber every row."""
     categories = getattr(series.dtype, "categories", None)
     if categories is None:
         return series
-    return "coded", series.to_physical(), categories.to_series() if hasattr(categories, "to_series") else categories
+    return "coded", codes[series.name], categories.to_series() if hasattr(categories, "to_series") else categories
 
 
 def _from_polars(frame: Any, model: _core.Model | None) -> _core.Table:
     wanted = set(frame.columns if model is None else model.used_features)
-    cells = [_polars_cells(series) if series.name in wanted else None for series in frame.get_columns()]
+    codes = frame.select(sys.modules["polars"].selectors.all().to_physical())
+    cells = [_polars_cells(series, codes) if series.name in wanted else None for series in frame.get_columns()]
     return _core.Table.from_columns(frame.columns, cells, len(frame), model)
 
 
@@ -193,13 +190,18 @@ def column_name(key: object, table: _core.Table) -> str:
     return key if isinstance(key, str) else name_among(key, table.names)
 
 
+def own_name(labels: Any) -> object:
+    """Return the name of a series, or of a frame's one column; None for labels that have none."""
+    if hasattr(labels, "columns") and len(labels.columns) == 1:
+        return getattr(labels, "column_names", labels.columns)[0]
+    return getattr(labels, "name", None)
+
+
 def labelled(data: Data, target: Target, model: _core.Model | None = None) -> tuple[_core.Table, _core.Column]:
     """Return the table and its target. A model says what types the columns should have."""
     table = _from_file(data, model, True, target) if is_path(data) else as_table(data, model, all_columns=True)
     if is_name(target):
         return table, table.column(column_name(target, table))
     check_aligned(data, target)
-    if hasattr(target, "columns") and len(target.columns) == 1:
-        target = _only_column(target)
-    name = getattr(target, "name", None)
+    name = own_name(target)
     return table, as_column(target, "target" if name is None else str(name))

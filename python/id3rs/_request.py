@@ -8,7 +8,7 @@ from typing import Any
 
 from id3rs import _core
 from id3rs._file import READING_OPTIONS, as_file, is_path
-from id3rs._input import Data, Target, as_column, check_aligned, column_name, is_name, labelled
+from id3rs._input import Data, Target, as_column, check_aligned, column_name, is_name, labelled, own_name
 from id3rs._progress import Progress
 from id3rs._reading import errors_by_line, read_to_train
 
@@ -42,6 +42,9 @@ def request(
         table, labels = labelled(data, target)
         for option in column_options:
             options[option] = [column_name(key, table) for key in options[option]]
+        # Labels such as df["y"] > 0 keep their column's name, and that column would give them away.
+        if isinstance(name := own_name(target), str) and "features" not in options and name in table.names:
+            options["ignore"] = [*options.get("ignore", ()), name]
         if (weights := options.get("sample_weight")) is not None:
             check_aligned(data, target, weights)
             if isinstance(weights, str):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
@@ -44,19 +44,28 @@ def _file_batches(file: File, model: _core.Model, keep: list[str], n_jobs: int |
     warn_of_empty_rows(file, reader)
 
 
-def _batches(source: Any, model: _core.Model, n_jobs: int | None) -> Iterator[_Batch]:
+def _table_batch(data: Any, model: _core.Model, keep: list[str]) -> _Batch:
+    table = as_table(data, model, all_columns=bool(keep))
+    return _Batch(table, [table.column(name) for name in keep])
+
+
+def _batches(source: Any, model: _core.Model, keep: list[str], n_jobs: int | None) -> Iterator[_Batch]:
     if is_path(source):
-        return _file_batches(as_file(source), model, [], n_jobs)
+        return _file_batches(as_file(source), model, keep, n_jobs)
     # pandas offers a stream too, but only with pyarrow, and by a copy.
     if hasattr(source, "iloc") or isinstance(source, np.ndarray | Mapping):
-        return iter([_Batch(as_table(source, model))])
-    if hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
-        return map(_Batch, _core.ArrowBatches(source))
-    if hasattr(source, "collect_batches"):
+        source = [source]
+    elif hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
+        source = _core.ArrowBatches(source)
+    elif hasattr(source, "collect_batches"):
         source = source.collect_batches()
     if not isinstance(source, Iterable):
         raise TypeError(f"source must be an Arrow stream, an iterable of tables or a path, not {type(source).__name__}")
-    return (_Batch(as_table(data, model)) for data in source)
+    return (_table_batch(data, model, keep) for data in source)
+
+
+def _as_list(name: str, cells: Any) -> list[Any]:
+    return (cells if isinstance(cells, _core.Column) else _core.Column(name, cells)).to_list()
 
 
 class Streaming(TreeBase):
@@ -64,32 +73,70 @@ class Streaming(TreeBase):
 
     __slots__ = ()
 
+    def _output_names(self, keep: list[str], probabilities: bool) -> list[str]:
+        names = [*keep, "prediction"]
+        if probabilities:
+            self._require_classes("probabilities")
+            names += [f"probability_{label}" for label in self._model.classes or ()]
+        if len(set(names)) < len(names):
+            twice = next(name for name in names if names.count(name) > 1)
+            raise _core.OptionError(f"the output would have two columns called {twice!r}; take one out of keep=")
+        return names
+
+    def _scored(
+        self, batches: Iterator[_Batch], output: Any, n_jobs: int | None, tally: _core.UnseenTally, progress: bool | None
+    ) -> Generator[tuple[_Batch, NDArray[Any]], None, None]:
+        """Yield each batch with its scores, under a progress bar."""
+        with Progress("Scoring", progress) as bar:
+            for batch in batches:
+                with batch.locating:
+                    scored = _core.score(self._model, batch.table, output, n_jobs, tally)
+                tally.first_row += batch.table.n_rows
+                yield batch, scored
+                bar(batch.share_done, f"{tally.first_row:,} rows")
+
+    def _probability_columns(self, batch: _Batch, n_jobs: int | None) -> NDArray[Any]:
+        return _core.score(self._model, batch.table, "probabilities", n_jobs, "ignore").T
+
     def predict_batches(
-        self, source: Any, *, probabilities: bool = False, n_jobs: int | None = None, on_unseen: OnUnseen = "warn"
-    ) -> Iterator[NDArray[Any]]:
+        self,
+        source: Any,
+        *,
+        keep: str | Iterable[str] = (),
+        probabilities: bool = False,
+        n_jobs: int | None = None,
+        on_unseen: OnUnseen = "warn",
+        progress: bool | None = None,
+    ) -> Iterator[Any]:
         """Yield an array of predictions for each batch of `source`, reading one batch at a time.
 
         Parameters
         ----------
         source
             An Arrow stream, an iterable of anything that `predict` takes, or a file's path.
+        keep
+            Columns of `source` to pass on. Each batch is then a dict of the columns that
+            `predict_file` would write, with the kept ones as lists.
         probabilities
             Whether to yield what `predict_proba` returns, in place of what `predict` does.
         n_jobs, on_unseen
             As for `predict`. The one warning comes after the last batch, and rows in messages
             are counted from the start of the stream.
+        progress
+            Whether to draw a progress bar. By default, on long work in a terminal or notebook.
         """
-        if probabilities:
-            self._require_classes("probabilities")
-        output = "probabilities" if probabilities else "values" if self._classes is None else self._classes
-        tally, batches = _core.UnseenTally(on_unseen), _batches(source, self._model, n_jobs)
+        kept = [keep] if isinstance(keep, str) else list(keep)
+        names, tally = self._output_names(kept, probabilities), _core.UnseenTally(on_unseen)
+        output = "probabilities" if probabilities and not kept else "values" if self._classes is None else self._classes
+        batches = _batches(source, self._model, kept, n_jobs)
 
-        def predictions() -> Iterator[NDArray[Any]]:
-            for batch in batches:
-                with batch.locating:
-                    scored = _core.score(self._model, batch.table, output, n_jobs, tally)
-                tally.first_row += batch.table.n_rows
-                yield scored
+        def predictions() -> Iterator[Any]:
+            for batch, scored in self._scored(batches, output, n_jobs, tally, progress):
+                if not kept:
+                    yield scored
+                    continue
+                extra = self._probability_columns(batch, n_jobs) if probabilities else ()
+                yield dict(zip(names, [*map(_as_list, kept, batch.kept), scored, *extra], strict=True))
             tally.report()
 
         return predictions()
@@ -134,23 +181,12 @@ class Streaming(TreeBase):
         file, path = as_file(src, **reading), File(dst).path
         check_distinct(path, file.path)
         keep, classes = [keep] if isinstance(keep, str) else list(keep), self._model.classes
-        names = [*keep, "prediction"]
-        if probabilities:
-            self._require_classes("probabilities")
-            names += [f"probability_{label}" for label in classes or ()]
-        if len(set(names)) < len(names):
-            twice = next(name for name in names if names.count(name) > 1)
-            raise _core.OptionError(f"the output would have two columns called {twice!r}; take one out of keep=")
-        tally = _core.UnseenTally(on_unseen)
-        with Progress("Scoring", progress) as bar, open_sink(path, names, raw=raw, n_jobs=n_jobs) as write:
-            for batch in _file_batches(file, self._model, keep, n_jobs):
-                with batch.locating:
-                    scored = _core.score(self._model, batch.table, "index" if classes else "values", n_jobs, tally)
-                columns = [*batch.kept, ("coded", scored, classes) if classes else scored]
-                if probabilities:
-                    columns.extend(_core.score(self._model, batch.table, "probabilities", n_jobs, "ignore").T)
-                write(columns)
-                tally.first_row += batch.table.n_rows
-                bar(batch.share_done, f"{tally.first_row:,} rows")
+        names, tally = self._output_names(keep, probabilities), _core.UnseenTally(on_unseen)
+        batches = _file_batches(file, self._model, keep, n_jobs)
+        scores = self._scored(batches, "index" if classes else "values", n_jobs, tally, progress)
+        with open_sink(path, names, raw=raw, n_jobs=n_jobs) as write, closing(scores):
+            for batch, scored in scores:
+                extra = self._probability_columns(batch, n_jobs) if probabilities else ()
+                write([*batch.kept, ("coded", scored, classes) if classes else scored, *extra])
         tally.report()
         return tally.first_row

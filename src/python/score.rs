@@ -4,14 +4,14 @@ use numpy::{Element, PyArray1, PyArrayDyn, PyArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyTuple};
+use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use super::errors::{OnUnseen, PyUnseenTally};
 use super::input::PyTable;
 use super::model::PyModel;
 use super::run::run;
 use super::values::{cell_problem, helper, to_value};
-use crate::{Cell, Job, Kernel, Outcome, Scorer, Unseen, Value};
+use crate::{Cell, Job, Kernel, Kind, Outcome, Scale, Scorer, Unseen, Value};
 
 /// Up to this many rows take less time to score than the GIL may take to come back.
 const ROWS_UNDER_GIL: usize = 256;
@@ -76,7 +76,7 @@ fn score<'py>(
     let batch = Batch { py: output.py(), scorer: Scorer::new(tree, &table.0)?.with_kernel(kernel), n_jobs, on_unseen };
     let positions = || batch.labels(&Vec::from_iter(0..tree.n_outputs() as i64));
     let outputs = |shape: &[usize]| batch.fill(shape, |scorer, out, job| scorer.outputs_into(out, job));
-    match output.cast::<pyo3::types::PyString>().ok().map(|name| name.to_str()).transpose()? {
+    match output.cast::<PyString>().ok().map(|name| name.to_str()).transpose()? {
         Some("index") => positions(),
         Some("probabilities") => outputs(&[n_rows, tree.n_outputs()]),
         Some("values") => outputs(&[n_rows]),
@@ -117,7 +117,7 @@ impl<'py> Row<'py> {
     }
 
     /// The row's object for a feature.
-    #[inline]
+    #[inline(always)]
     pub(super) fn object(&self, model: &PyModel, feature: usize) -> PyResult<Bound<'py, PyAny>> {
         match self {
             Self::Positional(cells) => cells.get_item(model.tree().position_in_array(feature, cells.len())?),
@@ -129,7 +129,7 @@ impl<'py> Row<'py> {
     }
 
     /// The row's cell in a feature. An unseen one is counted in `unseen`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn cell(&self, model: &PyModel, feature: usize, unseen: &mut Unseen) -> PyResult<Cell> {
         let column = &model.tree().features()[feature];
         let object;
@@ -137,6 +137,9 @@ impl<'py> Row<'py> {
             Self::Numbers(_, numbers) => Value::Float(numbers[model.tree().position_in_array(feature, numbers.len())?]),
             _ => {
                 object = self.object(model, feature)?;
+                if let Some(cell) = common_cell(&column.kind, &object) {
+ return Ok(cell);
+}
                 match to_value(&object) {
                     Ok(value) => value,
                     Err(error) => {
@@ -154,6 +157,19 @@ impl<'py> Row<'py> {
             unseen.record(&column.name, 0, &value);
         }
         Ok(cell)
+    }
+}
+
+/// The cell for a number in a numeric column, or for text that is a known category.
+#[inline(always)]
+fn common_cell(kind: &Kind, object: &Bound<'_, PyAny>) -> Option<Cell> {
+    match kind {
+        Kind::Categorical(categories) => categories.find_text(object.cast_exact::<PyString>().ok()?.to_str().ok()?).map(Cell::Category),
+        Kind::Ordered(Scale::Number) => match object.cast_exact::<PyFloat>() {
+            Ok(number) => Some(number.value()).filter(|number| !number.is_nan()).map(Cell::Number),
+            Err(_) => object.cast_exact::<PyInt>().ok()?.extract().ok().map(|whole: i64| Cell::Number(whole as f64)),
+        },
+        Kind::Ordered(_) => None,
     }
 }
 

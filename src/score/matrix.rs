@@ -11,7 +11,7 @@ use crate::tree::{Cell, Missing, Route, Test, Tree};
 use crate::{Chunk, Numbers, Strided};
 
 const LANES: usize = 4;
-const GROUP: usize = 128;
+const GROUP: usize = 256;
 /// Steps between drops of finished rows, once some have finished.
 const STRIDE: usize = 4;
 
@@ -68,6 +68,9 @@ struct Link {
 pub(super) struct MatrixLayout<T> {
     thresholds: Vec<T>,
     links: Vec<Link>,
+    /// The same for float32 and AVX2, where that applies.
+    #[cfg(target_arch = "x86_64")]
+    packed: Option<Vec<super::matrix_avx2::Packed>>,
     /// Steps to take before the first drop of finished rows.
     first_steps: usize,
     /// Whether those take every row to its leaf.
@@ -95,10 +98,17 @@ impl<T: Float> MatrixLayout<T> {
             let link = Link { first: node.child(0).id() as u32, column: column(feature)?, missing_goes_first };
             (node.feature()?.scale() == Some(crate::Scale::Number)).then_some((threshold, link))
         };
-        let (thresholds, links) = tree.nodes().map(cut).collect::<Option<_>>()?;
+        let (thresholds, links): (Vec<T>, Vec<Link>) = tree.nodes().map(cut).collect::<Option<_>>()?;
         let (depth, mean_depth) = (tree.depth(), tree.layout().mean_depth as usize);
-        let first_steps = if depth <= mean_depth + STRIDE { depth } else { (mean_depth * 2 / 3).max(STRIDE) };
-        Some(Self { thresholds, links, first_steps, is_level: first_steps >= depth })
+        let first_steps = if depth <= mean_depth + STRIDE { depth } else { (mean_depth / 2).max(STRIDE) };
+        #[cfg(target_arch = "x86_64")]
+        let pack = |(threshold, link): (&T, &Link)| {
+            super::matrix_avx2::Packed::new(threshold.to_f64() as f32, link.first, link.column).filter(|_| size_of::<T>() == 4)
+        };
+        Some(Self {
+            #[cfg(target_arch = "x86_64")]
+            packed: thresholds.iter().zip(&links).map(pack).collect(),
+            thresholds, links, first_steps, is_level: first_steps >= depth })
     }
 }
 
@@ -109,21 +119,35 @@ trait Cells<T>: Copy {
     /// The row whose cells lie `offset` elements after each column's first.
     fn row(self, offset: usize) -> Self::Row;
     fn at(self, row: Self::Row, column: usize) -> *const T;
+    /// The rows as the addresses of their first cells, if vector code may read them.
+    #[cfg(target_arch = "x86_64")]
+    fn addresses(self, _rows: &[Self::Row]) -> Option<&[*const T]> {
+        None
+    }
 }
 
 /// Columns that follow one another in each row.
 #[derive(Clone, Copy)]
-struct ByRow<T>(*const T);
+struct ByRow<T> {
+    first: *const T,
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+    allows_vectors: bool,
+}
 
 impl<T: Copy> Cells<T> for ByRow<T> {
     type Row = *const T;
     #[inline(always)]
     fn row(self, offset: usize) -> *const T {
-        self.0.wrapping_add(offset)
+        self.first.wrapping_add(offset)
     }
     #[inline(always)]
     fn at(self, row: *const T, column: usize) -> *const T {
         row.wrapping_add(column)
+    }
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn addresses(self, rows: &[*const T]) -> Option<&[*const T]> {
+        self.allows_vectors.then_some(rows)
     }
 }
 
@@ -150,6 +174,11 @@ fn advance<T: Float, C: Cells<T>, const ROUTES: bool>(
     nodes: &mut [u32],
     steps: usize,
 ) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    if let (false, Some(packed), Some(rows)) = (ROUTES, &layout.packed, cells.addresses(rows)) {
+        // SAFETY: nodes are packed only for float32 and with AVX2. The rest is as below.
+        return unsafe { super::matrix_avx2::advance(packed, std::slice::from_raw_parts(rows.as_ptr().cast(), rows.len()), nodes, steps) };
+    }
     let (thresholds, links, mut sums) = (&layout.thresholds[..], &layout.links[..], [T::default(); LANES]);
     for _ in 0..steps {
         for (rows, nodes) in rows.as_chunks::<LANES>().0.iter().zip(nodes.as_chunks_mut::<LANES>().0) {
@@ -187,7 +216,7 @@ fn walk_group<T: Float, C: Cells<T>, const ROUTES: bool>(
     let mut lanes: [u8; GROUP] = std::array::from_fn(|lane| lane as u8);
     let (mut n_live, mut steps) = (states.len(), layout.first_steps);
     while n_live > 0 {
-        let n_lanes = n_live.next_multiple_of(LANES);
+        let n_lanes = n_live.next_multiple_of(2 * LANES);
         if !advance::<T, C, ROUTES>(layout, cells, &rows[..n_lanes], &mut nodes[..n_lanes], steps) {
             return false;
         }
@@ -238,7 +267,7 @@ fn walk_groups<T: Float>(
 
 /// Writes the final states of as many leading rows as this kernel can score, and returns their
 /// number. It stops near the first value to blend. `columns` has each slot's chunk and first row.
-pub(super) fn walk<T: Float>(tree: &Tree, columns: &[(&Chunk<'_>, usize)], states: &mut [u32]) -> usize {
+pub(super) fn walk<T: Float>(tree: &Tree, columns: &[(&Chunk<'_>, usize)], allows_vectors: bool, states: &mut [u32]) -> usize {
     fn view<'v, T: Float>(chunk: &'v Chunk<'_>) -> Option<&'v Strided<'v, T>> {
         let crate::table::Cells::Numbers(numbers) = &chunk.cells else { return None };
         T::view(numbers).filter(|_| chunk.nulls.is_none())
@@ -256,7 +285,7 @@ pub(super) fn walk<T: Float>(tree: &Tree, columns: &[(&Chunk<'_>, usize)], state
         block.as_ptr() == rows.start.wrapping_add(feature - used[0]) && block.as_ptr_range().end <= rows.end
     };
     if blocks.iter().zip(used).all(lies_in_row) {
-        return walk_groups(tree, layout, ByRow(rows.start), stride, states);
+        return walk_groups(tree, layout, ByRow { first: rows.start, allows_vectors }, stride, states);
     }
     let mut starts = vec![rows.start; used[used.len() - 1] - used[0] + 1];
     blocks.iter().zip(used).for_each(|(block, feature)| starts[feature - used[0]] = block.as_ptr());

@@ -4,6 +4,8 @@ mod bind;
 mod layout;
 mod lockstep;
 mod matrix;
+#[cfg(target_arch = "x86_64")]
+mod matrix_avx2;
 mod partition;
 mod reader;
 mod row;
@@ -36,6 +38,8 @@ pub enum Kernel {
     Partition,
     /// Rows step together over floats in place. Leaves other data to `Lockstep`.
     Matrix,
+    /// As `Matrix`, with no vector instructions.
+    PortableMatrix,
 }
 
 /// A tree matched to a table, ready to score its rows into buffers that the caller owns.
@@ -97,9 +101,12 @@ impl<'s> Scorer<'s> {
         if tree.classes().map(<[_]>::len) != Some(labels.len()) {
             return Err(Error::Options("a regression tree has no classes; use predict".into()));
         }
-        let fill = |stops: &[u32], out: &mut [T]| {
-            let classes = &tree.layout().classes[..];
-            out.iter_mut().zip(stops).for_each(|(out, &node)| *out = labels[classes[node as usize] as usize]);
+        let label = |class: &u32| labels[*class as usize];
+        let is_worth_a_table = self.n_rows > 8 * tree.n_nodes().max(FEW_ROWS);
+        let by_node: Option<Vec<T>> = is_worth_a_table.then(|| tree.layout().classes.iter().map(label).collect());
+        let fill = |stops: &[u32], out: &mut [T]| match (by_node.as_deref(), &tree.layout().classes[..]) {
+            (Some(by_node), _) => out.iter_mut().zip(stops).for_each(|(out, &node)| *out = by_node[node as usize]),
+            (None, classes) => out.iter_mut().zip(stops).for_each(|(out, &node)| *out = label(&classes[node as usize])),
         };
         self.run(out, 1, job, fill, |outcome, out| out[0] = labels[outcome.class(tree)])
     }
@@ -155,11 +162,11 @@ impl<'s> Scorer<'s> {
                 let mut states = std::mem::take(&mut space.states);
                 states.resize(n_rows, 0);
                 self.walk_block(space, &readers, first_row, &mut states);
-                if states.iter().fold(false, |any, &state| any | (state == ESCAPE)) {
-                    escaped.extend((0..n_rows).filter(|&row| states[row] == ESCAPE));
-                    escaped.iter().for_each(|&row| states[row] = STOPPED);
+                let strip = |all: u32, state: &mut u32| (*state -= STOPPED, all | (*state + 1)).1;
+                if states.iter_mut().fold(0, strip) >= STOPPED {
+                    escaped.extend((0..n_rows).filter(|&row| states[row] == ESCAPE - STOPPED));
+                    escaped.iter().for_each(|&row| states[row] = 0);
                 }
-                states.iter_mut().for_each(|state| *state -= STOPPED);
                 fill(&states, out);
                 space.states = states;
             }
@@ -193,14 +200,15 @@ impl<'s> Scorer<'s> {
         if layout.start >= STOPPED {
             return states.fill(layout.start);
         }
-        let mut try_matrix = self.kernel.is_none_or(|kernel| kernel == Kernel::Matrix);
+        let mut try_matrix = matches!(self.kernel, None | Some(Kernel::Matrix | Kernel::PortableMatrix));
+        let allows_vectors = self.kernel != Some(Kernel::PortableMatrix);
         while !states.is_empty() {
             let chunks: Vec<_> = self.columns.iter().map(|column| column.locate(first_row)).collect();
             let len = chunks.iter().map(|(chunk, offset)| chunk.len() - offset).fold(states.len(), usize::min);
             let run = &mut states[..len];
             let mut done = 0;
             if try_matrix {
-                done = matrix::walk::<f32>(tree, &chunks, run).max(matrix::walk::<f64>(tree, &chunks, run));
+                done = matrix::walk::<f32>(tree, &chunks, allows_vectors, run).max(matrix::walk::<f64>(tree, &chunks, allows_vectors, run));
                 try_matrix = done == len;
             }
             if done == 0 {

@@ -69,21 +69,39 @@ impl<'r> Reader<'r> {
     pub(super) fn read_each(&self, first_row: usize, rows: &[u16], mut sink: impl FnMut(usize, Bits)) {
         let listed = rows.iter().map(|&row| first_row + usize::from(row));
         let Some(nulls) = &self.chunk.nulls else { return self.visit(listed, sink) };
-        let missing = self.missing();
+        let (missing, bits, first_bit) = (self.missing(), nulls.validity(), nulls.offset() + first_row);
         self.visit(
             listed,
             #[inline(always)]
             |position, cell| {
-                sink(
-                    position,
-                    std::hint::select_unpredictable(
-                        nulls.is_null(first_row + usize::from(rows[position])),
-                        missing,
-                        cell,
-                    ),
-                );
+                let bit = first_bit + usize::from(rows[position]);
+ sink(position, std::hint::select_unpredictable(bits[bit / 8] >> (bit % 8) & 1 == 0, missing, cell));
             },
         );
+    }
+
+    /// Writes the entry of `by_code` for each of `rows` in one lookup, if the chunk holds dictionary
+    /// positions and there are enough rows to pay for a table. Returns whether it did.
+    #[inline]
+    pub(super) fn map_codes(&self, first_row: usize, rows: &[u16], by_code: &[u8], out: &mut [u8]) -> bool {
+        let (Cells::Coded(entries, _), Some(codes)) = (&self.chunk.cells, &self.codes) else { return false };
+        let mut table = [0; 512];
+        if codes.len() > rows.len().min(table.len()) {
+            return false;
+        }
+        table.iter_mut().zip(codes).for_each(|(mapped, &code)| *mapped = by_code[code as usize]);
+        let last = (codes.len() - 1) % table.len();
+        with_numbers!(entries, view => {
+            let (memory, stride) = (&view.memory()[first_row * view.stride()..], view.stride());
+            out.iter_mut().zip(rows).for_each(|(out, &row)| *out = table[memory[usize::from(row) * stride].to_code().min(last)]);
+        });
+        if let Some(nulls) = &self.chunk.nulls {
+            let (bits, first_bit) = (nulls.validity(), nulls.offset() + first_row);
+            for (out, bit) in out.iter_mut().zip(rows.iter().map(|&row| first_bit + usize::from(row))) {
+                *out = std::hint::select_unpredictable(bits[bit / 8] >> (bit % 8) & 1 == 0, table[last], *out);
+            }
+        }
+        true
     }
 
     /// As [`Reader::read_each`], with any cell where the chunk has a null.

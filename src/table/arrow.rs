@@ -53,7 +53,7 @@ fn decimals<T: DecimalType<Native: Into<i128>>>(array: &dyn Array, scale: i8) ->
 
 fn text(text: Text) -> Chunk<'static> {
     let len = text.len();
-    Chunk::new(Cells::Text(text), len)
+    Chunk::new(Cells::Text(text.into()), len)
 }
 
 impl Chunk<'static> {

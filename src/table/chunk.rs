@@ -40,7 +40,7 @@ pub(crate) enum Text {
 pub(crate) enum Cells<'a> {
     Numbers(Numbers<'a>),
     Times(super::Strided<'a, i64>, Scale, Tick),
-    Text(Text),
+    Text(Arc<Text>),
     /// Positions in a dictionary; one outside it is a missing cell. Always categories.
     Coded(Numbers<'a>, Arc<Chunk<'a>>),
     Values(Arc<[Value<'a>]>),
@@ -156,9 +156,11 @@ impl<'a> Chunk<'a> {
         let value = match &self.cells {
             Cells::Numbers(numbers) => with_numbers!(numbers, view => view.get(row).into()),
             Cells::Times(ticks, scale, tick) => tick.to_micros(ticks.get(row)).map(|t| Value::Time(*scale, t)).into(),
-            Cells::Text(Text::Small(array)) => array.value(row).into(),
-            Cells::Text(Text::Large(array)) => array.value(row).into(),
-            Cells::Text(Text::View(array)) => array.value(row).into(),
+            Cells::Text(text) => match &**text {
+                Text::Small(array) => array.value(row).into(),
+                Text::Large(array) => array.value(row).into(),
+                Text::View(array) => array.value(row).into(),
+            },
             Cells::Coded(codes, dictionary) => {
                 Some(codes.code(row)).filter(|&code| code < dictionary.len).map(|code| dictionary.get(code)).into()
             }

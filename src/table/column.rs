@@ -11,14 +11,15 @@ pub struct Column<'a> {
     name: String,
     chunks: Vec<Chunk<'a>>,
     /// The first row of each chunk, then the number of rows.
-    starts: Vec<usize>,
+    starts: smallvec::SmallVec<[usize; 2]>,
 }
 
 impl<'a> Column<'a> {
     /// A column of the cells of `chunks`, in order.
     pub fn from_chunks(name: impl Into<String>, chunks: impl IntoIterator<Item = Chunk<'a>>) -> Self {
-        let chunks: Vec<_> = chunks.into_iter().filter(|chunk| !chunk.is_empty()).collect();
-        let mut starts = vec![0];
+        let mut chunks = Vec::from_iter(chunks);
+        chunks.retain(|chunk| !chunk.is_empty());
+        let mut starts = smallvec::smallvec![0];
         for chunk in &chunks {
             starts.push(starts[starts.len() - 1] + chunk.len());
         }

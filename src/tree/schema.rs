@@ -42,6 +42,7 @@ impl Categories {
         &self.values
     }
 
+    #[inline]
     fn lookup(&self) -> &Lookup {
         self.lookup.get_or_init(|| {
             let mut lookup = Lookup { exact: ValueIndex::default(), spelled: hashbrown::HashMap::new() };
@@ -71,6 +72,12 @@ impl Categories {
     #[inline]
     pub fn find(&self, value: &Value<'_>) -> Option<u32> {
         self.lookup().exact.find(value).or_else(|| self.find_by_spelling(value))
+    }
+
+    /// The code of the category that is exactly this text.
+    #[inline]
+    pub fn find_text(&self, text: &str) -> Option<u32> {
+        self.lookup().exact.find_text(text.as_bytes())
     }
 
     #[cold]

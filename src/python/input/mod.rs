@@ -60,10 +60,11 @@ fn by_position(
     if !tree.features().is_empty() {
         tree.position_in_array(0, width)?;
     }
-    let used = |&feature: &usize| {
-        Ok(Column::from_chunks(&tree.features()[feature].name, [column(tree.position_in_array(feature, width)?)?]))
-    };
-    Ok(PyTable(Table::with_rows(n_rows, tree.used_features().iter().map(used).collect::<PyResult<_>>()?)?))
+    let mut columns = Vec::with_capacity(tree.used_features().len());
+    for &feature in tree.used_features() {
+        columns.push(Column::from_chunks(&tree.features()[feature].name, [column(tree.position_in_array(feature, width)?)?]));
+    }
+    Ok(PyTable(Table::with_rows(n_rows, columns)?))
 }
 
 /// Stands for a column that the model does not test. Its name still counts, for error messages
