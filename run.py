@@ -57,7 +57,17 @@ def main(task: str = "", *arguments: str) -> None:
             run("cargo", "fmt", "--check", "--manifest-path", manifest)
         for features in ([], ["--all-features"]):
             run("cargo", "clippy", "--locked", "--all-targets", *features, "--", "--deny", "warnings")
-        run("cargo", "clippy", "--manifest-path", "fuzz/Cargo.toml", "--target-dir", "target", "--", "--deny", "warnings")
+        run(
+            "cargo",
+            "clippy",
+            "--manifest-path",
+            "fuzz/Cargo.toml",
+            "--target-dir",
+            "target",
+            "--",
+            "--deny",
+            "warnings",
+        )
         run(BIN / "ruff", "check")
         run(BIN / "ruff", "format", "--check")
         run(BIN / "mypy")

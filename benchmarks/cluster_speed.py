@@ -14,12 +14,12 @@ import dask.dataframe
 import distributed
 import numpy as np
 import pandas as pd
-import workloads
-from harness import Bench, show_time
-from peers import CORES
 
 import id3rs
 import id3rs.dask
+import workloads
+from harness import Bench, show_time
+from peers import CORES
 
 PARTITION_ROWS, COLUMNS, DEPTH = 500_000, 20, 8
 
@@ -35,7 +35,9 @@ def write_partitions(folder: str, n_partitions: int, columns: int) -> None:
 
 
 def cluster(memory_limit: str = "auto") -> distributed.LocalCluster:
-    return distributed.LocalCluster(n_workers=CORES, threads_per_worker=1, memory_limit=memory_limit, host="127.0.0.1", dashboard_address=None)
+    return distributed.LocalCluster(
+        n_workers=CORES, threads_per_worker=1, memory_limit=memory_limit, host="127.0.0.1", dashboard_address=None
+    )
 
 
 def fit_on_dask(folder: str) -> tuple[id3rs.Tree, float]:
@@ -50,7 +52,12 @@ def fit_on_spark(folder: str) -> float:
     from pyspark.sql import SparkSession
 
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
-    settings = {"spark.driver.host": "127.0.0.1", "spark.ui.enabled": "false", "spark.driver.memory": "10g", "spark.log.level": "ERROR"}
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.driver.memory": "10g",
+        "spark.log.level": "ERROR",
+    }
     with SparkSession.builder.master(f"local[{CORES}]").config(map=settings).getOrCreate() as spark:
         frame = spark.read.parquet(folder)
         rows = VectorAssembler(inputCols=frame.columns[:-1], outputCol="features").transform(frame)
@@ -63,7 +70,10 @@ def fit_on_spark(folder: str) -> float:
 
 def measure_messages(folder: str) -> None:
     """Print the passes and one partition's answers, beside the formula in docs/clusters.md."""
-    table, options = id3rs._input.as_table(pd.read_parquet(Path(folder, "0000.parquet"))), {"algorithm": "cart", "max_depth": DEPTH}
+    table, options = (
+        id3rs._input.as_table(pd.read_parquet(Path(folder, "0000.parquet"))),
+        {"algorithm": "cart", "max_depth": DEPTH},
+    )
     core = id3rs._core.cluster
     plan = core.Plan.of(sketch := core.Sketch.of(table, "y", options, 0), options)
     shard, coordinator, sizes = core.Shard.of(plan, table, options, 0), core.Coordinator(plan, options, 2**25), []
@@ -73,7 +83,10 @@ def measure_messages(folder: str) -> None:
     requests, answers = map(sum, zip(*sizes, strict=True))
     tree = id3rs.Tree(coordinator.finish())
     predicted = (tree.n_nodes - tree.n_leaves) * 8 * 3 * 255 * COLUMNS
-    print(f"{len(sizes)} passes; sketch {len(pickle.dumps(sketch)):,} B; requests {requests:,} B; answers {answers:,} B, by formula {predicted:,} B")
+    print(
+        f"{len(sizes)} passes; sketch {len(pickle.dumps(sketch)):,} B; requests {requests:,} B; "
+        f"answers {answers:,} B, by formula {predicted:,} B"
+    )
 
 
 def time_against_spark(bench: Bench) -> None:
@@ -99,7 +112,10 @@ def train_past_memory(bench: Bench) -> None:
         with cluster("2GB") as workers, distributed.Client(workers) as client:
             tree, seconds = fit_on_dask(folder)
             peak = max(client.run(lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss).values()) * 1024
-    print(f"{tree.root.rows:,.0f} rows, {size / 1e9:.1f} GB: {show_time(seconds)} on {CORES} workers capped at 2 GB, peak {peak / 1e9:.2f} GB each")
+    print(
+        f"{tree.root.rows:,.0f} rows, {size / 1e9:.1f} GB: {show_time(seconds)} on {CORES} workers capped at 2 GB, "
+        f"peak {peak / 1e9:.2f} GB each"
+    )
 
 
 def main(bench: Bench) -> None:

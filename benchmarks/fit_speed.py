@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.preprocessing import OrdinalEncoder
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+import id3rs
 import peers
 import workloads
 from harness import DATA, ROOT, Bench, best_time
-from sklearn.preprocessing import OrdinalEncoder
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from weka import WEKA_JAR, write_arff
-
-import id3rs
 
 ALL_CATEGORICAL = ["car.csv", "mushroom.csv", "voting.csv", "chess.csv", "nursery.csv.gz", "connect-4.csv.gz",
                    "splice.csv", "soybean.csv", "tic-tac-toe.csv"]  # fmt: skip

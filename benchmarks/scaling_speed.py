@@ -16,10 +16,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import workloads
-from harness import Bench, Call, best_time, show_time
 
 import id3rs
+import workloads
+from harness import Bench, Call, best_time, show_time
 
 
 def fitting(make: Callable[[int], workloads.Table], **options: object) -> Callable[[int], Call]:
@@ -78,12 +78,17 @@ def measure(job: str, rows: int) -> tuple[float, float, float, float]:
 def main(bench: Bench) -> None:
     wanted = [job for job in JOBS if bench.wants(f"scaling: {job}")]
     if wanted:
-        print("| job | 100,000 rows | 1,000,000 rows | memory, in tables | on one thread | Ctrl-C |\n|---|---|---|---|---|---|")
+        print("| job | 100,000 rows | 1,000,000 rows | memory, in tables | on one thread | Ctrl-C |")
+        print("|---|---|---|---|---|---|")
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         for job in wanted:
             small, large = (pool.apply(measure, (job, rows)) for rows in (100_000, 1_000_000))
             memory = f"{small[1] / 16e6:.1f}, {large[1] / 160e6:.1f}"
-            print(f"| {job} | {show_time(small[0])} | {show_time(large[0])} | {memory} | {large[2]:.0%} | {show_time(large[3])} |", flush=True)
+            print(
+                f"| {job} | {show_time(small[0])} | {show_time(large[0])} | {memory} | "
+                f"{large[2]:.0%} | {show_time(large[3])} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -8,14 +8,14 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-import peers
 import polars as pl
 import pyarrow as pa
-import workloads
-from harness import Bench, Call, best_time, show_time
 from sklearn.tree import DecisionTreeClassifier
 
 import id3rs
+import peers
+import workloads
+from harness import Bench, Call, best_time, show_time
 
 ROWS, TRAINING_ROWS = 1_000_000, 100_000
 
@@ -24,7 +24,8 @@ def read_once(n_bytes: int) -> str:
     """Return a note with the time that all cores take to read this many bytes."""
     parts = np.array_split(np.ones(n_bytes // 8, np.uint64), peers.CORES)
     with ThreadPoolExecutor(peers.CORES) as pool:
-        return f"reading the {n_bytes / 1e6:.0f} MB once {show_time(best_time(lambda: list(pool.map(np.bitwise_or.reduce, parts)), 0.3))}"
+        seconds = best_time(lambda: list(pool.map(np.bitwise_or.reduce, parts)), 0.3)
+    return f"reading the {n_bytes / 1e6:.0f} MB once {show_time(seconds)}"
 
 
 def compiled(tree: DecisionTreeClassifier, x: np.ndarray) -> Call:
@@ -83,9 +84,13 @@ def time_frames(bench: Bench) -> None:
     train, text = (x[:TRAINING_ROWS], y[:TRAINING_ROWS]), workloads.as_strings(x)
     tree, booster = id3rs.fit(*train, algorithm="cart", max_depth=8), peers.xgboost_tree(*train, 8)
     containers = {
-        "pandas categories": x, "Polars categories": pl.from_pandas(x), "pandas text": text, "Polars text": pl.from_pandas(text),
-        "Arrow text": pa.Table.from_pandas(text), "pandas objects": x.astype(dict.fromkeys(x.select_dtypes("category"), object)),
-    }  # fmt: skip
+        "pandas categories": x,
+        "Polars categories": pl.from_pandas(x),
+        "pandas text": text,
+        "Polars text": pl.from_pandas(text),
+        "Arrow text": pa.Table.from_pandas(text),
+        "pandas objects": x.astype(dict.fromkeys(x.select_dtypes("category"), object)),
+    }
     for rows in (ROWS, 10_000, 100):
         peer = {"XGBoost": best_time(partial(booster.inplace_predict, x[:rows]))}
         for name, data in containers.items():

@@ -10,15 +10,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import peers
 import polars as pl
 import pyarrow as pa
-import workloads
-from harness import Bench, best_time
 from sklearn import model_selection
 from sklearn.tree import DecisionTreeClassifier
 
 import id3rs
+import peers
+import workloads
+from harness import Bench, best_time
 
 
 def many_categories(rows: int) -> workloads.Table:
@@ -78,10 +78,15 @@ def time_containers(bench: Bench) -> None:
         text, matrix = workloads.as_strings(x), peers.codes(x)
         peer = {"scikit-learn": best_time(partial(DecisionTreeClassifier(max_depth=8).fit, matrix, y))}
         containers = {
-            "NumPy by row": matrix, "NumPy by column": np.asfortranarray(matrix), "pandas categories": x, "pandas text": text,
-            "pandas objects": text.astype(object), "Polars": pl.from_pandas(text), "Arrow": pa.Table.from_pandas(text),
+            "NumPy by row": matrix,
+            "NumPy by column": np.asfortranarray(matrix),
+            "pandas categories": x,
+            "pandas text": text,
+            "pandas objects": text.astype(object),
+            "Polars": pl.from_pandas(text),
+            "Arrow": pa.Table.from_pandas(text),
             "list of dicts": pl.from_pandas(text).to_dicts(),
-        }  # fmt: skip
+        }
         for name, data in containers.items():
             bench.compare(f"{job}, {name}", partial(id3rs.fit, data, y, algorithm="cart", max_depth=8), peer)
 
@@ -97,17 +102,29 @@ def time_features(bench: Bench) -> None:
         with tempfile.TemporaryDirectory() as folder:
             ours, theirs = Path(folder, "tree.json"), Path(folder, "tree.pickle")
             calls = {
-                "cross_validate": (partial(id3rs.cross_validate, x, y, algorithm="cart"),
-                                   partial(model_selection.cross_val_score, learner, matrix, y, n_jobs=jobs)),
-                "learning_curve": (partial(id3rs.learning_curve, x, y, sizes, algorithm="cart"),
-                                   partial(model_selection.learning_curve, learner, matrix, y, train_sizes=sizes, n_jobs=jobs)),
-                "ccp_alpha": (partial(id3rs.fit, x, y, algorithm="cart", ccp_alpha=1e-3),
-                              partial(DecisionTreeClassifier(ccp_alpha=1e-3).fit, matrix, y)),
+                "cross_validate": (
+                    partial(id3rs.cross_validate, x, y, algorithm="cart"),
+                    partial(model_selection.cross_val_score, learner, matrix, y, n_jobs=jobs),
+                ),
+                "learning_curve": (
+                    partial(id3rs.learning_curve, x, y, sizes, algorithm="cart"),
+                    partial(model_selection.learning_curve, learner, matrix, y, train_sizes=sizes, n_jobs=jobs),
+                ),
+                "ccp_alpha": (
+                    partial(id3rs.fit, x, y, algorithm="cart", ccp_alpha=1e-3),
+                    partial(DecisionTreeClassifier(ccp_alpha=1e-3).fit, matrix, y),
+                ),
                 "evaluate": (partial(tree.evaluate, x, y), partial(other.score, matrix, y)),
                 "prune (peer: scoring alone)": (partial(tree.prune, x, y), partial(other.score, matrix, y)),
-                "save (peer: pickle, with no check and no sync)": (partial(tree.save, ours), lambda o=other, p=theirs: p.write_bytes(pickle.dumps(o))),
-                "load (peer: pickle, with no check)": (partial(id3rs.load, ours), lambda p=theirs: pickle.loads(p.read_bytes())),
-            }  # fmt: skip
+                "save (peer: pickle, with no check and no sync)": (
+                    partial(tree.save, ours),
+                    lambda o=other, p=theirs: p.write_bytes(pickle.dumps(o)),
+                ),
+                "load (peer: pickle, with no check)": (
+                    partial(id3rs.load, ours),
+                    lambda p=theirs: pickle.loads(p.read_bytes()),
+                ),
+            }
             for name, (own, peer) in calls.items():
                 bench.compare(f"{job}, {name}", own, {"scikit-learn": peer})
 

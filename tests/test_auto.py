@@ -5,12 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from random_tables import mixed_frame
 from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeRegressor
-from support import REGRESSION_TARGETS, TARGETS, read_table
 
 import id3rs
+from random_tables import mixed_frame
+from support import REGRESSION_TARGETS, TARGETS, read_table
 
 
 def five_folds(rows):

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import ROOT, TARGETS, program, read_table, require
-from weka import WEKA_JAR, write_arff
 
 import id3rs
+from support import ROOT, TARGETS, program, read_table, require
+from weka import WEKA_JAR, write_arff
 
 
 @pytest.fixture(scope="module")

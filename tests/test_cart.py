@@ -3,11 +3,11 @@
 from itertools import combinations
 
 import numpy as np
-import plain_id3
 import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import id3rs
+import plain_id3
 
 
 def float32_table(seed, rows, classes, holes=0.0):

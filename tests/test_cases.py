@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from random_tables import mixed_frame
 from sklearn.metrics import roc_auc_score
-from support import PRESETS, all_nodes
 
 import id3rs
+from random_tables import mixed_frame
+from support import PRESETS, all_nodes
 
 every_preset = pytest.mark.parametrize("algorithm", PRESETS)
 
@@ -57,7 +57,7 @@ def test_text_in_a_numeric_column_is_judged_only_where_it_is_tested():
         with pytest.raises(id3rs.Error, match='column "x", row 1: "oops" is not a number'):
             tree.predict({"g": list("qp") * copies, "x": ["oops", "oops"] * copies})
     assert tree.predict_one({"g": "q"}) == 2
-    with pytest.raises(id3rs.Error, match='column "x".*no such key'):
+    with pytest.raises(id3rs.Error, match=r'column "x".*no such key'):
         tree.predict_one({"g": "p"})
 
 
@@ -184,9 +184,16 @@ def test_an_id_loses_to_a_real_column(algorithm):
 
 @pytest.mark.parametrize(
     ("labels", "dtype"),
-    [([7, 3], "int64"), ([True, False], "bool"), (pd.array([7, 3], "Int64"), "int64"), (np.array([7, 3], "u1"), "int64"),
-     ([2.0, 1.0], "float64"), (["b", "a"], "object"), (pd.Categorical([7, 3]), "int64")],
-)  # fmt: skip
+    [
+        ([7, 3], "int64"),
+        ([True, False], "bool"),
+        (pd.array([7, 3], "Int64"), "int64"),
+        (np.array([7, 3], "u1"), "int64"),
+        ([2.0, 1.0], "float64"),
+        (["b", "a"], "object"),
+        (pd.Categorical([7, 3]), "int64"),
+    ],
+)
 def test_labels_keep_their_type(labels, dtype):
     tree = pickle.loads(pickle.dumps(id3rs.fit({"x": ["p", "q"]}, labels, algorithm="id3")))
     predicted = tree.predict({"x": ["p", "q"]})

@@ -11,10 +11,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from random_tables import mixed_frame
-from support import PRESETS
 
 import id3rs
+from random_tables import mixed_frame
+from support import PRESETS
 
 FRAME, LABELS, VALUES = mixed_frame(1500)
 FRAME["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(VALUES.argsort().argsort() // 9 % 60, "D")
@@ -38,7 +38,9 @@ def as_lists(frame):
 
 
 CONTAINERS = {
-    "pandas categories": lambda f: f.astype({n: pd.CategoricalDtype(["unused", *f[n].dropna().unique()]) for n in TEXT}),
+    "pandas categories": lambda f: f.astype(
+        {n: pd.CategoricalDtype(["unused", *f[n].dropna().unique()]) for n in TEXT}
+    ),
     "pandas objects": lambda f: f.astype(object),
     "pandas python strings": lambda f: f.astype(dict.fromkeys(TEXT, "string[python]")),
     "pandas nullable": lambda f: f.astype({"count": "Int16", "price": "Float64", "flag": "boolean", "day": "M8[ns]"}),
@@ -46,7 +48,11 @@ CONTAINERS = {
     "pandas zoned": lambda f: f.assign(day=f["day"].dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")),
     "polars": pl.from_pandas,
     "polars lazy": lambda f: pl.from_pandas(f).lazy(),
-    "polars categories": lambda f: pl.from_pandas(f).cast({"few": pl.Enum(list(f["few"].unique())), "many": pl.Categorical, "day": pl.Date}).with_columns(empty=None),
+    "polars categories": lambda f: (
+        pl.from_pandas(f)
+        .cast({"few": pl.Enum(list(f["few"].unique())), "many": pl.Categorical, "day": pl.Date})
+        .with_columns(empty=None)
+    ),
     "polars series": lambda f: pl.from_pandas(f).to_dict(),
     "arrow": pa.Table.from_pandas,
     "arrow chunks": lambda f: chunked(pa.Table.from_pandas(f)),
@@ -55,10 +61,12 @@ CONTAINERS = {
     "duckdb": lambda f: duckdb.from_arrow(pa.Table.from_pandas(f)).project("* replace (price::decimal(9, 2) as price)"),
     "dict of lists": as_lists,
     "dict of arrays": lambda f: {name: f[name].to_numpy("U9" if name == "few" else None) for name in f},
-    "list of dicts": lambda f: [{k: v for k, v in row.items() if i == 0 or not pd.isna(v)} for i, row in enumerate(f.to_dict("records"))],
+    "list of dicts": lambda f: [
+        {k: v for k, v in row.items() if i == 0 or not pd.isna(v)} for i, row in enumerate(f.to_dict("records"))
+    ],
     "named tuples": lambda f: list(f.itertuples(index=False)),
     "record array": lambda f: f.to_records(index=False),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("algorithm", PRESETS)

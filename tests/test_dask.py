@@ -7,10 +7,10 @@ import signal
 import numpy as np
 import pandas as pd
 import pytest
-from random_tables import mixed_frame
-from support import all_nodes, module
 
 import id3rs
+from random_tables import mixed_frame
+from support import all_nodes, module
 
 FINE, LABELS, VALUES = mixed_frame(6000)
 FINE = FINE.assign(y=LABELS, value=VALUES)
@@ -145,9 +145,16 @@ def test_an_encoded_partition_survives_being_moved():
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"algorithm": "c45"}, "c45"), ({"missing": "blend"}, "blend"), ({"max_leaves": 5}, "max_leaves"), ({"criterion": sum}, "function"),
-     ({"pruning": "error_based"}, "error_based"), ({"n_jobs": 2}, "n_jobs"), ({"ignore": "nope"}, 'column "nope"')],
-)  # fmt: skip
+    [
+        ({"algorithm": "c45"}, "c45"),
+        ({"missing": "blend"}, "blend"),
+        ({"max_leaves": 5}, "max_leaves"),
+        ({"criterion": sum}, "function"),
+        ({"pruning": "error_based"}, "error_based"),
+        ({"n_jobs": 2}, "n_jobs"),
+        ({"ignore": "nope"}, 'column "nope"'),
+    ],
+)
 def test_what_cannot_work_is_refused_by_name(on_dask, options, message):
     with pytest.raises(id3rs.Error, match=message):
         on_dask.fit(divided(COARSE, []), "y", **options)

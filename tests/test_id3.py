@@ -1,12 +1,12 @@
 """The grower against a plain ID3, and its options."""
 
 import numpy as np
-import plain_id3
 import pytest
-from random_tables import mixed_frame, small_table
-from support import PRESETS, all_nodes
 
 import id3rs
+import plain_id3
+from random_tables import mixed_frame, small_table
+from support import PRESETS, all_nodes
 
 XOR = {"a": list("0011"), "b": list("0101")}, [0, 1, 1, 0]
 
@@ -53,8 +53,15 @@ def test_a_criterion_function_may_fail():
         id3rs.fit(*XOR, algorithm="id3", criterion=lambda weights: np.nan)
 
 
-@pytest.mark.parametrize(("options", "leaves"), [({"algorithm": "id3"}, 4), ({"algorithm": "cart"}, 4),
-                         ({"algorithm": "c45", "min_samples_leaf": 1}, 1), ({"algorithm": "id3", "min_gain": 0}, 1)])  # fmt: skip
+@pytest.mark.parametrize(
+    ("options", "leaves"),
+    [
+        ({"algorithm": "id3"}, 4),
+        ({"algorithm": "cart"}, 4),
+        ({"algorithm": "c45", "min_samples_leaf": 1}, 1),
+        ({"algorithm": "id3", "min_gain": 0}, 1),
+    ],
+)
 def test_zero_gain_splits(options, leaves):
     assert id3rs.fit(*XOR, **options).n_leaves == leaves
 

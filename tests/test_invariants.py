@@ -11,9 +11,18 @@ from support import PRESETS, all_nodes
 def awkward_numbers(rng, n):
     x = rng.normal(size=n)
     shapes = [
-        x, x.round(), (x * 80).round(), np.exp(x * 100), x * 1e-310, 1e15 + (x * 300).round(), np.sort(x), np.maximum(x, 1),
-        np.where(abs(x) > 1, np.inf * x, x), np.where(x > 0, 1e9 + x, x * 1e-9), np.where(x > 3, x, 0.0),
-    ]  # fmt: skip
+        x,
+        x.round(),
+        (x * 80).round(),
+        np.exp(x * 100),
+        x * 1e-310,
+        1e15 + (x * 300).round(),
+        np.sort(x),
+        np.maximum(x, 1),
+        np.where(abs(x) > 1, np.inf * x, x),
+        np.where(x > 0, 1e9 + x, x * 1e-9),
+        np.where(x > 3, x, 0.0),
+    ]
     return np.where(rng.random(n) < rng.choice([0, 0, 0.1, 0.9]), np.nan, shapes[rng.integers(len(shapes))])
 
 
@@ -23,7 +32,11 @@ def awkward_case(seed):
     frame = pd.DataFrame({f"x{j}": awkward_numbers(rng, n) for j in range(rng.integers(1, 5))})
     signal = frame.rank(pct=True).fillna(0.3).sum(axis=1).to_numpy() * rng.choice([0, 1, 5]) + rng.normal(size=n) * 0.3
     classes = int(rng.choice([0, 2, 2, 3, 9, 40]))
-    y = signal * rng.choice([1e-30, 1, 1e30]) if classes == 0 else (pd.Series(signal).rank(pct=True) ** 4 * classes * 0.999).to_numpy(int)
+    y = (
+        signal * rng.choice([1e-30, 1, 1e30])
+        if classes == 0
+        else (pd.Series(signal).rank(pct=True) ** 4 * classes * 0.999).to_numpy(int)
+    )
     weights = [None, None, rng.integers(1, 4, n).astype(float), rng.lognormal(0, 2, n)][rng.integers(4)]
     return rng, frame, y, weights, "regression" if classes == 0 else "classification"
 
@@ -44,10 +57,17 @@ def test_every_split_is_the_best_threshold(seed):
     _, frame, y, weights, task = awkward_case(seed)
     tree = id3rs.fit(frame, y, algorithm="cart", task=task, sample_weight=weights)
     targets = y[:, None] if task == "regression" else (y[:, None] == np.unique(y)) * 1.0
-    weights, x, stops, reaching = np.ones(len(y)) if weights is None else weights, frame.to_numpy(), tree.apply(frame), {}
+    weights, x, stops, reaching = (
+        np.ones(len(y)) if weights is None else weights,
+        frame.to_numpy(),
+        tree.apply(frame),
+        {},
+    )
     nodes = list(all_nodes(tree))
     for node in reversed(nodes):
-        reaching[node.id] = np.concatenate([reaching[c.id] for c in node.children] or [np.flatnonzero(stops == node.id)])
+        reaching[node.id] = np.concatenate(
+            [reaching[c.id] for c in node.children] or [np.flatnonzero(stops == node.id)]
+        )
     for node in nodes[:: 1 + len(nodes) // 150]:
         rows = reaching[node.id]
         expected = max(best_gain(column, targets[rows], weights[rows]) for column in x[rows].T)
@@ -59,10 +79,14 @@ def test_any_options_give_a_sound_tree(seed):
     rng, frame, y, weights, task = awkward_case(seed)
     frame["kind"] = pd.Series(rng.zipf(1.5, len(y)).astype(str)).mask(rng.random(len(y)) < rng.choice([0, 0.2]))
     choices = {
-        "algorithm": PRESETS[2 * (task == "regression") :], "missing": [None, "route", "blend"], "max_leaves": [None, None, 30],
-        "pruning": [None, "none", "cost_complexity", *["error_based"] * (task != "regression")], "max_depth": [6, 12],
-        "min_samples_leaf": [None, 4], "class_weight": [None, *["balanced"] * (task != "regression")],
-    }  # fmt: skip
+        "algorithm": PRESETS[2 * (task == "regression") :],
+        "missing": [None, "route", "blend"],
+        "max_leaves": [None, None, 30],
+        "pruning": [None, "none", "cost_complexity", *["error_based"] * (task != "regression")],
+        "max_depth": [6, 12],
+        "min_samples_leaf": [None, 4],
+        "class_weight": [None, *["balanced"] * (task != "regression")],
+    }
     options = {name: values[rng.integers(len(values))] for name, values in choices.items()}
     tree = id3rs.fit(frame, y, task=task, sample_weight=weights, **options)
     assert id3rs.fit(frame, y, task=task, sample_weight=weights, n_jobs=1, **options).to_json() == tree.to_json()

@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import joblib
 import numpy as np
 import pytest
-from random_tables import mixed_frame
-from support import PRESETS
 
 import id3rs
+from random_tables import mixed_frame
+from support import PRESETS
 
 FRAME, LABELS, VALUES = mixed_frame(30_000)
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX processes")
@@ -112,7 +112,8 @@ rows = np.arange(2_000_000)
 signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
 try:
-    id3rs.{call}(rows[:, None], rows % 2, algorithm="cart", n_jobs={n_jobs}, **{{"folds": rows // 2 % 2}} if "{call}" != "fit" else {{}})
+    folds = {{}} if "{call}" == "fit" else {{"folds": rows // 2 % 2}}
+    id3rs.{call}(rows[:, None], rows % 2, algorithm="cart", n_jobs={n_jobs}, **folds)
 except KeyboardInterrupt:
     print("stopped", id3rs.fit(x, y, algorithm="cart", max_depth=1).n_nodes)
 """

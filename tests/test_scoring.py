@@ -7,18 +7,22 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from random_tables import mixed_frame
-from support import all_nodes
 
 import id3rs
 from id3rs import _core
 from id3rs._input import as_table
+from random_tables import mixed_frame
+from support import all_nodes
 
 KERNELS = ["lockstep", "partition", "matrix", "portable_matrix", None]
 TREES = [
-    {"algorithm": "id3"}, {"algorithm": "c45"}, {"algorithm": "cart"}, {"algorithm": "auto"},
-    {"algorithm": "cart", "missing": "blend", "max_depth": 7}, {"algorithm": "cart", "task": "regression", "max_depth": 9},
-]  # fmt: skip
+    {"algorithm": "id3"},
+    {"algorithm": "c45"},
+    {"algorithm": "cart"},
+    {"algorithm": "auto"},
+    {"algorithm": "cart", "missing": "blend", "max_depth": 7},
+    {"algorithm": "cart", "task": "regression", "max_depth": 9},
+]
 
 
 def score(tree, data, output, kernel):
@@ -107,7 +111,12 @@ def test_the_plain_walk_follows_the_documented_rules(tree_and_rows):
 def test_every_kernel_equals_the_plain_walk(tree_and_rows, kernel):
     tree, rows = tree_and_rows
     arrow = pa.Table.from_pandas(rows)
-    ragged = pa.table({n: pa.chunked_array([c[:3 + i], c[3 + i:17_001], c[17_001:]]) for i, (n, c) in enumerate(zip(rows, arrow.combine_chunks().columns, strict=True))})  # fmt: skip
+    ragged = pa.table(
+        {
+            n: pa.chunked_array([c[: 3 + i], c[3 + i : 17_001], c[17_001:]])
+            for i, (n, c) in enumerate(zip(rows, arrow.combine_chunks().columns, strict=True))
+        }
+    )
     categories = rows.astype(dict.fromkeys(["few", "some", "many"], "category"))
     for output in ["nodes", "probabilities"] + ["index"] * (tree.classes is not None):
         expected = score(tree, rows, output, "plain")

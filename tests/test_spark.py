@@ -5,10 +5,10 @@ import sys
 import numpy as np
 import pyarrow as pa
 import pytest
-from random_tables import mixed_frame
-from support import module, program
 
 import id3rs
+from random_tables import mixed_frame
+from support import module, program
 
 FRAME, LABELS, VALUES = mixed_frame(3000)
 pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet")

@@ -168,7 +168,11 @@ def test_batches_pass_columns_on(tmp_path):
     rows = {"id": ["r1", None], "x": [0.5, 9.5]}
     tree = id3rs.fit({"x": [1.5, 8.5]}, ["low", "high"], algorithm="cart")
     (tmp_path / "rows.csv").write_text("id,x\nr1,0.5\nr2,9.5\n")
-    for source, ids in [([rows], rows["id"]), (module("pyarrow").table(rows), rows["id"]), (tmp_path / "rows.csv", ["r1", "r2"])]:
+    for source, ids in [
+        ([rows], rows["id"]),
+        (module("pyarrow").table(rows), rows["id"]),
+        (tmp_path / "rows.csv", ["r1", "r2"]),
+    ]:
         [batch] = tree.predict_batches(source, keep="id", probabilities=True)
         assert {name: list(column) for name, column in batch.items()} == {
             "id": ids, "prediction": ["low", "high"], "probability_high": [0, 1], "probability_low": [1, 0],

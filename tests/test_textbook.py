@@ -4,9 +4,9 @@ import random
 
 import pandas as pd
 import pytest
-from support import TARGETS, data_path, read_table
 
 import id3rs
+from support import TARGETS, data_path, read_table
 
 MUSHROOMS = pd.DataFrame(
     map(str.split, ["red small yes toxic", "brown small no eatable", "brown large yes eatable",

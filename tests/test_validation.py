@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 import pytest
-from random_tables import mixed_frame
 from sklearn import metrics
 
 import id3rs
+from random_tables import mixed_frame
 
 FRAME, LABELS, VALUES = mixed_frame(900)
 FRAME = FRAME.drop(columns="many")
@@ -89,8 +89,16 @@ def test_copies_of_a_row_are_dealt_one_by_one():
     assert [fold[:3] for fold in result.folds] == [(80, 20, 0)] * 5
 
 
-@pytest.mark.parametrize(("options", "message"), [({"k": 1}, "at least 2"), ({"k": 901}, "lower k"), ({"folds": [0] * 900}, "at least 2"),
-                                                  ({"folds": [0, 1]}, "2 numbers for 900 rows"), ({"folds": VALUES}, "whole")])  # fmt: skip
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"k": 1}, "at least 2"),
+        ({"k": 901}, "lower k"),
+        ({"folds": [0] * 900}, "at least 2"),
+        ({"folds": [0, 1]}, "2 numbers for 900 rows"),
+        ({"folds": VALUES}, "whole"),
+    ],
+)
 def test_bad_folds_are_named(options, message):
     with pytest.raises(id3rs.Error, match=message):
         id3rs.cross_validate(FRAME, LABELS, **options)

@@ -84,7 +84,12 @@ class Streaming(TreeBase):
         return names
 
     def _scored(
-        self, batches: Iterator[_Batch], output: Any, n_jobs: int | None, tally: _core.UnseenTally, progress: bool | None
+        self,
+        batches: Iterator[_Batch],
+        output: Any,
+        n_jobs: int | None,
+        tally: _core.UnseenTally,
+        progress: bool | None,
     ) -> Generator[tuple[_Batch, NDArray[Any]], None, None]:
         """Yield each batch with its scores, under a progress bar."""
         with Progress("Scoring", progress) as bar:

@@ -138,8 +138,8 @@ impl<'py> Row<'py> {
             _ => {
                 object = self.object(model, feature)?;
                 if let Some(cell) = common_cell(&column.kind, &object) {
- return Ok(cell);
-}
+                    return Ok(cell);
+                }
                 match to_value(&object) {
                     Ok(value) => value,
                     Err(error) => {
@@ -164,7 +164,9 @@ impl<'py> Row<'py> {
 #[inline(always)]
 fn common_cell(kind: &Kind, object: &Bound<'_, PyAny>) -> Option<Cell> {
     match kind {
-        Kind::Categorical(categories) => categories.find_text(object.cast_exact::<PyString>().ok()?.to_str().ok()?).map(Cell::Category),
+        Kind::Categorical(categories) => {
+            categories.find_text(object.cast_exact::<PyString>().ok()?.to_str().ok()?).map(Cell::Category)
+        }
         Kind::Ordered(Scale::Number) => match object.cast_exact::<PyFloat>() {
             Ok(number) => Some(number.value()).filter(|number| !number.is_nan()).map(Cell::Number),
             Err(_) => object.cast_exact::<PyInt>().ok()?.extract().ok().map(|whole: i64| Cell::Number(whole as f64)),

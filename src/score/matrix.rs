@@ -103,12 +103,17 @@ impl<T: Float> MatrixLayout<T> {
         let first_steps = if depth <= mean_depth + STRIDE { depth } else { (mean_depth / 2).max(STRIDE) };
         #[cfg(target_arch = "x86_64")]
         let pack = |(threshold, link): (&T, &Link)| {
-            super::matrix_avx2::Packed::new(threshold.to_f64() as f32, link.first, link.column).filter(|_| size_of::<T>() == 4)
+            super::matrix_avx2::Packed::new(threshold.to_f64() as f32, link.first, link.column)
+                .filter(|_| size_of::<T>() == 4)
         };
         Some(Self {
             #[cfg(target_arch = "x86_64")]
             packed: thresholds.iter().zip(&links).map(pack).collect(),
-            thresholds, links, first_steps, is_level: first_steps >= depth })
+            thresholds,
+            links,
+            first_steps,
+            is_level: first_steps >= depth,
+        })
     }
 }
 
@@ -177,7 +182,14 @@ fn advance<T: Float, C: Cells<T>, const ROUTES: bool>(
     #[cfg(target_arch = "x86_64")]
     if let (false, Some(packed), Some(rows)) = (ROUTES, &layout.packed, cells.addresses(rows)) {
         // SAFETY: nodes are packed only for float32 and with AVX2. The rest is as below.
-        return unsafe { super::matrix_avx2::advance(packed, std::slice::from_raw_parts(rows.as_ptr().cast(), rows.len()), nodes, steps) };
+        return unsafe {
+            super::matrix_avx2::advance(
+                packed,
+                std::slice::from_raw_parts(rows.as_ptr().cast(), rows.len()),
+                nodes,
+                steps,
+            )
+        };
     }
     let (thresholds, links, mut sums) = (&layout.thresholds[..], &layout.links[..], [T::default(); LANES]);
     for _ in 0..steps {
@@ -267,7 +279,12 @@ fn walk_groups<T: Float>(
 
 /// Writes the final states of as many leading rows as this kernel can score, and returns their
 /// number. It stops near the first value to blend. `columns` has each slot's chunk and first row.
-pub(super) fn walk<T: Float>(tree: &Tree, columns: &[(&Chunk<'_>, usize)], allows_vectors: bool, states: &mut [u32]) -> usize {
+pub(super) fn walk<T: Float>(
+    tree: &Tree,
+    columns: &[(&Chunk<'_>, usize)],
+    allows_vectors: bool,
+    states: &mut [u32],
+) -> usize {
     fn view<'v, T: Float>(chunk: &'v Chunk<'_>) -> Option<&'v Strided<'v, T>> {
         let crate::table::Cells::Numbers(numbers) = &chunk.cells else { return None };
         T::view(numbers).filter(|_| chunk.nulls.is_none())

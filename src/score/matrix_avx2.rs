@@ -15,7 +15,8 @@ pub(super) struct Packed(f32, u32);
 impl Packed {
     /// `None` if the node does not fit, or the processor lacks AVX2.
     pub(super) fn new(threshold: f32, first: u32, column: u16) -> Option<Self> {
-        (first < 1 << 24 && column < 1 << 8 && is_x86_feature_detected!("avx2")).then_some(Self(threshold, first << 8 | u32::from(column)))
+        (first < 1 << 24 && column < 1 << 8 && is_x86_feature_detected!("avx2"))
+            .then_some(Self(threshold, first << 8 | u32::from(column)))
     }
 }
 
@@ -35,7 +36,12 @@ pub(super) unsafe fn advance(packed: &[Packed], rows: &[*const f32], nodes: &mut
             unsafe {
                 let node = |lane: usize| packed.as_ptr().add(nodes[lane] as usize);
                 let spread = |lane: usize| _mm256_castpd_ps(_mm256_set1_pd(node(lane).cast::<f64>().read()));
-                let four = |a, b, c, d| _mm256_blend_ps::<0xF0>(_mm256_blend_ps::<0x0C>(spread(a), spread(b)), _mm256_blend_ps::<0xC0>(spread(c), spread(d)));
+                let four = |a, b, c, d| {
+                    _mm256_blend_ps::<0xF0>(
+                        _mm256_blend_ps::<0x0C>(spread(a), spread(b)),
+                        _mm256_blend_ps::<0xC0>(spread(c), spread(d)),
+                    )
+                };
                 let (even, odd) = (four(0, 1, 4, 5), four(2, 3, 6, 7));
                 let (thresholds, links) = (_mm256_shuffle_ps::<0x88>(even, odd), _mm256_shuffle_ps::<0xDD>(even, odd));
                 let cell = |lane: usize| *rows[lane].add(usize::from((*node(lane)).1 as u8));

@@ -208,7 +208,12 @@ impl<'s> Scorer<'s> {
             let run = &mut states[..len];
             let mut done = 0;
             if try_matrix {
-                done = matrix::walk::<f32>(tree, &chunks, allows_vectors, run).max(matrix::walk::<f64>(tree, &chunks, allows_vectors, run));
+                done = matrix::walk::<f32>(tree, &chunks, allows_vectors, run).max(matrix::walk::<f64>(
+                    tree,
+                    &chunks,
+                    allows_vectors,
+                    run,
+                ));
                 try_matrix = done == len;
             }
             if done == 0 {

@@ -73,9 +73,19 @@ fn choose_sides(
     let (sides, threshold, next) = (&mut sides[..rows.len()], step.threshold, &layout.next[step.table as usize..]);
     let ([left, right], number) = (step.children, f64::from_bits);
     if step.code_mask == 0 && next[..3] == [left, right, left] {
-        reader.read_each(first_row, rows, #[inline(always)] |position, cell| sides[position] = u8::from(number(cell) > threshold));
+        reader.read_each(
+            first_row,
+            rows,
+            #[inline(always)]
+            |position, cell| sides[position] = u8::from(number(cell) > threshold),
+        );
     } else if step.code_mask == 0 && next[..3] == [left, right, right] {
-        reader.read_each(first_row, rows, #[inline(always)] |position, cell| sides[position] = 1 - u8::from(number(cell) <= threshold));
+        reader.read_each(
+            first_row,
+            rows,
+            #[inline(always)]
+            |position, cell| sides[position] = 1 - u8::from(number(cell) <= threshold),
+        );
     } else if step.code_mask == 0 {
         let by_entry = [0, 1, 2].map(|entry| layout.sides[step.table as usize + entry]);
         reader.read_each(first_row, rows, |position, cell| {
@@ -84,8 +94,13 @@ fn choose_sides(
     } else {
         let by_code = &layout.sides[step.table as usize..];
         if !reader.map_codes(first_row, rows, by_code, sides) {
- reader.read_each(first_row, rows, #[inline(always)] |position, cell| sides[position] = by_code[cell as usize]);
-}
+            reader.read_each(
+                first_row,
+                rows,
+                #[inline(always)]
+                |position, cell| sides[position] = by_code[cell as usize],
+            );
+        }
     }
     sides.iter().fold(0, |all, side| all | side) < 2
 }

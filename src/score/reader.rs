@@ -75,7 +75,7 @@ impl<'r> Reader<'r> {
             #[inline(always)]
             |position, cell| {
                 let bit = first_bit + usize::from(rows[position]);
- sink(position, std::hint::select_unpredictable(bits[bit / 8] >> (bit % 8) & 1 == 0, missing, cell));
+                sink(position, std::hint::select_unpredictable(bits[bit / 8] >> (bit % 8) & 1 == 0, missing, cell));
             },
         );
     }

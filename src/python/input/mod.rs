@@ -62,7 +62,10 @@ fn by_position(
     }
     let mut columns = Vec::with_capacity(tree.used_features().len());
     for &feature in tree.used_features() {
-        columns.push(Column::from_chunks(&tree.features()[feature].name, [column(tree.position_in_array(feature, width)?)?]));
+        columns.push(Column::from_chunks(
+            &tree.features()[feature].name,
+            [column(tree.position_in_array(feature, width)?)?],
+        ));
     }
     Ok(PyTable(Table::with_rows(n_rows, columns)?))
 }
