@@ -8,7 +8,7 @@ use super::options::Rules;
 use super::sample::Summary;
 use super::tally::TableLayout;
 use crate::Job;
-use crate::encode::Dataset;
+use crate::encode::{Candidate, Dataset};
 
 /// C4.5 leaves a column out of the average gain if it has this many categories for each row.
 const MANY_VALUED: f64 = 0.3;
@@ -26,6 +26,9 @@ pub(crate) struct Context<'c> {
     pub(crate) n_classes: usize,
     /// The weight that each branch needs, less rounding.
     pub(crate) min_weight: f64,
+    /// The lanes that small nodes screen, in order: ordered columns with many bins and no missing
+    /// cell. None if there are too few to be worth it.
+    pub(crate) screened: Vec<usize>,
     logs: OnceLock<Logs>,
 }
 
@@ -61,7 +64,13 @@ impl<'c> Context<'c> {
         }
         let (layout, n_classes) = (TableLayout::new(data, rules.counts_all_columns), root.counts.len());
         let min_weight = rules.min_weight_share * root.weight() * (1.0 - 1e-12);
-        Self { data, rules, job, layout, order, is_averaged, n_classes, min_weight, logs: OnceLock::new() }
+        let is_screened =
+            |c: &&Candidate<'_>| c.bins.is_some() && !c.has_missing && c.n_known > 24 && min_weight == 0.0;
+        let mut screened: Vec<usize> =
+            candidates.iter().filter(is_screened).filter_map(|candidate| candidate.lane).collect();
+        screened.sort_unstable();
+        screened.truncate(if screened.len() < 4 { 0 } else { usize::MAX });
+        Self { data, rules, job, layout, order, is_averaged, n_classes, min_weight, screened, logs: OnceLock::new() }
     }
 
     #[inline]

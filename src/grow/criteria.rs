@@ -25,6 +25,8 @@ pub(crate) trait Impurity: Copy {
     fn purity_from<C: Count>(self, _terms: f64, _weight: C) -> f64 {
         0.0
     }
+    /// Whether it is the summed variance of each class's indicator.
+    const IS_VARIANCE: bool = false;
     /// Whether gains are in bits already.
     const IN_BITS: bool = false;
 }
@@ -70,6 +72,8 @@ impl Impurity for Entropy {
 pub(crate) struct Gini;
 
 impl Impurity for Gini {
+    const IS_VARIANCE: bool = true;
+
     #[inline(always)]
     fn purity<C: Count>(self, n_classes: usize, count: impl Fn(usize) -> C) -> f64 {
         let (total, squares) = C::sum_and_squares(n_classes, count);
@@ -247,6 +251,11 @@ impl<I: Impurity, C: Count, A: Sums<C>> Measure for Classes<I, C, A> {
     #[inline(always)]
     fn purity_from(self, terms: f64, weight: C) -> f64 {
         self.impurity.purity_from(terms, weight)
+    }
+
+    #[inline(always)]
+    fn per_squared_error(self) -> Option<f64> {
+        (I::IS_VARIANCE && self.n_classes() == 2).then_some(2.0)
     }
 
     /// A chi-squared of 2 ln 2 is one bit.

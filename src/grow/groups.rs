@@ -119,16 +119,26 @@ impl<C: Count> Grouper<C> {
         let (spread, present) = (&mut self.spread[..], &mut self.present[..n_words]);
         let gathered = view.gather(samples, &mut self.gathered);
         gathered.iter_mut().for_each(|code| *code = merge(*code));
-        for_each_coded(samples, gathered, |sample, code| {
-            let cell = &mut spread[code * width..][..width];
-            sample.contribute(width, center, |position, amount| cell[position] += amount);
-        });
+        for_each_coded(
+            samples,
+            gathered,
+            #[inline(always)]
+            |sample, code| {
+                let cell = &mut spread[code * width..][..width];
+                sample.contribute(width, center, |position, amount| cell[position] += amount);
+            },
+        );
         let (codes, mut n_groups) = (&mut self.codes[..most], 0);
         let mut list = |code: usize| (codes[n_groups], n_groups) = (code as u32, n_groups + 1);
         if n_words == 1 {
             for_each_bit(gathered.iter().fold(0, |bits, code| bits | 1 << (code % 64)), list);
         } else if n_words <= 16 * samples.len() {
-            for_each_coded(samples, gathered, |_, code| present[code / 64] |= 1 << (code % 64));
+            for_each_coded(
+                samples,
+                gathered,
+                #[inline(always)]
+                |_, code| present[code / 64] |= 1 << (code % 64),
+            );
             present
                 .iter_mut()
                 .enumerate()

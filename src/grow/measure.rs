@@ -62,6 +62,8 @@ pub(crate) trait Measure: Copy {
     /// The sum whose ratio to a cell's weight sorts categories in one of those orders.
     fn ranked(self, cell: &[Self::Count], order: usize) -> f64;
 
+    /// The gain over the fall in the squared error of the samples' values, if that is one ratio.
+    fn per_squared_error(self) -> Option<f64>;
     /// Whether there are so many classes that a sweep over rows should keep running sums of
     /// [`Measure::term`], and not visit every class at every cut.
     fn is_wide(self) -> bool {

@@ -15,6 +15,7 @@ mod one_hot;
 mod options;
 mod partition;
 mod sample;
+mod screen;
 mod search;
 mod subsets;
 mod sweep;

@@ -118,6 +118,8 @@ pub(crate) trait Sample: Copy + Default + Send + Sync {
 
     fn row(&self) -> usize;
     fn weight(&self) -> f64;
+    /// The sample's value, or its class as a number.
+    fn value(&self) -> f64;
     /// The number of rows that the sample counts as in size limits.
     fn size(&self) -> f64;
     /// The sample's class, numbered among those of its node.
@@ -174,6 +176,10 @@ impl Sample for Plain {
     #[inline(always)]
     fn weight(&self) -> f64 {
         1.0
+    }
+    #[inline(always)]
+    fn value(&self) -> f64 {
+        self.class.into()
     }
     #[inline(always)]
     fn size(&self) -> f64 {
@@ -254,6 +260,10 @@ impl Sample for Weighted {
         self.weight
     }
     #[inline(always)]
+    fn value(&self) -> f64 {
+        self.class.into()
+    }
+    #[inline(always)]
     fn size(&self) -> f64 {
         self.size
     }
@@ -314,6 +324,10 @@ impl Sample for Measured {
     #[inline(always)]
     fn weight(&self) -> f64 {
         self.weight
+    }
+    #[inline(always)]
+    fn value(&self) -> f64 {
+        self.value
     }
     #[inline(always)]
     fn size(&self) -> f64 {

@@ -15,6 +15,7 @@ use super::measure::{Measure, Sums};
 use super::midpoint::midpoint;
 use super::options::Impurity;
 use super::sample::{Sample, Summary};
+use super::screen::Screen;
 use super::subsets::Sorter;
 use super::tally::{TASK_ROWS, sorting_pays};
 use super::thresholds::Opener;
@@ -97,6 +98,7 @@ impl From<Split<'_>> for Scored {
 #[derive(Default)]
 pub(crate) struct Workspace<S: Sample> {
     grouper: Grouper<S::Count>,
+    screen: Screen,
     sorter: Sorter<S::Count>,
     opener: Opener<S>,
     findings: Findings<S::Count>,
@@ -234,16 +236,26 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
     #[inline(never)]
     fn scan(&self, columns: &[usize], space: &mut Workspace<S>) -> Result<f64> {
         let Search { context, samples, summary, table, .. } = *self.search;
-        let Workspace { grouper, sorter, opener, findings } = space;
+        let Workspace { grouper, screen, sorter, opener, findings } = space;
         let width = self.measure.width();
         // Columns come in the order that settles ties, so none after a perfect split can win.
         let ceiling = S::ceiling(samples, summary).unwrap_or_else(|| self.measure.impurity(&self.node));
         let perfect = if M::IS_CONCAVE { ceiling - 2.5 * self.tolerance } else { f64::INFINITY };
         let mut floor = f64::NEG_INFINITY;
         findings.clear();
+        let may_screen = self.is_by_gain() && columns.len() == context.order.len();
+        let screening = self.measure.per_squared_error().filter(|_| may_screen && screen.run(context, samples));
         for &position in columns {
             context.job.check()?;
             let (candidate, n_found) = (&context.data.candidates[position], findings.list.len());
+            if let Some(factor) = screening {
+                // A price could take the lead from the column that reaches the most.
+                let reached =
+                    if self.bit > 0.0 { floor } else { floor.max(factor * screen.reached - 4.0 * self.tolerance) };
+                if factor * screen.ceiling(candidate.lane) < reached {
+                    continue;
+                }
+            }
             let tabled = table.zip(context.layout.starts[position]);
             // C4.5 counts the cuts, so it needs every distinct number. And with many classes, a
             // cell for each bin can cost more than sorting the rows.

@@ -65,6 +65,11 @@ impl Measure for Variance {
         self.0.squared_error - whole.purity
     }
 
+    #[inline(always)]
+    fn per_squared_error(self) -> Option<f64> {
+        Some(1.0)
+    }
+
     fn bit(self, whole: &Whole<Self>) -> f64 {
         2.0 * LN_2 * self.0.squared_error / whole.weight
     }
