@@ -8,6 +8,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import id3rs
 import plain_id3
+from random_tables import mixed_frame
 
 
 def float32_table(seed, rows, classes, holes=0.0):
@@ -118,6 +119,16 @@ def test_subsets_are_the_best_of_all(seed, task):
     )
     best = max(impurity(y) - side.mean() * impurity(y[side]) - (~side).mean() * impurity(y[~side]) for side in sides)
     assert id3rs.fit({"c": column}, y, algorithm="cart", task=task, max_depth=1).root.gain == pytest.approx(best)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_tiny_regression_nodes_follow_the_tie_rule(seed):
+    # Doubling every weight changes no gain, but turns off every shortcut for rows that count once.
+    frame, _, values = mixed_frame(300, seed)
+    frame["wide"] = np.random.default_rng(seed).integers(0, 2000, 300).astype(str)
+    y, options = values.round(seed % 3), {"algorithm": "cart", "task": "regression"}
+    doubled = id3rs.fit(frame, y, sample_weight=np.full(300, 2), **options)
+    assert id3rs.fit(frame, y, **options).to_text() == doubled.to_text()
 
 
 def test_regression_keeps_small_differences_beside_large_values():

@@ -101,10 +101,11 @@ def _from_pandas(frame: Any, model: _core.Model | None) -> _core.Table:
 
 def _polars_cells(series: Any, codes: Any) -> object:
     """Return a Polars column, with categories as their own codes: exporting them would renumber every row."""
-    categories = getattr(series.dtype, "categories", None)
-    if categories is None:
-        return series
-    return "coded", codes[series.name], categories.to_series() if hasattr(categories, "to_series") else categories
+    categories: Any = getattr(series.dtype, "categories", None)
+    if hasattr(categories, "to_series"):
+        categories = categories.to_series()
+    # Older versions of Polars do not list a Categorical's values.
+    return ("coded", codes[series.name], categories) if _is_arrow(categories) else series
 
 
 def _from_polars(frame: Any, model: _core.Model | None) -> _core.Table:

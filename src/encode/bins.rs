@@ -179,9 +179,13 @@ impl Finder {
 }
 
 /// Codes for a column of integers that all lie within 255 of each other: one subtraction each.
-fn bin_close_integers(column: &Column<'_>, sample: &[f64]) -> Option<(Vec<f64>, Vec<u8>)> {
-    let (low, high) = (*sample.first()?, *sample.last()?);
-    if high - low >= MAX_BINS as f64 || low.abs() > 1e15 {
+fn bin_close_integers(column: &Column<'_>) -> Option<(Vec<f64>, Vec<u8>)> {
+    let mut first = vec![0.0; RUN.min(column.len())];
+    column.read_ordered(0, &mut first);
+    let (low, high) = first
+        .iter()
+        .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &number| (low.min(number), high.max(number)));
+    if !(0.0..MAX_BINS as f64).contains(&(high - low)) || low.abs() > 1e15 {
         return None;
     }
     let base = low as i64 - (MAX_BINS as i64 - 1 - (high - low) as i64) / 3;
@@ -254,15 +258,15 @@ fn borrow<'c>(column: &'c Column<'_>) -> Option<(&'c [f64], usize)> {
 }
 
 pub(crate) fn bin<'c>(column: &'c Column<'_>, present: Option<&[u32]>, job: &Job<'_>) -> Result<Binned<'c>> {
-    let (sample, is_complete) = sample(column, present);
     // Whether some cell of each bin equals its edge, then whether some cell differs.
     let mut seen = [[false; 256]; 2];
-    let (edges, mut codes) = match bin_close_integers(column, &sample) {
+    let (edges, mut codes) = match bin_close_integers(column) {
         Some((edges, codes)) => {
             codes.iter().for_each(|&code| mark(&mut seen[0][usize::from(code)]));
             (edges, codes)
         }
         None => {
+            let (sample, is_complete) = sample(column, present);
             let edges = choose_edges(&sample, is_complete);
             let finder = Finder::new(&edges, column.len());
             // With this many distinct values, only the bins made for frequent ones can be exact.

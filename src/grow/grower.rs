@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::context::Context;
 use super::exact::SortedBin;
 use super::partition::{Piles, Router};
-use super::sample::{Count, Sample, Summary, renumber};
+use super::sample::{Count, Sample, Summary, renumber, renumber_table};
 use super::search::{Scored, Search, Workspace};
 use super::tally::TASK_ROWS;
 use crate::table::order_key;
@@ -204,15 +204,13 @@ impl<'g, S: Sample> Grower<'g, S> {
         for branch in 0..n_branches {
             let (summary, collected) = made.next().unwrap_or_else(|| (S::summarize(piles.pile(branch), &parent), None));
             let may_split = context.may_split(&summary, depth + 1);
-            let fits_table = may_split && summary.counts.len() == parent.counts.len();
             let mut own_table = None;
             if let Some(table) = table.as_mut().filter(|_| branch != largest) {
                 let samples = collected.as_deref().unwrap_or_else(|| piles.pile(branch));
                 if samples.len() >= table_rows {
                     let own = self.count(samples, &parent);
                     table.iter_mut().zip(&own).for_each(|(sum, &part)| *sum -= part);
-                    own_table = Some(own);
-                    self.spare_tables.extend(own_table.take_if(|_| !fits_table));
+                    own_table = may_split.then(|| renumber_table::<S>(own, &parent, &summary));
                 } else {
                     context.layout.update::<S, true>(context.data, samples, &parent, table);
                 }
@@ -236,11 +234,15 @@ impl<'g, S: Sample> Grower<'g, S> {
             if branch == largest {
                 let last = pending.len() - 1;
                 pending.swap(first_new, last);
-                has_heir = fits_table;
+                has_heir = true;
             }
         }
         if has_heir {
-            (pending[first_new].table, pending[first_new].sorted) = (table, sorted);
+            let heir = &mut pending[first_new];
+            heir.table = table.map(|table| renumber_table::<S>(table, &parent, &heir.summary));
+            if heir.summary.counts.len() == parent.counts.len() {
+                heir.sorted = sorted;
+            }
         } else {
             self.spare_tables.extend(table);
         }

@@ -6,6 +6,7 @@ mod exact;
 mod finding;
 mod groups;
 mod grower;
+mod ideal;
 mod levels;
 mod logs;
 mod measure;

@@ -9,6 +9,7 @@ use std::ops::{Add, AddAssign, Sub, SubAssign};
 
 use smallvec::{SmallVec, smallvec};
 
+use super::ideal::Ideal;
 use super::logs::Logs;
 use super::search::{Scored, Search, Workspace};
 use crate::Result;
@@ -151,8 +152,8 @@ pub(crate) trait Sample: Copy + Default + Send + Sync {
     fn as_plain<'s>(_: &'s [Self], _: &'s mut [Self::Count]) -> Option<(&'s [Plain], &'s mut [u32])> {
         None
     }
-    /// A gain that no two-way split of these few samples exceeds, if that is quick to find.
-    fn ceiling(_: &[Self], _: &Summary) -> Option<f64> {
+    /// The best split that any column could make of these samples, if that is quick to find.
+    fn ideal(_: &[Self], _: &Summary) -> Option<Ideal> {
         None
     }
     /// Runs `search` with the measure that fits this kind of sample and the node.
@@ -192,9 +193,13 @@ impl Sample for Plain {
     fn scaled(self, _: f64) -> Self {
         unreachable!("rows that may be blended are weighted")
     }
+    /// A few widths have code of their own, so cells are padded with classes that have no rows.
     #[inline(always)]
     fn width(summary: &Summary) -> usize {
-        summary.counts.len()
+        match summary.counts.len() {
+            n_classes @ 4..=16 => n_classes.next_power_of_two(),
+            n_classes => n_classes,
+        }
     }
     #[inline(always)]
     fn contribute(&self, _: usize, _: f64, mut add: impl FnMut(usize, u32)) {
@@ -229,6 +234,9 @@ impl Sample for Plain {
         match Self::width(search.summary) {
             2 => search.by_classes::<[u32; 2]>(space, found),
             3 => search.by_classes::<[u32; 3]>(space, found),
+            4 => search.by_classes::<[u32; 4]>(space, found),
+            8 => search.by_classes::<[u32; 8]>(space, found),
+            16 => search.by_classes::<[u32; 16]>(space, found),
             _ => search.by_classes::<SmallVec<[u32; 32]>>(space, found),
         }
     }
@@ -372,19 +380,8 @@ impl Sample for Measured {
         }
         Summary { counts: smallvec![(0, weight)], size, spread: Some(spread) }
     }
-    /// No column can do better than the values themselves.
-    fn ceiling(samples: &[Self], summary: &Summary) -> Option<f64> {
-        let (center, total) = (summary.center(), summary.weight());
-        let mean = summary.spread.filter(|_| (1..=10).contains(&samples.len()))?.residue / total;
-        let gain_at = |last: &Self| {
-            let add = |(weight, sum), sample: &Self| {
-                let part = if sample.value <= last.value { sample.weight } else { 0.0 };
-                (weight + part, sum + part * (sample.value - center - mean))
-            };
-            let (weight, excess): (f64, f64) = samples.iter().fold((0.0, 0.0), add);
-            if weight < total { excess * excess * total / (weight * (total - weight)) } else { 0.0 }
-        };
-        Some(samples.iter().map(gain_at).fold(0.0, f64::max))
+    fn ideal(samples: &[Self], summary: &Summary) -> Option<Ideal> {
+        Ideal::of(samples, summary)
     }
     fn search(search: &Search<'_, Self>, space: &mut Workspace<Self>, found: &mut Vec<Scored>) -> Result<()> {
         search.by_variance(space, found)
@@ -406,4 +403,19 @@ pub(crate) fn renumber<S: Sample>(samples: &mut [S], parent: &Summary, child: &S
     };
     let numbers: SmallVec<[u32; 32]> = parent.counts.iter().map(number).collect();
     samples.iter_mut().filter_map(S::class_mut).for_each(|class| *class = numbers[*class as usize]);
+}
+
+/// A table of exact counts, with its classes renumbered from those of `parent` to those of `child`.
+pub(crate) fn renumber_table<S: Sample>(table: Vec<S::Count>, parent: &Summary, child: &Summary) -> Vec<S::Count> {
+    if child.counts.len() == parent.counts.len() {
+        return table;
+    }
+    let position = |&(class, _): &(u32, f64)| parent.counts.partition_point(|&(other, _)| other < class);
+    let (positions, cells): (SmallVec<[usize; 32]>, _) =
+        (child.counts.iter().map(position).collect(), table.chunks_exact(S::width(parent)));
+    let mut narrow = vec![S::Count::default(); cells.len() * S::width(child)];
+    for (out, cell) in narrow.chunks_exact_mut(S::width(child)).zip(cells) {
+        out.iter_mut().zip(&positions).for_each(|(count, &position)| *count = cell[position]);
+    }
+    narrow
 }

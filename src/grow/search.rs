@@ -239,15 +239,22 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         let Workspace { grouper, screen, sorter, opener, findings } = space;
         let width = self.measure.width();
         // Columns come in the order that settles ties, so none after a perfect split can win.
-        let ceiling = S::ceiling(samples, summary).unwrap_or_else(|| self.measure.impurity(&self.node));
+        let ideal = S::ideal(samples, summary);
+        let ceiling = ideal.map_or_else(|| self.measure.impurity(&self.node), |ideal| ideal.gain);
         let perfect = if M::IS_CONCAVE { ceiling - 2.5 * self.tolerance } else { f64::INFINITY };
         let mut floor = f64::NEG_INFINITY;
         findings.clear();
-        let may_screen = self.is_by_gain() && columns.len() == context.order.len();
-        let screening = self.measure.per_squared_error().filter(|_| may_screen && screen.run(context, samples));
-        for &position in columns {
+        let sees_all = self.is_by_gain() && columns.len() == context.order.len();
+        let shortlist = ideal.filter(|_| sees_all).and_then(|ideal| ideal.shortlist(context, samples));
+        // The screen runs when its first column comes up: an earlier one may be perfect.
+        let (mut to_screen, mut screening) =
+            (self.measure.per_squared_error().filter(|_| sees_all && shortlist.is_none()), None);
+        for &position in shortlist.as_deref().unwrap_or(columns) {
             context.job.check()?;
             let (candidate, n_found) = (&context.data.candidates[position], findings.list.len());
+            if let Some(factor) = to_screen.take_if(|_| candidate.bins.is_some()) {
+                screening = screen.run(context, samples).then_some(factor);
+            }
             if let Some(factor) = screening {
                 // A price could take the lead from the column that reaches the most.
                 let reached =

@@ -110,8 +110,11 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         };
         let prior = if rules.priced { PRIOR_ROWS * whole.weight / whole.size } else { 0.0 };
         let mut best_length = None;
-        for ranking in 0..if n_present == 2 { 1 } else { measure.n_orders() } {
+        for ranking in 0..measure.n_orders() {
             self.search.context.job.check()?;
+            if measure.n_orders() > 1 && measure.ranked(whole.cell.as_ref(), ranking) == 0.0 {
+                continue;
+            }
             let prior_sum = prior * measure.ranked(whole.cell.as_ref(), ranking) / whole.weight;
             let rank = |cell| order_key((measure.ranked(cell, ranking) + prior_sum) / (measure.weight(cell) + prior));
             order.clear();
@@ -125,6 +128,9 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             if let Some(length) = best.length.take() {
                 best_length = Some(length);
                 std::mem::swap(order, best_order);
+            }
+            if n_present == 2 {
+                break;
             }
         }
         let Some(length) = best_length else { return Ok(()) };
