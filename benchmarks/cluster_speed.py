@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import pickle
-import resource
+import re
 import sys
 import tempfile
 import time
@@ -103,6 +103,11 @@ def time_against_spark(bench: Bench) -> None:
         measure_messages(folder)
 
 
+def peak_memory() -> int:
+    """Return this process's own high-water mark. `getrusage` would count its parent's."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
+
+
 def train_past_memory(bench: Bench) -> None:
     if not bench.wants("cluster: 100,000,000 rows"):
         return
@@ -111,7 +116,7 @@ def train_past_memory(bench: Bench) -> None:
         size = sum(path.stat().st_size for path in Path(folder).iterdir())
         with cluster("2GB") as workers, distributed.Client(workers) as client:
             tree, seconds = fit_on_dask(folder)
-            peak = max(client.run(lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss).values()) * 1024
+            peak = max(client.run(peak_memory).values())
     print(
         f"{tree.root.rows:,.0f} rows, {size / 1e9:.1f} GB: {show_time(seconds)} on {CORES} workers capped at 2 GB, "
         f"peak {peak / 1e9:.2f} GB each"

@@ -197,24 +197,28 @@ impl Pruner<'_> {
             twigs[next].children = (first..twigs.len()).collect();
             next += 1;
         }
-        Self { twigs, all_classes: self.all_classes.clone(), forks_left: self.forks_left - 1, ..*self }
+        Self { twigs, all_classes: self.all_classes.clone(), forks_left: self.forks_left.saturating_sub(1), ..*self }
     }
 
-    /// Puts a detached subtree back at `twig`.
-    fn attach(&mut self, twig: usize, mut twigs: Vec<Twig>) {
+    /// Adds a detached subtree as the root's next child.
+    fn attach(&mut self, mut twigs: Vec<Twig>) {
         let offset = self.twigs.len();
         twigs.iter_mut().flat_map(|twig| &mut twig.children).for_each(|child| *child += offset);
-        self.twigs[twig] = std::mem::take(&mut twigs[0]);
+        self.twigs[0].children.push(offset);
         self.twigs.extend(twigs);
     }
 
-    /// Prunes the children side by side, and returns their samples as `run` would.
+    /// Prunes the root's children side by side, and returns their samples as `run` would. Only
+    /// live twigs are kept on the way down and up, or each level would hold a copy of the tree.
     fn fork(&mut self, children: Vec<(usize, Vec<Weighted>)>, is_raised: bool) -> Result<Vec<Vec<Weighted>>> {
-        let parts: Vec<_> =
-            children.into_iter().rev().map(|(child, samples)| (child, self.detach(child), samples)).collect();
+        let parts: Vec<_> = children.into_iter().map(|(child, samples)| (self.detach(child), samples)).collect();
+        self.twigs = vec![std::mem::take(&mut self.twigs[0])];
+        self.twigs[0].children.clear();
         let pruned =
-            job::try_map(parts, |(child, mut part, samples)| Ok((child, part.run(samples, is_raised)?, part.twigs)))?;
-        Ok(pruned.into_iter().map(|(child, samples, twigs)| (self.attach(child, twigs), samples).1).collect())
+            job::try_map(parts, |(mut part, samples)| Ok((part.run(samples, is_raised)?, part.detach(0).twigs)))?;
+        let mut lists: Vec<_> = pruned.into_iter().map(|(samples, twigs)| (self.attach(twigs), samples).1).collect();
+        lists.reverse();
+        Ok(lists)
     }
 
     /// Prunes the whole tree, and hands the samples back.
@@ -248,7 +252,7 @@ impl Pruner<'_> {
                     }
                     let n_samples = samples.len();
                     drop(samples);
-                    if self.forks_left > 0 && n_samples >= FORKING_ROWS && job::threads() > 1 {
+                    if twig == 0 && self.forks_left > 0 && n_samples >= FORKING_ROWS && job::threads() > 1 {
                         returned.extend(self.fork(children, is_raised)?);
                     } else {
                         visits.extend(
