@@ -1,5 +1,6 @@
 //! The extension module `id3rs._core`. It converts, releases the GIL and calls the public API.
 
+mod allocator;
 mod cluster;
 mod errors;
 mod explain;
@@ -14,11 +15,6 @@ mod train;
 mod values;
 
 use pyo3::prelude::*;
-
-/// For the extension alone. It keeps freed memory and asks for huge pages, which spares a fit most
-/// of its page faults and address translations.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 
