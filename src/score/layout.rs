@@ -5,6 +5,7 @@
 
 use std::cmp::Ordering;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::matrix::MatrixLayout;
 use crate::tree::{Cell, Route, Test, Tree};
@@ -18,6 +19,8 @@ const FREE_ENTRIES: usize = 1 << 20;
 const ENTRIES_PER_CATEGORY: usize = 16;
 /// The most probabilities that are worked out ahead.
 const MAX_OUTPUTS: usize = 1 << 22;
+/// Compiling this many nodes costs about as much as one row's plain walk.
+const NODES_PER_WALK: usize = 64;
 /// In place of a table: the step's categories are searched.
 const NO_TABLE: u32 = 3 << 30;
 
@@ -72,17 +75,34 @@ pub(super) struct Layout {
 }
 
 /// A tree's layout, compiled at its first use.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct LayoutCache(OnceLock<Layout>);
+#[derive(Debug, Default)]
+pub(crate) struct LayoutCache {
+    compiled: OnceLock<Layout>,
+    /// The rows that were scored without it.
+    n_walked: AtomicUsize,
+}
+
+impl Clone for LayoutCache {
+    fn clone(&self) -> Self {
+        Self { compiled: self.compiled.clone(), ..Self::default() }
+    }
+}
 
 impl Tree {
     #[inline]
     pub(super) fn layout(&self) -> &Layout {
-        self.layout.0.get_or_init(|| Layout::compile(self))
+        self.layout.compiled.get_or_init(|| Layout::compile(self))
     }
 
     pub(super) fn is_compiled(&self) -> bool {
-        self.layout.0.get().is_some()
+        self.layout.compiled.get().is_some()
+    }
+
+    /// Whether the layout exists, or `n_rows` more rows make it worth compiling. Rows add up over
+    /// calls, so that a service with small batches gets it too.
+    pub(super) fn deserves_layout(&self, n_rows: usize) -> bool {
+        self.is_compiled()
+            || (self.layout.n_walked.fetch_add(n_rows, Relaxed) + n_rows) * NODES_PER_WALK >= self.n_nodes()
     }
 
     /// Each feature's position among the used ones.

@@ -148,8 +148,7 @@ impl<'s> Scorer<'s> {
         if Some(out.len()) != self.n_rows.checked_mul(width) {
             return Err(Error::Options(format!("the output needs {width} slots for each of {} rows", self.n_rows)));
         }
-        // Compiling a large tree for a few rows would cost more than walking them.
-        let is_few = self.n_rows <= FEW_ROWS || (!self.tree.is_compiled() && self.n_rows * 64 < self.tree.n_nodes());
+        let is_few = self.n_rows <= FEW_ROWS || !self.tree.deserves_layout(self.n_rows);
         let is_plain = self.kernel.map_or(is_few, |kernel| kernel == Kernel::Plain);
         let readers = Readers::new();
         let score_block = |space: &mut Workspace, first_row: usize, out: &mut [T], unseen: &mut Unseen| {
@@ -229,8 +228,10 @@ impl<'s> Scorer<'s> {
                 };
                 let readers: Vec<_> = chunks.iter().enumerate().map(reader).collect();
                 let can_partition = layout.is_binary && !readers.iter().any(|(reader, _)| reader.may_be_unreadable());
-                // A node costs about as much as copying 32 cells.
-                let pays = layout.steps.len().min(len * layout.mean_depth as usize) * 32 < len * self.columns.len();
+                // A node costs about as much as copying 32 cells. A step saves two, unless it looks text up again.
+                let depth = layout.mean_depth as usize;
+                let saved = if readers.iter().any(|(reader, _)| reader.is_text()) { 0 } else { 2 * depth };
+                let pays = layout.steps.len().min(len * depth) * 32 < len * (self.columns.len() + saved);
                 if can_partition && self.kernel.map_or(pays, |kernel| kernel == Kernel::Partition) {
                     space.partition.walk(tree, &readers, run);
                 } else {

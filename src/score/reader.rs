@@ -39,6 +39,10 @@ impl<'r> Reader<'r> {
         Self { feature, chunk, codes }
     }
 
+    pub(super) fn is_text(&self) -> bool {
+        matches!(self.chunk.cells, Cells::Text(_) | Cells::Values(_))
+    }
+
     /// Whether some cell may come out as [`UNREADABLE`].
     pub(super) fn may_be_unreadable(&self) -> bool {
         match (self.feature.scale(), &self.chunk.cells) {

@@ -2,6 +2,7 @@
 //!
 //! Text of up to 15 bytes, as most categories are, is packed with its length into one 128-bit
 //! key. Finding it then takes two multiplications and one comparison, and follows no pointer.
+//! The key of longer text holds its end, and names one likely match to compare it with.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -12,8 +13,6 @@ use hashbrown::HashMap;
 use super::{Text, Value};
 
 const SHORT: usize = 15;
-/// The key of all longer text. No packed text has a length of 255.
-const LONG: u128 = u128::MAX;
 /// The key of a vacant slot.
 const VACANT: u128 = u128::MAX - 1;
 /// Keys are read in a loop of their own, this many at a time, so that cache misses overlap.
@@ -35,12 +34,19 @@ fn packed(bytes: u128, len: usize) -> u128 {
     bytes & MASKS[len] | (len as u128) << 120
 }
 
+#[inline(always)]
+fn is_long(key: u128) -> bool {
+    (key >> 120) as usize > SHORT
+}
+
 /// The key of `text`, from loads that overlap where it is not a power of two long.
 #[inline]
 fn key_of(text: &[u8]) -> u128 {
     let len = text.len();
+    if let Some(&end) = text.last_chunk() {
+        return u128::from_le_bytes(end) >> 8 | ((len % 128 + SHORT + 1) as u128) << 120;
+    }
     let bytes = match (text.first_chunk().zip(text.last_chunk()), text.first_chunk().zip(text.last_chunk())) {
-        _ if len > SHORT => return LONG,
         (Some((&head, &tail)), _) => {
             u128::from(u64::from_le_bytes(head)) | u128::from(u64::from_le_bytes(tail)) << (8 * (len - 8))
         }
@@ -104,9 +110,9 @@ impl Text {
 #[derive(Clone, Debug)]
 pub struct ValueIndex {
     values: Vec<Value<'static>>,
-    /// Each short text's key and code, after one entry that stands for a vacant slot.
-    short: Vec<(u128, u32)>,
-    /// Positions in `short`, by open addressing; a power of two long.
+    /// Each key and the code of its first text, after one entry that stands for a vacant slot.
+    keyed: Vec<(u128, u32)>,
+    /// Positions in `keyed`, by open addressing; a power of two long.
     slots: Vec<u32>,
     /// Random and odd, so that no input can be made to collide.
     factors: [u64; 2],
@@ -120,7 +126,7 @@ impl Default for ValueIndex {
         let factors = [0_u8, 1].map(|n| long.hasher().hash_one(n) | 1);
         Self {
             values: Vec::new(),
-            short: vec![(VACANT, 0)],
+            keyed: vec![(VACANT, 0)],
             slots: vec![0; 256],
             factors,
             long,
@@ -152,7 +158,7 @@ impl ValueIndex {
     #[inline(always)]
     fn slot(&self, key: u128) -> usize {
         let mut slot = self.home(key);
-        while self.short[self.slots[slot] as usize].0 != key && self.slots[slot] != 0 {
+        while self.keyed[self.slots[slot] as usize].0 != key && self.slots[slot] != 0 {
             slot = (slot + 1) & (self.slots.len() - 1);
         }
         slot
@@ -160,10 +166,10 @@ impl ValueIndex {
 
     #[inline(always)]
     fn find_key<'t>(&self, key: u128, text: impl FnOnce() -> &'t [u8]) -> Option<u32> {
-        if key == LONG {
+        if is_long(key) {
             return self.long.get(text()).copied();
         }
-        let (held, code) = self.short[self.slots[self.slot(key)] as usize];
+        let (held, code) = self.keyed[self.slots[self.slot(key)] as usize];
         (held == key).then_some(code)
     }
 
@@ -199,10 +205,16 @@ impl ValueIndex {
     pub(crate) fn find_all(&self, text: &Text, rows: &[usize], absent: u32, codes: &mut [u32]) {
         let mut keys = [0; KEY_BATCH];
         text.write_keys(rows, &mut keys);
-        let (short, slots) = (&self.short[..], &self.slots[..]);
+        let (keyed, slots) = (&self.keyed[..], &self.slots[..]);
         for ((code, &key), &row) in codes.iter_mut().zip(&keys).zip(rows) {
-            let (held, first) = short[slots[self.home(key)] as usize];
-            *code = if held == key { first } else { self.find_further(key, text, row).unwrap_or(absent) };
+            let (held, first) = keyed[slots[self.home(key)] as usize];
+            let is_first =
+                || matches!(&self.values[first as usize], Value::Text(held) if held.as_bytes() == text.bytes(row));
+            *code = if held == key && (!is_long(key) || is_first()) {
+                first
+            } else {
+                self.find_further(key, text, row).unwrap_or(absent)
+            };
         }
     }
 
@@ -228,25 +240,30 @@ impl ValueIndex {
     fn insert(&mut self, value: Value<'static>) -> u32 {
         let code = self.values.len() as u32;
         match &value {
-            Value::Text(text) => match key_of(text.as_bytes()) {
-                LONG => drop(self.long.insert(text.as_bytes().into(), code)),
-                key => self.insert_short(key, code),
-            },
+            Value::Text(text) => {
+                let key = key_of(text.as_bytes());
+                if is_long(key) {
+                    self.long.insert(text.as_bytes().into(), code);
+                }
+                if self.slots[self.slot(key)] == 0 {
+                    self.insert_key(key, code);
+                }
+            }
             other => drop(self.others.insert(other.clone(), code)),
         }
         self.values.push(value);
         code
     }
 
-    fn insert_short(&mut self, key: u128, code: u32) {
-        self.short.push((key, code));
-        let mut first_unplaced = self.short.len() - 1;
+    fn insert_key(&mut self, key: u128, code: u32) {
+        self.keyed.push((key, code));
+        let mut first_unplaced = self.keyed.len() - 1;
         // A collision costs a mispredicted branch on many rows, so small tables are kept sparse.
-        if self.slots.len() < (self.short.len() * 64).min(1 << 14).max(self.short.len() * 4) {
+        if self.slots.len() < (self.keyed.len() * 64).min(1 << 14).max(self.keyed.len() * 4) {
             (self.slots, first_unplaced) = (vec![0; self.slots.len() * 2], 1);
         }
-        for position in first_unplaced..self.short.len() {
-            let slot = self.slot(self.short[position].0);
+        for position in first_unplaced..self.keyed.len() {
+            let slot = self.slot(self.keyed[position].0);
             self.slots[slot] = position as u32;
         }
     }
@@ -268,5 +285,15 @@ mod tests {
         }
         assert!(texts.iter().zip(0..).all(|(text, code)| index.find(&text.as_str().into()) == Some(code)));
         assert_eq!(index.find(&"y".into()), None);
+    }
+
+    #[test]
+    fn long_texts_with_one_ending_stay_apart() {
+        let texts = ["a", "b", "a", "c", "b"].map(|start| format!("{start} and then the same long ending"));
+        let (mut index, mut codes) = (ValueIndex::default(), [0; 5]);
+        let text = Text::Small(texts.to_vec().into());
+        index.add_all(&text, 0..2, &mut codes[..2]);
+        index.find_all(&text, &[0, 1, 2, 3, 4], 9, &mut codes);
+        assert_eq!(codes, [0, 1, 0, 9, 1]);
     }
 }
