@@ -47,7 +47,8 @@ pub(crate) fn with_trainer<T: Send>(
     let source = Source::new(table, target, options)?;
     let n_cells = match (&rules.criterion, rules.pruner) {
         (Criterion::Custom(_), _) => 0,
-        (_, Pruner::Tuned) => source.n_cells().saturating_mul(n_trees * 6),
+        // Up to six trees, whose priced splits cost about twice as much.
+        (_, Pruner::Tuned) => source.n_cells().saturating_mul(n_trees * 12),
         _ => source.n_cells().saturating_mul(n_trees),
     };
     job.run(n_cells.saturating_mul(2), || {
@@ -96,7 +97,8 @@ impl Trainer<'_> {
             Pruner::None if rules.c45_selection => (error_based::collapse(&growth.grow()?), None),
             Pruner::None => (growth.grow()?, None),
             Pruner::ErrorBased(confidence) => {
-                (error_based::prune(&growth, &error_based::collapse(&growth.grow()?), confidence)?, None)
+                let collapsed = error_based::collapse(&growth.grow()?);
+                (error_based::prune(&growth, &collapsed, confidence)?, None)
             }
             Pruner::Priced(alpha) => (cost_complexity::prune(growth.grow()?, alpha), None),
             Pruner::Tuned => tuning::grow_tuned(&growth)?,

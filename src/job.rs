@@ -148,6 +148,15 @@ pub(crate) fn map<I: Send, T: Send>(items: impl IntoIterator<Item = I>, work: im
     items.into_par_iter().with_max_len(1).map(&work).collect()
 }
 
+/// The `item` at each position below `len`. Each is cheap, so only a long list is made in parallel.
+#[inline]
+pub(crate) fn collect<T: Send>(len: usize, item: impl Fn(usize) -> T + Send + Sync) -> Vec<T> {
+    if len < SMALL_WORK || threads() == 1 {
+        return (0..len).map(item).collect();
+    }
+    (0..len).into_par_iter().with_min_len(SMALL_WORK / 4).map(item).collect()
+}
+
 /// As [`map`], and returns the error of the earliest item that fails.
 pub(crate) fn try_map<I: Send, T: Send>(
     items: impl IntoIterator<Item = I>,

@@ -40,6 +40,7 @@ mod score;
 mod table;
 mod tree;
 mod validate;
+mod vectors;
 pub mod write;
 
 pub use atomic_file::AtomicFile;

@@ -65,6 +65,18 @@ def test_options_are_those_of_j48(j48, name, options, flags):
     np.testing.assert_allclose(tree.predict_proba(test), j48(train, test, TARGETS[name], *flags), atol=1e-9)
 
 
+def test_large_nodes_of_numbers_are_those_of_j48(j48):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(42_000, 3)).round(4), columns=["plain", "mostly_zero", "holes"])
+    frame["y"] = (frame.sum(axis=1) + rng.normal(size=len(frame)) > 0).astype(int)
+    frame["mostly_zero"] = frame["mostly_zero"].where(frame["mostly_zero"].abs() > 1, 0)
+    frame["holes"] = frame["holes"].mask(rng.random(len(frame)) < 0.2)
+    train, test = frame[2000:], frame[:2000]
+    tree = id3rs.fit(train, "y", algorithm="c45")
+    assert tree.n_leaves > 20
+    np.testing.assert_allclose(tree.predict_proba(test), j48(train, test, "y"), atol=1e-9)
+
+
 def test_unlike_j48_it_separates_close_numbers(j48):
     frame = pd.DataFrame({"x": [0.0] * 10 + [1e-7] * 10, "y": [0] * 10 + [1] * 10})
     assert j48(frame, frame, "y")[0].tolist() == [0.5, 0.5]

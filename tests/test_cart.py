@@ -121,14 +121,20 @@ def test_subsets_are_the_best_of_all(seed, task):
     assert id3rs.fit({"c": column}, y, algorithm="cart", task=task, max_depth=1).root.gain == pytest.approx(best)
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_tiny_regression_nodes_follow_the_tie_rule(seed):
+@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_shortcuts_at_small_nodes_change_no_split(seed, task):
     # Doubling every weight changes no gain, but turns off every shortcut for rows that count once.
-    frame, _, values = mixed_frame(300, seed)
-    frame["wide"] = np.random.default_rng(seed).integers(0, 2000, 300).astype(str)
-    y, options = values.round(seed % 3), {"algorithm": "cart", "task": "regression"}
-    doubled = id3rs.fit(frame, y, sample_weight=np.full(300, 2), **options)
-    assert id3rs.fit(frame, y, **options).to_text() == doubled.to_text()
+    rng, least = np.random.default_rng(seed), (1, 1, 3, 1, 8)[seed % 5]
+    frame, labels, values = mixed_frame(400, seed, classes=2, holes=0.3 * (seed % 2))
+    frame["wide"] = rng.integers(0, 2000, 400).astype(str)
+    for extra in range(rng.choice([0, 12, 45])):
+        cells = rng.normal(size=400) * rng.choice([1, 5, 1000])
+        frame[f"extra{extra}"] = cells.round().astype(str if rng.random() < 0.3 and cells.max() < 50 else float)
+    y = labels if task == "classification" else values.round(seed % 3) ** (1, 1, 1, 9)[seed % 4]
+    options = {"algorithm": "cart", "task": task}
+    doubled = id3rs.fit(frame, y, sample_weight=np.full(400, 2), min_samples_leaf=2 * least, **options)
+    assert id3rs.fit(frame, y, min_samples_leaf=least, **options).to_text() == doubled.to_text()
 
 
 def test_regression_keeps_small_differences_beside_large_values():

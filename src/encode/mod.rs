@@ -56,6 +56,14 @@ impl Candidate<'_> {
             (code, None) => Cell::Category(code as u32),
         }
     }
+
+    /// `answer` as a function of the row. For many rows, each category is asked about only once.
+    pub(crate) fn by_row<T: Copy>(&self, n_rows: usize, answer: impl Fn(Cell) -> T) -> impl Fn(usize) -> T {
+        let is_tabulated = self.bins.is_none() && n_rows > self.n_known;
+        let cells = (0..self.n_known as u32).map(Cell::Category).chain([Cell::Missing]);
+        let by_code: Vec<T> = cells.take_while(|_| is_tabulated).map(&answer).collect();
+        move |row| by_code.get(self.codes.get(row)).copied().unwrap_or_else(|| answer(self.cell(row)))
+    }
 }
 
 /// An encoded table with its target.
@@ -228,7 +236,7 @@ impl<'a> Dataset<'a> {
 /// Transposes columns of bytes into rows, with room after the last for a vector load.
 fn pack(columns: &[&[u8]], n_rows: usize) -> Vec<u8> {
     let width = columns.len();
-    let mut packed = vec![0; n_rows * width + 16];
+    let mut packed = vec![0; n_rows * width + 32];
     job::map(packed[..n_rows * width].chunks_mut(PACK_ROWS * width.max(1)).enumerate(), |(task, packed)| {
         // Tiles of a few hundred rows keep the writes within the first cache.
         for (tile, packed) in packed.chunks_mut(256 * width).enumerate() {

@@ -12,7 +12,7 @@ const MAX_IMPLIED_CATEGORIES: usize = 3;
 
 /// Whether `column` is the target again: it has the target's name and its values.
 fn is_target(column: &Column<'_>, target: &Column<'_>) -> bool {
-    column.name() == target.name() && (std::ptr::addr_eq(column, target) || column.iter().eq(target.iter()))
+    column.name() == target.name() && column.has_same_cells(target)
 }
 
 /// The features in training order, each with whether it was declared categorical.

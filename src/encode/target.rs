@@ -157,6 +157,11 @@ impl Weights {
         self.of_rows.contains(&0.0).then(|| self.of_rows.iter().map(|&weight| weight > 0.0).collect())
     }
 
+    /// Whether every row counts once or not at all.
+    pub(crate) fn are_all_or_nothing(&self) -> bool {
+        self.of_rows.iter().all(|&weight| weight == 0.0 || weight == 1.0)
+    }
+
     /// The sample weight of `row`.
     #[inline]
     pub(crate) fn of_row(&self, row: usize) -> f64 {

@@ -5,10 +5,11 @@ use std::sync::OnceLock;
 use super::finding::SLACK;
 use super::logs::Logs;
 use super::options::Rules;
-use super::sample::Summary;
+use super::sample::{Count, Sample, Summary};
+use super::screen;
 use super::tally::TableLayout;
 use crate::Job;
-use crate::encode::{Candidate, Dataset};
+use crate::encode::Dataset;
 
 /// C4.5 leaves a column out of the average gain if it has this many categories for each row.
 const MANY_VALUED: f64 = 0.3;
@@ -26,9 +27,7 @@ pub(crate) struct Context<'c> {
     pub(crate) n_classes: usize,
     /// The weight that each branch needs, less rounding.
     pub(crate) min_weight: f64,
-    /// The lanes that small nodes screen, in order: ordered columns with many bins and no missing
-    /// cell. None if there are too few to be worth it.
-    pub(crate) screened: Vec<usize>,
+    pub(super) screening: screen::Plan,
     logs: OnceLock<Logs>,
 }
 
@@ -64,13 +63,8 @@ impl<'c> Context<'c> {
         }
         let (layout, n_classes) = (TableLayout::new(data, rules.counts_all_columns), root.counts.len());
         let min_weight = rules.min_weight_share * root.weight() * (1.0 - 1e-12);
-        let is_screened =
-            |c: &&Candidate<'_>| c.bins.is_some() && !c.has_missing && c.n_known > 24 && min_weight == 0.0;
-        let mut screened: Vec<usize> =
-            candidates.iter().filter(is_screened).filter_map(|candidate| candidate.lane).collect();
-        screened.sort_unstable();
-        screened.truncate(if screened.len() < 4 { 0 } else { usize::MAX });
-        Self { data, rules, job, layout, order, is_averaged, n_classes, min_weight, screened, logs: OnceLock::new() }
+        let screening = screen::Plan::new(data, rules, &order, min_weight);
+        Self { data, rules, job, layout, order, is_averaged, n_classes, min_weight, screening, logs: OnceLock::new() }
     }
 
     #[inline]
@@ -81,6 +75,13 @@ impl<'c> Context<'c> {
     /// The number of classes in the whole table; 1 in regression.
     pub(crate) fn n_outputs(&self) -> usize {
         self.data.schema.n_outputs()
+    }
+
+    /// Whether a node of `n_rows` samples, with the classes of `summary`, should have a count table.
+    #[inline]
+    pub(super) fn wants_table<S: Sample>(&self, n_rows: usize, summary: &Summary) -> bool {
+        let can_screen = summary.spread.is_some() || (S::Count::IS_EXACT && summary.counts.len() == 2);
+        !(can_screen && n_rows <= self.screening.max_rows) && self.layout.pays::<S>(n_rows, S::width(summary))
     }
 
     /// Whether a node at `depth` may be searched for a split.

@@ -183,6 +183,7 @@ impl<I: Impurity, C: Count, A: Sums<C>> Measure for Classes<I, C, A> {
     type Count = C;
     type Sums = A;
     const IS_CONCAVE: bool = I::IS_CONCAVE;
+    const LIKES_WIDE_VECTORS: bool = I::IS_VARIANCE && C::IS_EXACT && !matches!(A::WIDTH, Some(..8));
 
     #[inline(always)]
     fn width(self) -> usize {
@@ -220,10 +221,8 @@ impl<I: Impurity, C: Count, A: Sums<C>> Measure for Classes<I, C, A> {
             return f64::INFINITY;
         }
         if self.n_classes() == 2 {
-            let corner = |moved: usize| {
-                self.gain_of(|class| if class == moved { left[class] + block[class] } else { left[class] }, whole)
-            };
-            return larger(corner(0), corner(1));
+            let (first, second) = ([left[0] + block[0], left[1]], [left[0], left[1] + block[1]]);
+            return larger(self.gain_of(|class| first[class], whole), self.gain_of(|class| second[class], whole));
         }
         let (in_left, in_block, total) = (self.total(left), self.total(block), whole.cell.as_ref());
         let in_all = self.total(total);

@@ -10,6 +10,11 @@ use crate::encode::Bins;
 use crate::table::{for_each_bit, order_key};
 use crate::{Job, Result, job};
 
+/// Up to this many rows are sorted in one go.
+const FEW_ROWS: usize = 100;
+/// A whole column is put in order about this many rows at a time, so that few are copied at once.
+const RUN_ROWS: usize = 8192;
+
 /// A sample with the order key of its number.
 #[derive(Clone, Copy)]
 pub(super) struct Exact<S> {
@@ -29,11 +34,33 @@ pub(crate) struct SortedBin<S> {
 pub(super) struct RowSorter<S> {
     /// An order key, a bin and a position in the node, which sort in that order.
     entries: Vec<u128>,
+    spare: Vec<u128>,
     rows: Vec<Exact<S>>,
 }
 
 fn bin_of(entry: u128) -> usize {
     (entry >> 32) as u32 as usize
+}
+
+/// Completes entries that have a bin and a position. The loop does nothing else, so its cache misses overlap.
+#[inline(always)]
+fn read_keys<S: Sample>(entries: &mut [u128], bins: &Bins<'_>, samples: &[S]) {
+    for entry in entries {
+        *entry |= u128::from(order_key(bins.number(bin_of(*entry), samples[*entry as u32 as usize].row()))) << 64;
+    }
+}
+
+/// Puts `n_items` items in the order of their bins, and returns where each bin ends.
+#[inline(always)]
+fn deal_to_bins(n_items: usize, bin: impl Fn(usize) -> usize, mut place: impl FnMut(usize, usize)) -> [usize; 256] {
+    let (mut next, mut start) = ([0; 256], 0);
+    (0..n_items).for_each(|item| next[bin(item) % 256] += 1);
+    next.iter_mut().for_each(|count| start += std::mem::replace(count, start));
+    for item in 0..n_items {
+        let next = &mut next[bin(item) % 256];
+        place(item, std::mem::replace(next, *next + 1));
+    }
+    next
 }
 
 impl<S: Sample> RowSorter<S> {
@@ -57,11 +84,7 @@ impl<S: Sample> RowSorter<S> {
                     });
                 },
             );
-            // The numbers are read in a loop of their own, so that their cache misses overlap.
-            for entry in entries {
-                *entry |=
-                    u128::from(order_key(bins.number(bin_of(*entry), samples[*entry as u32 as usize].row()))) << 64;
-            }
+            read_keys(entries, bins, samples);
         };
         let entries = &mut self.entries;
         entries.clear();
@@ -75,26 +98,73 @@ impl<S: Sample> RowSorter<S> {
             };
             job::map(samples.chunks(TASK_ROWS).enumerate(), part).into_iter().for_each(|part| entries.extend(part));
         }
-        if entries.len() <= TASK_ROWS / 8 {
+        if entries.len() <= FEW_ROWS {
             entries.sort_unstable();
         } else {
             // Bins are already in order, so dealing rows to them leaves only short sorts.
-            let mut by_bin = vec![Vec::new(); 256];
-            entries.drain(..).for_each(|entry| by_bin[bin_of(entry)].push(entry));
-            job::try_map(by_bin.iter_mut().filter(|bin| bin.len() > 1), |bin| {
-                job.check().map(|()| bin.sort_unstable())
-            })?;
-            by_bin.into_iter().for_each(|bin| entries.extend(bin));
+            self.spare.resize(entries.len(), 0);
+            deal_to_bins(entries.len(), |from| bin_of(entries[from]), |from, to| self.spare[to] = entries[from]);
+            std::mem::swap(entries, &mut self.spare);
+            self.sort_each_bin(job)?;
         }
-        self.rows.clear();
-        self.rows.extend(
-            entries.iter().map(|&entry| Exact { key: (entry >> 64) as u64, sample: samples[entry as u32 as usize] }),
-        );
+        self.fetch(samples);
         Ok(())
     }
 
-    pub(super) fn rows(&self) -> &[Exact<S>] {
-        &self.rows
+    fn sort_each_bin(&mut self, job: &Job<'_>) -> Result<()> {
+        let is_large = self.entries.len() > TASK_ROWS / 8;
+        let by_bin = self.entries.chunk_by_mut(|&a, &b| bin_of(a) == bin_of(b)).filter(|bin| bin.len() > 1);
+        if is_large {
+            return job::try_map(by_bin, |bin| job.check().map(|()| bin.sort_unstable())).map(drop);
+        }
+        by_bin.for_each(<[u128]>::sort_unstable);
+        Ok(())
+    }
+
+    fn fetch(&mut self, samples: &[S]) {
+        let exact = |&entry: &u128| Exact { key: (entry >> 64) as u64, sample: samples[entry as u32 as usize] };
+        self.rows.clear();
+        self.rows.extend(self.entries.iter().map(exact));
+    }
+
+    /// Calls `visit` with runs of the samples whose number is known, in order, and with the first
+    /// row of the next run.
+    pub(super) fn for_each_run(
+        &mut self,
+        view: CodeView<'_>,
+        bins: &Bins<'_>,
+        samples: &[S],
+        job: &Job<'_>,
+        mut visit: impl FnMut(&[Exact<S>], Option<&Exact<S>>),
+    ) -> Result<()> {
+        let n_bins = bins.values.len();
+        if samples.len() <= RUN_ROWS {
+            self.sort(view, bins, samples, &std::array::from_fn(|bin| bin < n_bins), job)?;
+            visit(&self.rows, None);
+            return Ok(());
+        }
+        let codes = job::collect(samples.len(), |position| view.code(samples[position].row()) as u8);
+        let (mut positions, mut start, mut held) = (vec![0; samples.len()], 0, None);
+        let ends = deal_to_bins(codes.len(), |from| codes[from].into(), |from, to| positions[to] = from as u32);
+        while start < ends[n_bins - 1] {
+            job.check()?;
+            // The rows of one number are in order already, so a run may end among them.
+            let mut end = (start + RUN_ROWS).min(ends[n_bins - 1]);
+            let last_bin = ends.partition_point(|&other| other < end);
+            end = if bins.is_mixed(last_bin) { ends[last_bin] } else { end };
+            let entry = |&position: &u32| u128::from(codes[position as usize]) << 32 | u128::from(position);
+            self.entries.clear();
+            self.entries.extend(positions[start..end].iter().map(entry));
+            read_keys(&mut self.entries, bins, samples);
+            self.sort_each_bin(job)?;
+            self.fetch(samples);
+            let (rest, last) = (&self.rows[..end - start - 1], self.rows[end - start - 1]);
+            visit(held.replace(last).as_slice(), self.rows.first());
+            visit(rest, Some(&last));
+            start = end;
+        }
+        visit(held.as_slice(), None);
+        Ok(())
     }
 
     /// The sorted rows of one of the wanted bins.

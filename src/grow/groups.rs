@@ -53,13 +53,19 @@ impl<'d> CodeView<'d> {
         mut visit: impl FnMut(&[S], usize, u64),
     ) {
         for (index, run) in samples.chunks(64).enumerate() {
-            let rows = run.iter().rev().map(S::row);
-            let passed = match self {
+            let mut passed = 0;
+            match self {
                 Self::Bytes { codes, stride } => {
-                    rows.fold(0, |bits, row| 2 * bits + u64::from(test(codes[row * stride].into(), row)))
+                    for row in run.iter().rev().map(S::row) {
+                        passed = 2 * passed + u64::from(test(codes[row * stride].into(), row));
+                    }
                 }
-                Self::Words(codes) => rows.fold(0, |bits, row| 2 * bits + u64::from(test(codes[row] as usize, row))),
-            };
+                Self::Words(codes) => {
+                    for row in run.iter().rev().map(S::row) {
+                        passed = 2 * passed + u64::from(test(codes[row] as usize, row));
+                    }
+                }
+            }
             visit(run, index * 64, passed);
         }
     }

@@ -14,7 +14,7 @@ use super::sample::{Count, Sample, Summary, renumber, renumber_table};
 use super::search::{Scored, Search, Workspace};
 use super::tally::TASK_ROWS;
 use crate::table::order_key;
-use crate::tree::Nodes;
+use crate::tree::{Nodes, Part};
 use crate::{Error, Result, job};
 
 /// The most samples that blending may add at one split.
@@ -132,7 +132,7 @@ impl<'g, S: Sample> Grower<'g, S> {
     #[inline]
     fn search(&mut self, pending: &mut Pending<S>) -> Result<Option<Scored>> {
         let Pending { samples, summary, table, sorted, .. } = pending;
-        if table.is_none() && self.context.layout.pays::<S>(samples.len(), S::width(summary)) {
+        if table.is_none() && self.context.wants_table::<S>(samples.len(), summary) {
             *table = Some(self.count(samples, summary));
         }
         let search =
@@ -186,7 +186,7 @@ impl<'g, S: Sample> Grower<'g, S> {
         let inherits = table.is_some()
             && S::Count::IS_EXACT
             && depth + 1 < context.rules.max_depth
-            && context.layout.pays::<S>(dealt.len(largest), S::width(&parent))
+            && context.wants_table::<S>(dealt.len(largest), &parent)
             && (0..n_branches).filter(|&branch| branch != largest).map(cost).sum::<usize>() < dealt.len(largest);
         self.spare_tables.extend(table.take_if(|_| !inherits));
         let mut made = Vec::new().into_iter();
@@ -239,23 +239,19 @@ impl<'g, S: Sample> Grower<'g, S> {
         }
         if has_heir {
             let heir = &mut pending[first_new];
-            heir.table = table.map(|table| renumber_table::<S>(table, &parent, &heir.summary));
             if heir.summary.counts.len() == parent.counts.len() {
                 heir.sorted = sorted;
+            } else if heir.samples.len() < table_rows {
+                // Counting so few rows again costs less than renumbering their table.
+                self.spare_tables.extend(table.take());
             }
+            heir.table = table.map(|table| renumber_table::<S>(table, &parent, &heir.summary));
         } else {
             self.spare_tables.extend(table);
         }
         self.piles = piles;
         Ok(())
     }
-}
-
-/// The nodes that one task grew, and the nodes among them that other tasks took over.
-#[derive(Default)]
-struct Part {
-    nodes: Nodes,
-    handed_over: hashbrown::HashMap<usize, usize>,
 }
 
 fn grow_depth_first<S: Sample>(context: &Context<'_>, root: Pending<S>) -> Result<Nodes> {
@@ -265,7 +261,7 @@ fn grow_depth_first<S: Sample>(context: &Context<'_>, root: Pending<S>) -> Resul
     };
     let (parts, n_parts) = (Mutex::new(Vec::new()), AtomicUsize::new(1));
     job::spread((0, root), |(number, root): (usize, Pending<S>), hand_over| {
-        let (mut grower, mut handed_over) = (Grower::new(context, &root.summary), hashbrown::HashMap::new());
+        let (mut grower, mut handed_over) = (Grower::new(context, &root.summary), Vec::new());
         let mut pending = vec![Pending { node: 0, ..root }];
         let mut grow = || {
             while let Some(mut next) = pending.pop() {
@@ -275,24 +271,21 @@ fn grow_depth_first<S: Sample>(context: &Context<'_>, root: Pending<S>) -> Resul
                 let others = if is_large { (first_new + 1).min(pending.len()) } else { pending.len() };
                 for child in pending.extract_if(others.., |child| child.samples.len() >= task_rows / 4) {
                     let number = n_parts.fetch_add(1, Relaxed);
-                    handed_over.insert(child.node, number);
+                    handed_over.push((child.node, number));
                     hand_over((number, child));
                 }
             }
             Ok(())
         };
         let result: Result<()> = grow();
-        let part = result.map(|()| Part { nodes: grower.nodes, handed_over });
+        handed_over.sort_unstable();
+        // A clone has no spare room, and the next task reuses the memory that this one grew in.
+        let part = result.map(|()| Part { nodes: grower.nodes.clone(), handed_over });
         parts.lock().expect("no task panics while it holds the lock").push((number, part));
     });
     let mut parts = parts.into_inner().expect("no task panics while it holds the lock");
     parts.sort_unstable_by_key(|(number, _)| *number);
-    let parts = parts.into_iter().map(|(_, part)| part).collect::<Result<Vec<_>>>()?;
-    let resolve = |part: usize, node: usize| match parts[part].nodes.children(node).is_empty() {
-        true => parts[part].handed_over.get(&node).map(|&other| (other, 0)),
-        false => Some((part, node)),
-    };
-    Ok(Nodes::assemble(&parts.iter().map(|part| &part.nodes).collect::<Vec<_>>(), resolve))
+    Ok(Nodes::assemble(&parts.into_iter().map(|(_, part)| part).collect::<Result<Vec<_>>>()?))
 }
 
 /// Takes the split with the largest total gain next, for as long as one fits in `max_leaves`.

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::context::Context;
 use super::groups::CodeView;
-use super::sample::{Measured, Sample, Summary};
+use super::sample::{Sample, Summary};
 use crate::Missing;
 use crate::encode::Candidate;
 
@@ -32,11 +32,11 @@ enum Verdict {
 }
 
 impl Ideal {
-    pub(super) fn of(samples: &[Measured], summary: &Summary) -> Option<Self> {
+    pub(super) fn of(samples: &[impl Sample], summary: &Summary) -> Option<Self> {
         let (center, total) = (summary.center(), summary.weight());
         let mean = summary.spread.filter(|_| (1..=MAX_ROWS).contains(&samples.len()))?.residue / total;
         let mut sorted: SmallVec<[(f64, f64); MAX_ROWS]> =
-            samples.iter().map(|sample| (sample.value, sample.weight)).collect();
+            samples.iter().map(|sample| (sample.value(), sample.weight())).collect();
         sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
         let (mut weight, mut excess, mut best, mut runner_up, mut highest_low) = (0.0, 0.0, 0.0, 0.0, 0.0);
         for pair in sorted.windows(2) {
@@ -49,9 +49,9 @@ impl Ideal {
             }
         }
         // A row of almost no weight could change sides and keep the gain.
-        let is_alone =
-            runner_up < best * (1.0 - 1e-6) && samples.iter().all(|sample| sample.weight == 1.0 && sample.size == 1.0);
-        let low_side = samples.iter().rev().fold(0, |bits, sample| 2 * bits + u32::from(sample.value <= highest_low));
+        let is_alone = runner_up < best * (1.0 - 1e-6)
+            && samples.iter().all(|sample| sample.weight() == 1.0 && sample.size() == 1.0);
+        let low_side = samples.iter().rev().fold(0, |bits, sample| 2 * bits + u32::from(sample.value() <= highest_low));
         Some(Self { gain: best, low_side: is_alone.then_some(low_side) })
     }
 

@@ -290,7 +290,7 @@ fn choose(context: &Context<'_>, counted: &NodeCounts, depth: usize) -> Result<O
     if summary.spread.is_some() {
         // No bin is opened here, so its rows rise or fall as one.
         table = cells.flat_map(|cell| [cell[0], cell[1], cell[1].max(0.0), cell[3]]).collect();
-        (width, scored) = (4, search::<Measured>(context, summary, &table)?);
+        (width, scored) = (4, search::<Measured<Weight>>(context, summary, &table)?);
     } else {
         let kept: Vec<usize> =
             summary.counts.iter().map(|&(class, _)| class as usize).chain([context.n_outputs()]).collect();

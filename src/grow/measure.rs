@@ -44,6 +44,8 @@ pub(crate) trait Measure: Copy {
     type Sums: Sums<Self::Count>;
     /// Whether bounds hold: the impurity is concave, and zero for a pure node.
     const IS_CONCAVE: bool = true;
+    /// Whether the search gains enough from wider vectors to be compiled twice.
+    const LIKES_WIDE_VECTORS: bool = false;
 
     fn width(self) -> usize;
     fn size(self, cell: &[Self::Count]) -> f64;

@@ -30,13 +30,13 @@ pub use self::levels::{Counts, Request};
 pub(crate) use self::logs::{entropy, gini};
 pub use self::options::{Algorithm, Alpha, ClassWeight, Criterion, Impurity, Options, Pruning, Task};
 pub(crate) use self::options::{Pruner, Rules};
-use self::sample::{Measured, Plain, renumber};
+use self::sample::{Measured, Once, Plain, Weight, renumber};
 pub(crate) use self::sample::{Sample, Summary, Weighted};
-pub(crate) use self::search::{Question, Scored};
+pub(crate) use self::search::Scored;
 use self::search::{Search, Workspace};
 use crate::encode::{Dataset, Target};
 use crate::tree::Nodes;
-use crate::{Job, Missing, Result};
+use crate::{Job, Missing, Result, job};
 
 /// Some rows of a dataset: all of them, a fold, or those that reach a node.
 #[derive(Clone, Debug, Default)]
@@ -50,7 +50,7 @@ pub(crate) struct Rows {
 impl Rows {
     /// Every row that has some weight.
     pub(crate) fn all(data: &Dataset<'_>) -> Self {
-        let mut positions = Vec::from_iter(0..data.n_rows as u32);
+        let mut positions = job::collect(data.n_rows, |row| row as u32);
         if !data.weights.of_rows.is_empty() {
             positions.retain(|&row| data.weights.of_row(row as usize) > 0.0);
         }
@@ -66,16 +66,20 @@ impl Rows {
         }
     }
 
+    /// The position, size and sample weight of the row at `index`.
+    #[inline]
+    fn get(&self, data: &Dataset<'_>, index: usize) -> (usize, f64, f64) {
+        let row = self.positions[index] as usize;
+        let (copies, weight) = (data.weights.copies(row), data.weights.of_row(row));
+        match self.sizes.get(index) {
+            Some(&size) => (row, size, if data.weights.are_copies { size } else { weight * size }),
+            None => (row, copies, weight),
+        }
+    }
+
     /// Each row's position, size and sample weight.
     pub(crate) fn iter<'r>(&'r self, data: &'r Dataset<'_>) -> impl Iterator<Item = (usize, f64, f64)> + Clone + 'r {
-        (0..self.positions.len()).map(|index| {
-            let row = self.positions[index];
-            let (copies, weight) = (data.weights.copies(row as usize), data.weights.of_row(row as usize));
-            match self.sizes.get(index) {
-                Some(&size) => (row as usize, size, if data.weights.are_copies { size } else { weight * size }),
-                None => (row as usize, copies, weight),
-            }
-        })
+        (0..self.positions.len()).map(|index| self.get(data, index))
     }
 }
 
@@ -119,12 +123,11 @@ impl Growth<'_> {
     /// The rows as weighted samples, with their classes numbered among all classes.
     pub(crate) fn weighted_samples(&self) -> Vec<Weighted> {
         let Target::Classes(codes) = &self.data.target else { return Vec::new() };
-        let sample = |(row, size, weight): (usize, f64, f64)| {
-            let class = codes.get(row);
-            Weighted { row: row as u32, class: class as u32, weight: weight * self.class_factor(row), size }
-        };
-        let mut samples = Vec::with_capacity(self.rows.positions.len());
-        samples.extend(self.rows.iter(self.data).map(sample).filter(|sample| sample.weight > 0.0));
+        let mut samples = job::collect(self.rows.positions.len(), |index| {
+            let (row, size, weight) = self.rows.get(self.data, index);
+            Weighted { row: row as u32, class: codes.get(row) as u32, weight: weight * self.class_factor(row), size }
+        });
+        samples.retain(|sample| sample.weight > 0.0);
         samples
     }
 
@@ -140,24 +143,22 @@ impl Growth<'_> {
     fn dispatch<W: OnSamples>(&self, work: W) -> Result<W::Output> {
         let Self { data, rules, rows, .. } = *self;
         let blends = rules.missing == Missing::Blend && data.candidates.iter().any(|candidate| candidate.has_missing);
-        let counts_once = self.class_factors.is_empty()
-            && rows.sizes.is_empty()
-            && data.weights.of_rows.iter().all(|&w| w == 0.0 || w == 1.0);
+        let counts_once = self.class_factors.is_empty() && rows.sizes.is_empty() && data.weights.are_all_or_nothing();
         match &data.target {
+            Target::Values(values) if counts_once && !blends => {
+                let sample = |row: u32| Measured { row, value: values[row as usize], amount: Once };
+                self.start(job::collect(rows.positions.len(), |index| sample(rows.positions[index])), work)
+            }
             Target::Values(values) => {
-                let sample = |(row, size, weight): (usize, f64, f64)| Measured {
-                    row: row as u32,
-                    value: values[row],
-                    weight,
-                    size,
+                let sample = |index: usize| {
+                    let (row, size, weight) = rows.get(data, index);
+                    Measured { row: row as u32, value: values[row], amount: Weight { weight, size } }
                 };
-                self.start(rows.iter(data).map(sample).collect(), work)
+                self.start(job::collect(rows.positions.len(), sample), work)
             }
             Target::Classes(codes) if counts_once && !blends && !matches!(rules.criterion, Criterion::Custom(_)) => {
-                self.start(
-                    rows.positions.iter().map(|&row| Plain { row, class: codes.get(row as usize) as u32 }).collect(),
-                    work,
-                )
+                let sample = |row: u32| Plain { row, class: codes.get(row as usize) as u32 };
+                self.start(job::collect(rows.positions.len(), |index| sample(rows.positions[index])), work)
             }
             Target::Classes(_) => self.start(self.weighted_samples(), work),
         }

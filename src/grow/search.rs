@@ -21,12 +21,15 @@ use super::tally::{TASK_ROWS, sorting_pays};
 use super::thresholds::Opener;
 use super::variance::Variance;
 use crate::tree::{Split, Test};
+use crate::vectors::widely;
 use crate::{Criterion, Result, Scale, Side, job};
 
 /// Gains within this of each other, for each unit of weight (and of variance), are tied.
 const TIE: f64 = 1e-12;
 /// C4.5 compares the ratios of columns whose gain is at most this far below the average.
 const BELOW_AVERAGE: f64 = 1e-3;
+/// Up to this many rows, many columns tie, and only knowing the ideal split ends a search early.
+const MAX_TIED_ROWS: usize = 8;
 /// The most tasks into which a large node's columns are divided.
 const COLUMN_TASKS: usize = 64;
 
@@ -74,23 +77,6 @@ impl Scored {
             Question::Multiway { codes } => Test::Multiway { codes },
         };
         Split { feature: self.feature, test, gain: self.gain, price: self.price }
-    }
-}
-
-/// The test of a finished node. It has no bins, so it can be asked but not used to deal samples.
-impl From<Split<'_>> for Scored {
-    fn from(Split { feature, test, gain, price }: Split<'_>) -> Self {
-        let question = match test {
-            Test::Threshold { threshold, missing } => {
-                Question::Threshold { threshold, missing, low_bin: usize::MAX, is_inside: false }
-            }
-            Test::Known => Question::Known,
-            Test::Subset { left, right } => {
-                Question::Subset { codes: [left, right].concat().into(), n_left: left.len() }
-            }
-            Test::Multiway { codes } => Question::Multiway { codes: codes.into() },
-        };
-        Self { feature, question, gain, price, ratio: 0.0 }
     }
 }
 
@@ -235,34 +221,41 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
     /// Scores `columns` from their cells, and returns the priced gain needed to tie with the best.
     #[inline(never)]
     fn scan(&self, columns: &[usize], space: &mut Workspace<S>) -> Result<f64> {
+        if M::LIKES_WIDE_VECTORS {
+            return widely(
+                #[inline(always)]
+                || self.scan_inline(columns, space),
+            );
+        }
+        self.scan_inline(columns, space)
+    }
+
+    #[inline(always)]
+    fn scan_inline(&self, columns: &[usize], space: &mut Workspace<S>) -> Result<f64> {
         let Search { context, samples, summary, table, .. } = *self.search;
         let Workspace { grouper, screen, sorter, opener, findings } = space;
         let width = self.measure.width();
         // Columns come in the order that settles ties, so none after a perfect split can win.
-        let ideal = S::ideal(samples, summary);
+        let is_screen_enough = (MAX_TIED_ROWS + 1..=context.screening.max_rows).contains(&samples.len());
+        let ideal = if is_screen_enough { None } else { S::ideal(samples, summary) };
         let ceiling = ideal.map_or_else(|| self.measure.impurity(&self.node), |ideal| ideal.gain);
         let perfect = if M::IS_CONCAVE { ceiling - 2.5 * self.tolerance } else { f64::INFINITY };
         let mut floor = f64::NEG_INFINITY;
         findings.clear();
         let sees_all = self.is_by_gain() && columns.len() == context.order.len();
         let shortlist = ideal.filter(|_| sees_all).and_then(|ideal| ideal.shortlist(context, samples));
-        // The screen runs when its first column comes up: an earlier one may be perfect.
-        let (mut to_screen, mut screening) =
-            (self.measure.per_squared_error().filter(|_| sees_all && shortlist.is_none()), None);
+        let per_squared_error = (self.measure.per_squared_error().filter(|_| sees_all && shortlist.is_none()))
+            .filter(|_| screen.run(&context.screening, context.data, context.rules.min_leaf, samples));
+        // A price could take the lead from the column that reaches the most.
+        if let Some(factor) = per_squared_error.filter(|_| self.bit == 0.0) {
+            floor = factor * screen.reached - 4.0 * self.tolerance;
+        }
         for &position in shortlist.as_deref().unwrap_or(columns) {
+            if per_squared_error.is_some_and(|factor| factor * screen.ceilings[position] < floor) {
+                continue;
+            }
             context.job.check()?;
             let (candidate, n_found) = (&context.data.candidates[position], findings.list.len());
-            if let Some(factor) = to_screen.take_if(|_| candidate.bins.is_some()) {
-                screening = screen.run(context, samples).then_some(factor);
-            }
-            if let Some(factor) = screening {
-                // A price could take the lead from the column that reaches the most.
-                let reached =
-                    if self.bit > 0.0 { floor } else { floor.max(factor * screen.reached - 4.0 * self.tolerance) };
-                if factor * screen.ceiling(candidate.lane) < reached {
-                    continue;
-                }
-            }
             let tabled = table.zip(context.layout.starts[position]);
             // C4.5 counts the cuts, so it needs every distinct number. And with many classes, a
             // cell for each bin can cost more than sorting the rows.

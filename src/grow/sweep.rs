@@ -48,20 +48,28 @@ impl<M: Measure> Sweep<'_, M> {
                 left,
                 cells,
                 0,
+                #[inline(always)]
                 |left, cells, first, listener| self.step(left, cells, first, listener),
                 listener,
             );
         } else {
-            let inner = |left: &mut M::Sums, cells: &[M::Count], first: usize, listener: &mut _| {
-                self.leap::<4, _>(
-                    left,
-                    cells,
-                    first,
-                    |left, cells, first, listener| self.step(left, cells, first, listener),
-                    listener,
-                );
-            };
-            self.leap::<16, _>(left, cells, 0, inner, listener);
+            self.leap::<16, _>(
+                left,
+                cells,
+                0,
+                #[inline(always)]
+                |left, cells, first, listener| {
+                    self.leap::<4, _>(
+                        left,
+                        cells,
+                        first,
+                        #[inline(always)]
+                        |left, cells, first, listener| self.step(left, cells, first, listener),
+                        listener,
+                    );
+                },
+                listener,
+            );
         }
     }
 
@@ -118,8 +126,10 @@ impl<M: Measure> Sweep<'_, M> {
     #[inline(always)]
     pub(super) fn gain(&self, left: &[M::Count]) -> Option<f64> {
         let is_heavy = |weight: f64| weight.min(self.whole.weight - weight) >= self.min_weight;
-        (self.allows(self.measure.size(left)) && (self.min_weight == 0.0 || is_heavy(self.measure.weight(left))))
-            .then(|| self.measure.gain(left, self.whole))
+        if !self.allows(self.measure.size(left)) || (self.min_weight > 0.0 && !is_heavy(self.measure.weight(left))) {
+            return None;
+        }
+        Some(self.measure.gain(left, self.whole))
     }
 
     /// Whether both sides are large enough when the left has this size.

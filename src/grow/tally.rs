@@ -8,6 +8,7 @@ use super::groups::{CodeView, for_each_coded};
 use super::sample::{Count, Sample, Summary};
 use crate::encode::{Codes, Dataset};
 use crate::job;
+use crate::vectors::widely;
 
 /// Rows in one task. It is fixed, so that float sums have one order at any thread count.
 pub(super) const TASK_ROWS: usize = 1 << 15;
@@ -85,8 +86,10 @@ impl TableLayout {
         mut table: Vec<S::Count>,
     ) -> Vec<S::Count> {
         let width = S::width(summary);
+        // Whole counts add in any order, so even a modest data set's root may be divided.
+        let usual = if S::Count::IS_EXACT { (data.n_rows / 3).clamp(TASK_ROWS / 8, TASK_ROWS) } else { TASK_ROWS };
         // Each task fills a table of its own, so it must have enough rows to pay for that.
-        let task_rows = (TASK_ROWS * 20 / self.n_columns.clamp(20, 400)).max(8 * self.rows_per_table(width));
+        let task_rows = (usual * 20 / self.n_columns.clamp(20, 400)).max(8 * self.rows_per_table(width));
         if samples.len() > task_rows {
             let (early, late) = samples.split_at(samples.len() / 2);
             let (mut table, other) =
@@ -112,18 +115,28 @@ impl TableLayout {
         match width {
             2 => self.update_lanes::<S, REMOVES>(data, samples, 2, center, table),
             3 => self.update_lanes::<S, REMOVES>(data, samples, 3, center, table),
+            // A regression cell is one wide vector.
+            4 if !S::Count::IS_EXACT => widely(
+                #[inline(always)]
+                || self.update_lanes::<S, REMOVES>(data, samples, 4, center, table),
+            ),
             _ => self.update_lanes::<S, REMOVES>(data, samples, width, center, table),
         }
         for (candidate, start) in data.candidates.iter().zip(&self.starts).filter(|_| self.n_columns > data.n_lanes) {
             let (Codes::Wide(codes), Some(start)) = (&candidate.codes, start) else { continue };
             let mut gathered = Vec::new();
             for samples in samples.chunks(1024) {
-                for_each_coded(samples, CodeView::Words(codes).gather(samples, &mut gathered), |sample, code| {
-                    let cell = &mut table[(start + code) * width..][..width];
-                    sample.contribute(width, center, |position, amount| {
-                        change::<_, REMOVES>(&mut cell[position], amount)
-                    });
-                });
+                for_each_coded(
+                    samples,
+                    CodeView::Words(codes).gather(samples, &mut gathered),
+                    #[inline(always)]
+                    |sample, code| {
+                        let cell = &mut table[(start + code) * width..][..width];
+                        sample.contribute(width, center, |position, amount| {
+                            change::<_, REMOVES>(&mut cell[position], amount)
+                        });
+                    },
+                );
             }
         }
     }
@@ -182,12 +195,17 @@ impl TableLayout {
             };
             let mut add = |sample: &S, start: u32, code: u8| {
                 let cell = (start as usize + usize::from(code)) * width;
-                sample.contribute(width, center, |position, amount| {
-                    // SAFETY: this layout was made from `data`, whose codes are all below their
-                    // column's `n_codes` and lie in memory that it owns. So the cell is one of
-                    // `n_cells`, and `check` showed that the position is below `width`.
-                    change::<_, REMOVES>(unsafe { table.get_unchecked_mut(cell + position) }, amount);
-                });
+                sample.contribute(
+                    width,
+                    center,
+                    #[inline(always)]
+                    |position, amount| {
+                        // SAFETY: this layout was made from `data`, whose codes are all below their
+                        // column's `n_codes` and lie in memory that it owns. So the cell is one of
+                        // `n_cells`, and `check` showed that the position is below `width`.
+                        change::<_, REMOVES>(unsafe { table.get_unchecked_mut(cell + position) }, amount);
+                    },
+                );
             };
             let check = |sample: &S| sample.contribute(width, center, |position, _| assert!(position < width));
             let (fours, rest) = samples.as_chunks::<4>();

@@ -31,6 +31,16 @@ pub(super) struct Opener<S: Sample> {
     pub(super) kept: Vec<SortedBin<S>>,
 }
 
+/// Some of a column's rows, sorted.
+struct Run<'r, S> {
+    candidate: &'r Candidate<'r>,
+    rows: &'r [Exact<S>],
+    /// The row that follows them, if the sweep goes on.
+    next: Option<&'r Exact<S>>,
+    /// Whether to score the cut after the sweep's last row. After a bin's, it was scored already.
+    to_the_end: bool,
+}
+
 /// The best threshold so far on one column.
 struct Best<M> {
     measure: M,
@@ -166,42 +176,37 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         if whole.size < 2.0 * sweep.min_size {
             return Ok(());
         }
-        if by_rows {
-            let mut wanted = [false; 256];
-            wanted[..candidate.n_known].fill(true);
-            self.sort_rows(candidate, bins, &wanted, &mut opener.sorter)?;
-        }
-        let single_row = if context.rules.missing == Missing::Blend { 0.0 } else { 1.0 };
-        let mut n_cuts = 0;
-        for side in [Side::Right, Side::Left].into_iter().take(n_sides) {
-            let (mut left, missing) = (measure.zeros(), parted.routed.map(|_| side));
+        let left_of = |side: Side| {
+            let mut left = measure.zeros();
             if let (Side::Left, Some(cell)) = (side, parted.routed) {
                 add(measure, &mut left, cell);
             }
-            if by_rows {
-                if context.rules.c45_selection {
-                    n_cuts += self.count_row_cuts(&sweep, left.as_ref(), opener.sorter.rows());
+            (left, parted.routed.map(|_| side))
+        };
+        let (sides, mut n_cuts) = (&[Side::Right, Side::Left][..n_sides], 0);
+        if by_rows {
+            let mut lefts: SmallVec<[_; 2]> = sides.iter().copied().map(left_of).collect();
+            let view = CodeView::new(context.data, candidate, self.search.samples.len());
+            opener.sorter.for_each_run(view, bins, self.search.samples, context.job, |rows, next| {
+                for (left, missing) in &mut lefts {
+                    if context.rules.c45_selection {
+                        n_cuts += self.count_row_cuts(&sweep, left.as_ref(), rows, next);
+                    }
+                    let run = Run { candidate, rows, next, to_the_end: true };
+                    self.sweep_rows(&sweep, left, run, *missing, &mut best);
                 }
-                self.sweep_rows(&sweep, left, opener.sorter.rows(), candidate, true, missing, &mut best);
-                continue;
+            })?;
+        } else {
+            let single_row = if context.rules.missing == Missing::Blend { 0.0 } else { 1.0 };
+            for &side in sides {
+                let (mut left, missing) = left_of(side);
+                if context.rules.c45_selection {
+                    n_cuts += sweep.count_cuts(left.as_ref(), known.cells);
+                }
+                let (best, margin) = (&mut best, self.margin(floor));
+                let mut listener = OverBins { best, groups: known, bins, missing, whole, single_row, margin, findings };
+                sweep.run(&mut left, known.cells, &mut listener);
             }
-            if context.rules.c45_selection {
-                n_cuts += sweep.count_cuts(left.as_ref(), known.cells);
-            }
-            sweep.run(
-                &mut left,
-                known.cells,
-                &mut OverBins {
-                    best: &mut best,
-                    groups: known,
-                    bins,
-                    missing,
-                    whole,
-                    single_row,
-                    margin: self.margin(floor),
-                    findings,
-                },
-            );
         }
         if context.rules.c45_selection {
             price = libm::log2(n_cuts.max(1) as f64) * measure.bit(&self.node);
@@ -248,8 +253,10 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         if survivors.iter().any(|&entry| inherited(open[entry].bin).is_none()) {
             let near = reaching(floor * self.margin(floor));
             near.iter().for_each(|&entry| wanted[open[entry].bin] = inherited(open[entry].bin).is_none());
-            self.sort_rows(candidate, bins, &wanted, &mut opener.sorter)?;
-            if self.search.samples.len() >= KEEPING_ROWS {
+            let (context, samples) = (self.search.context, self.search.samples);
+            let view = CodeView::new(context.data, candidate, samples.len());
+            opener.sorter.sort(view, bins, samples, &wanted, context.job)?;
+            if samples.len() >= KEEPING_ROWS {
                 let sorted = |bin: usize| SortedBin { candidate: position, bin, rows: opener.sorter.bin(bin).to_vec() };
                 opener.kept.extend((0..wanted.len()).filter(|&bin| wanted[bin]).map(sorted));
             }
@@ -270,7 +277,8 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         for entry in survivors {
             let OpenBin { bin, bound, missing } = open[entry];
             if bound >= best.floor {
-                self.sweep_rows(&sweep, cell(2 * entry), rows(bin), candidate, false, missing, &mut best);
+                let run = Run { candidate, rows: rows(bin), next: None, to_the_end: false };
+                self.sweep_rows(&sweep, &mut cell(2 * entry), run, missing, &mut best);
             }
         }
         if best.left_weight > 0.0 {
@@ -283,17 +291,6 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         Ok(())
     }
 
-    fn sort_rows(
-        &self,
-        candidate: &Candidate<'_>,
-        bins: &Bins<'_>,
-        wanted: &[bool; 256],
-        sorter: &mut RowSorter<S>,
-    ) -> Result<()> {
-        let (context, samples) = (self.search.context, self.search.samples);
-        sorter.sort(CodeView::new(context.data, candidate, samples.len()), bins, samples, wanted, context.job)
-    }
-
     #[inline(always)]
     fn add_rows(&self, sum: &mut M::Sums, rows: &[Exact<S>]) {
         let (width, center) = (self.measure.width(), self.search.summary.center());
@@ -301,26 +298,29 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
     }
 
     /// The number of cuts after some number of `rows` that leave both sides large enough.
-    fn count_row_cuts(&self, sweep: &Sweep<'_, M>, left: &[M::Count], rows: &[Exact<S>]) -> usize {
+    fn count_row_cuts(
+        &self,
+        sweep: &Sweep<'_, M>,
+        left: &[M::Count],
+        rows: &[Exact<S>],
+        next: Option<&Exact<S>>,
+    ) -> usize {
         let (mut left_size, mut n_cuts) = (self.measure.size(left), 0);
         for (position, row) in rows.iter().enumerate() {
             left_size += row.sample.size();
-            n_cuts +=
-                usize::from(sweep.allows(left_size) & rows.get(position + 1).is_none_or(|next| next.key != row.key));
+            n_cuts += usize::from(
+                sweep.allows(left_size) & rows.get(position + 1).or(next).is_none_or(|next| next.key != row.key),
+            );
         }
         n_cuts
     }
 
-    /// Scores the cuts between the distinct numbers of sorted rows and, if `to_the_end`, after the
-    /// last. Otherwise the rows are one bin, and that cut was scored already.
-    #[expect(clippy::too_many_arguments, reason = "each is one part of a sweep's state")]
+    /// Moves sorted rows to the `left`, and scores the cuts between their distinct numbers.
     fn sweep_rows(
         &self,
         sweep: &Sweep<'_, M>,
-        mut left: M::Sums,
-        rows: &[Exact<S>],
-        candidate: &Candidate<'_>,
-        to_the_end: bool,
+        left: &mut M::Sums,
+        Run { candidate, rows, next, to_the_end }: Run<'_, S>,
         missing: Option<Side>,
         best: &mut Best<M>,
     ) {
@@ -328,7 +328,7 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         let place =
             |row: &Exact<S>| Place { bin: candidate.codes.get(row.sample.row()), number: from_order_key(row.key) };
         let offer = |position: usize, left: &M::Sums, best: &mut Best<M>| {
-            let (row, next) = (&rows[position], rows.get(position + 1));
+            let (row, next) = (&rows[position], rows.get(position + 1).or(next));
             if next.map_or(to_the_end, |next| next.key != row.key)
                 && let Some(gain) = sweep.gain(left.as_ref()).filter(|&gain| gain >= best.floor)
             {
@@ -339,7 +339,7 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             let mut running = Running::new(measure, left.as_ref(), sweep.whole);
             for (position, row) in rows.iter().enumerate() {
                 if running.shift(&row.sample, left.as_mut()) >= best.floor {
-                    offer(position, &left, best);
+                    offer(position, left, best);
                 }
             }
             return;
@@ -349,13 +349,13 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
                 sum.as_mut().fill(M::Count::default());
                 self.add_rows(&mut sum, block);
                 if measure.bound(left.as_ref(), sum.as_ref(), sweep.whole) < best.floor {
-                    add(measure, &mut left, sum.as_ref());
+                    add(measure, left, sum.as_ref());
                     continue;
                 }
             }
             for (position, row) in (index * BLOCK..).zip(block) {
-                self.add_rows(&mut left, std::slice::from_ref(row));
-                offer(position, &left, best);
+                self.add_rows(left, std::slice::from_ref(row));
+                offer(position, left, best);
             }
         }
     }

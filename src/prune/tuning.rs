@@ -4,6 +4,9 @@
 //! every price of a leaf and every strength of smoothing together. The loss is the Brier score,
 //! or the squared error: both reward honest probabilities and not only right labels.
 
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
 use super::cost_complexity::breaking_prices;
 use crate::encode::Target;
 use crate::grow::{Growth, Rows};
@@ -14,6 +17,8 @@ use crate::{Result, job};
 const FOLDS: usize = 5;
 /// Folds are grown until they have held back this many rows, which are enough to choose by.
 const ENOUGH_ROWS: usize = 8000;
+/// Held-back rows are followed on another thread from a node with this many training rows.
+const MIN_TASK_ROWS: f64 = 2000.0;
 /// Strengths of smoothing: the evidence at which a node's estimate is half its parent's.
 const STRENGTHS: [f64; 9] = [0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0];
 /// Prices rise by a quarter of a doubling, from 2^-48 units.
@@ -79,7 +84,7 @@ pub(crate) struct Curves {
     unit: f64,
     /// The loss of a single leaf, then the change from the splits that break at each price.
     root: Losses,
-    changes: Vec<Losses>,
+    changes: BTreeMap<usize, Losses>,
     weight: f64,
 }
 
@@ -87,12 +92,12 @@ impl Curves {
     /// `unit` is a gain of ordinary size: a bit for classes, and about the variance for values.
     pub(crate) fn new(unit: f64, is_auto: bool) -> Self {
         let unit = if unit > 0.0 { unit } else { 1.0 };
-        Self { is_auto, unit, root: Losses::default(), changes: vec![Losses::default(); N_PRICES], weight: 0.0 }
+        Self { is_auto, unit, root: Losses::default(), changes: BTreeMap::new(), weight: 0.0 }
     }
 
     fn merge(&mut self, other: &Self) {
         self.root.add(&other.root, 1.0);
-        self.changes.iter_mut().zip(&other.changes).for_each(|(sum, change)| sum.add(change, 1.0));
+        other.changes.iter().for_each(|(&step, change)| self.changes.entry(step).or_default().add(change, 1.0));
         self.weight += other.weight;
     }
 
@@ -129,51 +134,71 @@ impl Curves {
 
     /// Adds one fold's tree. `rows` stands for the held-back rows at the root; `describe` sums
     /// them at a node, and `deal` divides them into those that stop and those of each child.
-    pub(crate) fn add_fold<R>(
+    pub(crate) fn add_fold<R: Send>(
         &mut self,
         nodes: &Nodes,
         width: usize,
         rows: R,
-        describe: impl Fn(usize, &R) -> HeldBack,
-        deal: impl Fn(usize, R) -> Result<(Option<R>, Vec<Option<R>>)>,
+        describe: impl Fn(usize, &R) -> HeldBack + Sync,
+        deal: impl Fn(usize, R) -> Result<(Option<R>, Vec<Option<R>>)> + Sync,
     ) -> Result<()> {
         let (steps, strengths) = (self.steps(nodes), self.strengths());
         let held = describe(0, &rows);
         self.weight += if nodes.estimates.is_empty() { held.iter().sum() } else { held[0] };
-        // Each entry has a node, its rows, and its parent's estimates and step.
-        let mut pending = vec![(0, rows, std::rc::Rc::new(vec![0.0; strengths.len() * width]), None::<usize>)];
-        while let Some((node, rows, inherited, parent_step)) = pending.pop() {
-            let mut estimates = vec![0.0; inherited.len()];
-            for ((out, parent), &strength) in
-                estimates.chunks_exact_mut(width).zip(inherited.chunks_exact(width)).zip(strengths)
-            {
-                smooth(nodes, node, strength, parent, out);
-            }
-            let as_leaf = Self::losses(nodes, node, &describe(node, &rows), &estimates, width);
-            parent_step.map_or(&mut self.root, |step| &mut self.changes[step]).add(&as_leaf, 1.0);
-            let Some(step) = steps[node] else { continue };
-            self.changes[step].add(&as_leaf, -1.0);
-            let (stopped, dealt) = deal(node, rows)?;
-            if let Some(stopped) = stopped {
-                self.changes[step].add(&Self::losses(nodes, node, &describe(node, &stopped), &estimates, width), 1.0);
-            }
-            let estimates = std::rc::Rc::new(estimates);
-            pending.extend(
-                nodes
-                    .children(node)
-                    .zip(dealt)
-                    .filter_map(|(child, rows)| Some((child, rows?, estimates.clone(), Some(step)))),
-            );
-        }
-        Ok(())
+        // A visit has a node, its rows, and its parent's estimates and step.
+        let root = (0, rows, Arc::new(vec![0.0; strengths.len() * width]), None::<usize>);
+        // Tasks depend on the tree alone and are merged in order, so that sums have one order.
+        let (task_rows, parts) = ((nodes.rows(0) / 256.0).max(MIN_TASK_ROWS), Mutex::new(BTreeMap::new()));
+        job::spread(root, |first, hand_over| {
+            let (number, mut pending, mut part) = (first.0, vec![first], Self::new(self.unit, self.is_auto));
+            let mut visit_all = || {
+                while let Some((node, rows, inherited, parent_step)) = pending.pop() {
+                    let mut estimates = vec![0.0; inherited.len()];
+                    for ((out, parent), &strength) in
+                        estimates.chunks_exact_mut(width).zip(inherited.chunks_exact(width)).zip(strengths)
+                    {
+                        smooth(nodes, node, strength, parent, out);
+                    }
+                    let losses = |rows: &R| Self::losses(nodes, node, &describe(node, rows), &estimates, width);
+                    let as_leaf = losses(&rows);
+                    parent_step.map_or(&mut part.root, |step| part.changes.entry(step).or_default()).add(&as_leaf, 1.0);
+                    let Some(step) = steps[node] else { continue };
+                    let (change, (stopped, dealt)) = (part.changes.entry(step).or_default(), deal(node, rows)?);
+                    change.add(&as_leaf, -1.0);
+                    stopped.iter().for_each(|stopped| change.add(&losses(stopped), 1.0));
+                    let estimates = Arc::new(estimates);
+                    for (child, rows) in nodes.children(node).zip(dealt) {
+                        let Some(visit) = rows.map(|rows| (child, rows, estimates.clone(), Some(step))) else {
+                            continue;
+                        };
+                        if (task_rows..=nodes.rows(node) / 2.0).contains(&nodes.rows(child)) {
+                            hand_over(visit);
+                        } else {
+                            pending.push(visit);
+                        }
+                    }
+                }
+                Ok(())
+            };
+            let result: Result<()> = visit_all();
+            parts.lock().expect("no task panics while it holds the lock").insert(number, result.map(|()| part));
+        });
+        let parts = parts.into_inner().expect("no task panics while it holds the lock");
+        parts.into_values().try_for_each(|part| part.map(|part| self.merge(&part)))
     }
 
     /// Cuts and smooths `full` as the folds advise.
     pub(crate) fn apply(&self, full: &Nodes, width: usize, n_folds: usize) -> (Nodes, Estimate) {
         // From a single leaf to the whole tree: the least step kept, the strength, and the losses.
-        let (mut total, mut options) = (self.root, Vec::new());
+        let (mut total, mut options) = (self.root, Vec::<(usize, f64, [f64; 2])>::with_capacity(N_PRICES + 1));
         for least_step in (0..=N_PRICES).rev() {
-            self.changes.get(least_step).into_iter().for_each(|change| total.add(change, 1.0));
+            match (self.changes.get(&least_step), options.last()) {
+                (None, Some(&(_, strength, losses))) => {
+                    options.push((least_step, strength, losses));
+                    continue;
+                }
+                (change, _) => change.into_iter().for_each(|change| total.add(change, 1.0)),
+            }
             let by_strength =
                 self.strengths().iter().zip(total.0).map(|(&strength, losses)| (least_step, strength, losses));
             options.extend(by_strength.min_by(|a, b| a.2[0].total_cmp(&b.2[0])));
@@ -218,8 +243,9 @@ fn hold_back(growth: &Growth<'_>, nodes: &Nodes, rows: &Rows, curves: &mut Curve
         growth.job.check()?;
         let candidate = data.candidate(nodes.split(node).map_or(0, |split| split.feature));
         let (mut stopped, mut dealt) = (Vec::new(), vec![Vec::new(); nodes.children(node).len()]);
+        let route = candidate.by_row(rows.len(), |cell| nodes.route(node, cell, growth.rules.missing));
         for (row, weight) in rows {
-            match nodes.route(node, candidate.cell(row as usize), growth.rules.missing) {
+            match route(row as usize) {
                 Route::Branch(branch) => dealt[branch].push((row, weight)),
                 Route::Stop => stopped.push((row, weight)),
                 Route::Blend => dealt
@@ -243,11 +269,11 @@ pub(crate) fn folds_grown(n_rows: usize) -> usize {
 /// Grows a tree, and cuts it to the size that does best on held-back rows.
 pub(crate) fn grow_tuned(growth: &Growth<'_>) -> Result<(Nodes, Option<Estimate>)> {
     let rows = growth.rows_with_weight();
-    let folds = Folds::deal(growth.data, &rows, FOLDS, growth.rules.seed);
-    let n_folds = folds_grown(rows.positions.len()).min(folds.len());
-    if folds.len() < 2 {
+    let size = rows.size(growth.data);
+    if size < 2.0 {
         return Ok((growth.grow()?, None));
     }
+    let n_folds = folds_grown(rows.positions.len()).min(size as usize);
     let unit = match &growth.data.target {
         Target::Classes(_) => 1.0,
         Target::Values(values) => {
@@ -256,12 +282,16 @@ pub(crate) fn grow_tuned(growth: &Growth<'_>) -> Result<(Nodes, Option<Estimate>
             rest.map(|value| (value - first) * (value - first)).sum::<f64>() / rows.positions.len() as f64
         }
     };
-    let fold_curves = |fold: usize| {
+    let fold_curves = |folds: &Folds<'_>, fold: usize| {
         let ([train, test], mut part) = (folds.split(fold), Curves::new(unit, growth.rules.priced));
         hold_back(growth, &Growth { rows: &train, ..*growth }.grow()?, &test, &mut part)?;
         Ok(part)
     };
-    let (full, parts) = job::join(|| growth.grow(), || job::try_map(0..n_folds, fold_curves));
+    let all_curves = || {
+        let folds = Folds::deal(growth.data, &rows, FOLDS, growth.rules.seed);
+        job::try_map(0..n_folds, |fold| fold_curves(&folds, fold))
+    };
+    let (parts, full) = job::join(all_curves, || growth.grow());
     let (full, parts, mut curves) = (full?, parts?, Curves::new(unit, growth.rules.priced));
     parts.iter().for_each(|part| curves.merge(part));
     let (nodes, estimate) = curves.apply(&full, growth.data.schema.n_outputs(), n_folds);

@@ -61,6 +61,24 @@ impl<'a> Chunk<'a> {
         Self { cells, nulls: None, len }
     }
 
+    /// Whether both chunks surely hold the same cells, because they read the same memory.
+    pub(super) fn shares_cells(&self, other: &Chunk<'_>) -> bool {
+        fn address<T: ?Sized>(shared: &Arc<T>) -> usize {
+            Arc::as_ptr(shared).addr()
+        }
+        let place =
+            |numbers: &Numbers<'_>| with_numbers!(numbers, view => (view.memory().as_ptr().addr(), view.stride()));
+        let same = |a, b| std::mem::discriminant(a) == std::mem::discriminant(b) && place(a) == place(b);
+        let same_cells = match (&self.cells, &other.cells) {
+            (Cells::Numbers(a), Cells::Numbers(b)) => same(a, b),
+            (Cells::Coded(a, of_a), Cells::Coded(b, of_b)) => same(a, b) && address(of_a) == address(of_b),
+            (Cells::Text(a), Cells::Text(b)) => address(a) == address(b),
+            (Cells::Values(a), Cells::Values(b)) => address(a) == address(b),
+            _ => false,
+        };
+        same_cells && self.len == other.len && self.nulls == other.nulls
+    }
+
     /// Numbers, of which NaN is missing.
     pub fn numbers(numbers: Numbers<'a>) -> Self {
         let len = numbers.len();

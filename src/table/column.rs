@@ -56,6 +56,13 @@ impl<'a> Column<'a> {
         Self::from_chunks(&self.name, self.chunks.iter().zip(&self.starts).map(mask))
     }
 
+    /// Whether `other` holds the same values. A clone is known without reading them.
+    pub(crate) fn has_same_cells(&self, other: &Column<'_>) -> bool {
+        let is_clone =
+            self.starts == other.starts && self.chunks.iter().zip(&other.chunks).all(|(a, b)| a.shares_cells(b));
+        is_clone || self.iter().eq(other.iter())
+    }
+
     /// The number of cells.
     pub fn len(&self) -> usize {
         self.starts[self.chunks.len()]

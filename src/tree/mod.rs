@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 pub use file::FORMAT_VERSION;
 pub use node::{CLASS_TIE, Node, most_probable};
 pub use nodes::{MISSING_CODE, Side, Test};
-pub(crate) use nodes::{Nodes, Split};
+pub(crate) use nodes::{Nodes, Part, Split};
 pub use route::{Cell, Route};
 pub(crate) use schema::Schema;
 pub use schema::{Categories, Estimate, Feature, Kind, LeftOut, Missing, Training};

@@ -3,7 +3,11 @@
 //! A node's children lie side by side, after it. Finished trees have one canonical order: the
 //! order in which a depth-first walk, first child first, would add each node's children.
 
+mod assemble;
+
 use std::ops::Range;
+
+pub(crate) use self::assemble::Part;
 
 /// Stands for a missing value among a test's category codes, and sorts after all of them.
 pub const MISSING_CODE: u32 = u32::MAX;
@@ -109,19 +113,6 @@ pub(crate) struct Nodes {
 }
 
 impl Nodes {
-    /// No nodes, with room for all of `parts`.
-    pub(crate) fn with_room_for(parts: &[&Self]) -> Self {
-        let total = |len: fn(&Self) -> usize| parts.iter().map(|part| len(part)).sum();
-        Self {
-            nodes: Vec::with_capacity(total(|part| part.nodes.len())),
-            splits: Vec::with_capacity(total(|part| part.splits.len())),
-            codes: Vec::with_capacity(total(|part| part.codes.len())),
-            classes: Vec::with_capacity(total(|part| part.classes.len())),
-            weights: Vec::with_capacity(total(|part| part.weights.len())),
-            estimates: Vec::with_capacity(total(|part| part.estimates.len())),
-        }
-    }
-
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.nodes.len()
@@ -135,13 +126,6 @@ impl Nodes {
             self.weights.push(weight);
         }
         self.nodes.push(StoredNode { rows, counts_end: self.classes.len() as u32, split: LEAF });
-    }
-
-    /// Adds, as a leaf, a copy of `node` of `source`.
-    #[inline]
-    pub(crate) fn push_copy(&mut self, source: &Self, node: usize) {
-        self.push(source.rows(node), source.counts(node));
-        self.estimates.extend_from_slice(source.estimate(node));
     }
 
     /// Turns `node` into an inner node whose children start at `first_child`.
@@ -245,29 +229,5 @@ impl Nodes {
         }
         let width = self.estimates.len() / self.nodes.len();
         &self.estimates[node * width..][..width]
-    }
-
-    /// Copies a tree into canonical order. `resolve` gives, for a node of some part, the node
-    /// whose split and children it takes, or `None` to make it a leaf. The root is the first
-    /// node of the first part.
-    pub(crate) fn assemble(parts: &[&Self], resolve: impl Fn(usize, usize) -> Option<(usize, usize)>) -> Self {
-        let mut whole = Self::with_room_for(parts);
-        whole.push_copy(parts[0], 0);
-        let mut pending = vec![(0, 0, 0)];
-        while let Some((part, node, copy)) = pending.pop() {
-            let Some((part, node)) = resolve(part, node) else { continue };
-            let source = parts[part];
-            let Some(split) = source.split(node) else { continue };
-            let (first_copy, children) = (whole.len(), source.children(node));
-            whole.set_split(copy, split, first_copy);
-            children.clone().for_each(|child| whole.push_copy(source, child));
-            pending.extend(children.enumerate().rev().map(|(branch, child)| (part, child, first_copy + branch)));
-        }
-        whole
-    }
-
-    /// A copy in which every node that `is_cut` names is a leaf.
-    pub(crate) fn cut(&self, is_cut: impl Fn(usize) -> bool) -> Self {
-        Self::assemble(&[self], |part, node| (!is_cut(node)).then_some((part, node)))
     }
 }

@@ -1,0 +1,88 @@
+//! Deals samples by a finished test, which may meet categories that its own rows lacked.
+
+use crate::grow::{Growth, Sample, Weighted};
+use crate::tree::{Cell, MISSING_CODE, Split, Test};
+use crate::{Missing, Result};
+
+/// The samples with a known value that take one branch.
+pub(super) struct Branch {
+    /// The category, if the test is multiway.
+    pub(super) code: u32,
+    /// The branch's position in the test; `None` for a category that the test lacks.
+    pub(super) position: Option<usize>,
+    pub(super) known: Vec<Weighted>,
+    /// The branch's part of each blended sample.
+    share: f64,
+}
+
+impl Branch {
+    /// Takes the branch's samples: its own, then its part of those that are `blended`. These
+    /// copies are made one branch at a time, as together they can far outnumber the rows.
+    pub(super) fn take(&mut self, blended: &[Weighted]) -> Vec<Weighted> {
+        let mut samples = std::mem::take(&mut self.known);
+        samples.reserve_exact(blended.len());
+        samples.extend(blended.iter().map(|sample| sample.scaled(self.share)));
+        samples
+    }
+}
+
+/// A node's samples, by branch.
+pub(super) struct Dealt {
+    pub(super) branches: Vec<Branch>,
+    /// The samples that every branch has a part of.
+    pub(super) blended: Vec<Weighted>,
+}
+
+impl Dealt {
+    /// All the samples again, in the memory of the longest branch.
+    pub(super) fn gather(mut self) -> Vec<Weighted> {
+        let total = self.branches.iter().map(|branch| branch.known.len()).sum::<usize>() + self.blended.len();
+        let longest = self.branches.iter_mut().max_by_key(|branch| branch.known.len());
+        let mut samples = longest.map(|branch| std::mem::take(&mut branch.known)).unwrap_or_default();
+        samples.reserve_exact(total - samples.len());
+        self.branches.into_iter().for_each(|branch| samples.extend(branch.known));
+        samples.extend(self.blended);
+        samples
+    }
+}
+
+fn weight(samples: &[Weighted]) -> f64 {
+    samples.iter().map(Sample::weight).sum()
+}
+
+pub(super) fn deal(growth: &Growth<'_>, Split { feature, test, .. }: Split<'_>, samples: &[Weighted]) -> Result<Dealt> {
+    growth.job.check()?;
+    let candidate = growth.data.candidate(feature);
+    let codes = if let Test::Multiway { codes } = test { codes } else { &[0, 1] };
+    let (to_blend, to_place) = (codes.len(), codes.len() + 1);
+    let choose = candidate.by_row(samples.len(), |cell| match (cell, growth.rules.missing) {
+        (Cell::Missing, Missing::Blend) => to_blend as u32,
+        _ => test.branch(cell).unwrap_or(to_place) as u32,
+    });
+    let chosen: Vec<u32> = samples.iter().map(|sample| choose(sample.row())).collect();
+    let mut sizes = vec![0; to_place + 1];
+    chosen.iter().for_each(|&pile| sizes[pile as usize] += 1);
+    let mut piles: Vec<Vec<Weighted>> = sizes.into_iter().map(Vec::with_capacity).collect();
+    samples.iter().zip(chosen).for_each(|(sample, pile)| piles[pile as usize].push(*sample));
+    let (mut strangers, blended) = (piles.pop().unwrap_or_default(), piles.pop().unwrap_or_default());
+    let listed = |(position, (&code, known))| Branch { code, position: Some(position), known, share: 0.0 };
+    let mut branches: Vec<_> = codes.iter().zip(piles).enumerate().map(listed).collect();
+    if !strangers.is_empty() && matches!(test, Test::Multiway { .. }) {
+        let code = |sample: &Weighted| {
+            if let Cell::Category(code) = candidate.cell(sample.row()) { code } else { MISSING_CODE }
+        };
+        let new = |run: &[Weighted]| Branch { code: code(&run[0]), position: None, known: run.into(), share: 0.0 };
+        strangers.sort_by_key(code);
+        branches.extend(strangers.chunk_by(|a, b| code(a) == code(b)).map(new));
+        branches.sort_by_key(|branch| branch.code);
+    } else if !strangers.is_empty() {
+        let heavier = usize::from(weight(&branches[1].known) >= weight(&branches[0].known));
+        branches[heavier].known.extend(strangers);
+    }
+    if !blended.is_empty() {
+        branches.iter_mut().for_each(|branch| branch.share = weight(&branch.known));
+        let total: f64 = branches.iter().map(|branch| branch.share).sum();
+        branches.iter_mut().for_each(|branch| branch.share /= total);
+    }
+    Ok(Dealt { branches, blended })
+}

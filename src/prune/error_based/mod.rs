@@ -1,0 +1,253 @@
+//! C4.5's pruning: a pessimistic estimate of each leaf's errors, with subtree raising.
+//!
+//! Raising puts a node's heaviest branch in its place and sends all the node's rows down it, so
+//! the tree is edited in a looser form than `Nodes`, and the rows travel with the walk.
+
+mod deal;
+mod pessimist;
+
+use std::mem::take;
+
+use self::deal::{Branch, Dealt, deal};
+use self::pessimist::{Pessimist, errors};
+use crate::grow::{Growth, Sample, Summary, Weighted, entropy, gini};
+use crate::tree::{Nodes, Split, Test};
+use crate::{Criterion, Result, job};
+
+/// The simpler tree wins unless the other saves more than this many estimated errors.
+const MARGIN: f64 = 0.1;
+const SLACK: f64 = 1e-6;
+/// A node with this many samples has its children pruned in parallel...
+const FORKING_ROWS: usize = 2048;
+/// ...down to this many levels, which bounds the recursion.
+const FORKING_LEVELS: usize = 8;
+
+/// Makes a leaf of each subtree that gets no more training rows right than a leaf would.
+pub(crate) fn collapse(nodes: &Nodes) -> Nodes {
+    let as_leaf = |node: usize| errors(nodes.counts(node).map(|(_, weight)| weight));
+    let mut as_subtree = vec![0.0; nodes.len()];
+    for node in (0..nodes.len()).rev() {
+        let children = nodes.children(node);
+        as_subtree[node] = if children.is_empty() { as_leaf(node) } else { as_subtree[children].iter().sum() };
+    }
+    nodes.cut(|node| as_subtree[node] >= as_leaf(node) - 1e-3)
+}
+
+#[derive(Default)]
+struct Twig {
+    /// The grown node whose test this has, if it has one.
+    tested: Option<usize>,
+    gain: f64,
+    /// Each child with its category. None are listed before the twig is first entered.
+    codes: Vec<u32>,
+    children: Vec<Twig>,
+    summary: Summary,
+    /// The estimated errors of the pruned subtree.
+    estimate: f64,
+}
+
+impl Drop for Twig {
+    fn drop(&mut self) {
+        while let Some(mut child) = self.children.pop() {
+            self.children.append(&mut child.children);
+        }
+    }
+}
+
+/// A twig and the samples that reach it. They travel down the tree and back, so that no path
+/// holds more than one copy.
+type Loaded = (Twig, Vec<Weighted>);
+
+/// A twig whose children are being pruned.
+struct Open {
+    twig: Twig,
+    dealt: Dealt,
+    n_pruned: usize,
+}
+
+struct Pruner<'p> {
+    growth: &'p Growth<'p>,
+    grown: &'p Nodes,
+    all_classes: Summary,
+    pessimist: Pessimist,
+}
+
+impl Pruner<'_> {
+    fn summarize(&self, samples: &[Weighted]) -> Summary {
+        Weighted::summarize(samples, &self.all_classes)
+    }
+
+    fn twig_of(&self, node: usize) -> Twig {
+        let mut twig = Twig::default();
+        twig.tested = self.grown.split(node).map(|_| node);
+        twig
+    }
+
+    fn split<'s>(&'s self, twig: &'s Twig) -> Option<Split<'s>> {
+        let grown = self.grown.split(twig.tested?)?;
+        Some(match grown.test {
+            _ if twig.children.is_empty() => grown,
+            Test::Multiway { .. } => Split { test: Test::Multiway { codes: &twig.codes }, gain: twig.gain, ..grown },
+            _ => Split { gain: twig.gain, ..grown },
+        })
+    }
+
+    /// The estimated errors of the pruned subtree at `twig` if it were given `samples`.
+    fn estimate_with(&self, twig: &Twig, samples: &[Weighted], forks_left: usize) -> Result<f64> {
+        let as_leaf = |samples: &[Weighted]| match samples {
+            [] => 0.0,
+            _ => self.pessimist.estimate(&self.summarize(samples)),
+        };
+        let Some(split) = self.split(twig).filter(|_| !samples.is_empty()) else { return Ok(as_leaf(samples)) };
+        let dealt = deal(self.growth, split, samples)?;
+        if forks_left > 0 && samples.len() >= FORKING_ROWS {
+            let estimate = |mut branch: Branch| match (branch.position, branch.take(&dealt.blended)) {
+                (Some(child), samples) => self.estimate_with(&twig.children[child], &samples, forks_left - 1),
+                (None, samples) => Ok(as_leaf(&samples)),
+            };
+            return Ok(job::try_map(dealt.branches, estimate)?.into_iter().sum());
+        }
+        let (mut total, mut path) = (0.0, vec![(twig, dealt)]);
+        while let Some((twig, dealt)) = path.last_mut() {
+            let Some(mut branch) = dealt.branches.pop() else {
+                path.pop();
+                continue;
+            };
+            let (child, samples) = (branch.position.map(|child| &twig.children[child]), branch.take(&dealt.blended));
+            match child.and_then(|child| Some((child, self.split(child)?))).filter(|_| !samples.is_empty()) {
+                Some((child, split)) => path.push((child, deal(self.growth, split, &samples)?)),
+                None => total += as_leaf(&samples),
+            }
+        }
+        Ok(total)
+    }
+
+    /// The gain of a raised test on its new rows, unless the criterion is the caller's.
+    fn new_gain(&self, dealt: &Dealt, weight: f64) -> Option<f64> {
+        let criterion = &self.growth.rules.criterion;
+        let impurity = |counts: &[(u32, f64)]| {
+            let weights = counts.iter().map(|&(_, weight)| weight);
+            let total: f64 = weights.clone().sum();
+            total * if matches!(criterion, Criterion::Gini) { gini(weights) } else { entropy(weights) }
+        };
+        let (mut known, mut after) = (self.all_classes.counts.clone(), 0.0);
+        for counts in dealt.branches.iter().map(|branch| self.summarize(&branch.known).counts) {
+            counts.iter().for_each(|&(class, weight)| known[class as usize].1 += weight);
+            after += impurity(&counts);
+        }
+        (!matches!(criterion, Criterion::Custom(_))).then(|| ((impurity(&known) - after) / weight).max(0.0))
+    }
+
+    /// Deals the twig's samples to its children, unless it is a leaf. A twig that has children
+    /// already was pruned before, and has been raised since.
+    fn enter(&self, twig: &mut Twig, samples: &[Weighted]) -> Result<Option<Dealt>> {
+        twig.summary = self.summarize(samples);
+        twig.estimate = self.pessimist.estimate(&twig.summary);
+        let (Some(node), Some(split)) = (twig.tested, self.split(twig)) else { return Ok(None) };
+        let (dealt, gain) = (deal(self.growth, split, samples)?, split.gain);
+        let mut children = take(&mut twig.children);
+        if children.is_empty() {
+            (children, twig.gain) = (self.grown.children(node).map(|child| self.twig_of(child)).collect(), gain);
+        } else {
+            twig.gain = self.new_gain(&dealt, twig.summary.weight()).unwrap_or(gain);
+        }
+        let child = |branch: &Branch| branch.position.map(|child| take(&mut children[child])).unwrap_or_default();
+        twig.children = dealt.branches.iter().map(child).collect();
+        twig.codes = dealt.branches.iter().map(|branch| branch.code).collect();
+        Ok(Some(dealt))
+    }
+
+    /// A pruned child's samples, less its part of those that its `parent` blended.
+    fn known_only(&self, parent: Option<usize>, mut samples: Vec<Weighted>, blended: &[Weighted]) -> Vec<Weighted> {
+        if let Some(split) = parent.and_then(|node| self.grown.split(node)).filter(|_| !blended.is_empty()) {
+            let candidate = self.growth.data.candidate(split.feature);
+            samples.retain(|sample| candidate.codes.get(sample.row()) != candidate.n_known);
+            samples.shrink_to_fit();
+        }
+        samples
+    }
+
+    /// Prunes all children side by side.
+    fn fork(&self, Open { twig, dealt, n_pruned }: &mut Open, forks_left: usize) -> Result<()> {
+        *n_pruned = twig.children.len();
+        job::try_map(twig.children.iter_mut().zip(&mut dealt.branches), |(child, branch)| {
+            let (pruned, samples) = self.prune((take(child), branch.take(&dealt.blended)), forks_left)?;
+            (*child, branch.known) = (pruned, self.known_only(twig.tested, samples, &dealt.blended));
+            Ok(())
+        })
+        .map(drop)
+    }
+
+    /// Prunes a subtree, and hands its samples back.
+    fn prune(&self, mut next: Loaded, forks_left: usize) -> Result<Loaded> {
+        let mut path = Vec::<Open>::new();
+        loop {
+            let (mut twig, samples) = next;
+            let mut pruned = None;
+            if let Some(dealt) = self.enter(&mut twig, &samples)? {
+                let (mut open, is_large) = (Open { twig, dealt, n_pruned: 0 }, samples.len() >= FORKING_ROWS);
+                drop(samples);
+                if is_large && forks_left > 0 {
+                    self.fork(&mut open, forks_left - 1)?;
+                }
+                path.push(open);
+            } else {
+                pruned = Some((twig, samples));
+            }
+            next = loop {
+                let Some(mut open) = path.pop() else { return Ok(pruned.unwrap_or_default()) };
+                let Open { twig, dealt: Dealt { branches, blended }, n_pruned } = &mut open;
+                if let Some((child, samples)) = pruned.take() {
+                    branches[*n_pruned].known = self.known_only(twig.tested, samples, blended);
+                    twig.children[*n_pruned] = child;
+                    *n_pruned += 1;
+                }
+                if let Some(branch) = branches.get_mut(*n_pruned) {
+                    let child = (take(&mut twig.children[*n_pruned]), branch.take(blended));
+                    path.push(open);
+                    break child;
+                }
+                let Open { mut twig, dealt, .. } = open;
+                let samples = dealt.gather();
+                if self.decide(&mut twig, &samples, forks_left)? {
+                    break (twig, samples);
+                }
+                pruned = Some((twig, samples));
+            };
+        }
+    }
+
+    /// Keeps the twig, makes it a leaf, or raises its heaviest branch. Returns true if it raised.
+    fn decide(&self, twig: &mut Twig, samples: &[Weighted], forks_left: usize) -> Result<bool> {
+        let (as_leaf, as_subtree) = (twig.estimate, twig.children.iter().map(|child| child.estimate).sum::<f64>());
+        let heaviest = (twig.children.iter_mut())
+            .reduce(|best, child| if child.summary.weight() >= best.summary.weight() - SLACK { child } else { best });
+        let Some(heaviest) = heaviest else { return Ok(false) };
+        let as_branch =
+            if heaviest.tested.is_none() { as_leaf } else { self.estimate_with(heaviest, samples, forks_left)? };
+        if as_leaf <= as_subtree.min(as_branch) + MARGIN + SLACK {
+            (twig.tested, twig.codes, twig.children) = (None, Vec::new(), Vec::new());
+        } else if as_branch <= as_subtree + MARGIN + SLACK {
+            *twig = take(heaviest);
+            return Ok(true);
+        } else {
+            twig.estimate = as_subtree;
+        }
+        Ok(false)
+    }
+}
+
+/// Prunes a tree that was grown from `growth`.
+pub(crate) fn prune(growth: &Growth<'_>, grown: &Nodes, confidence: f64) -> Result<Nodes> {
+    let pruner = Pruner { growth, grown, all_classes: growth.all_classes(), pessimist: Pessimist::new(confidence) };
+    let (root, _) = pruner.prune((pruner.twig_of(0), growth.weighted_samples()), FORKING_LEVELS)?;
+    let (mut pruned, mut pending) = (Nodes::default(), vec![(&root, 0)]);
+    pruned.push_summary(&root.summary);
+    while let Some((twig, node)) = pending.pop() {
+        let (Some(split), first) = (pruner.split(twig), pruned.len()) else { continue };
+        pruned.set_split(node, split, first);
+        twig.children.iter().for_each(|child| pruned.push_summary(&child.summary));
+        pending.extend(twig.children.iter().zip(first..pruned.len()).rev());
+    }
+    Ok(pruned)
+}
