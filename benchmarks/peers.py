@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from sklearn.tree import DecisionTreeClassifier
 
 from harness import Call
@@ -19,6 +22,22 @@ def codes(frame: pd.DataFrame) -> np.ndarray:
     """Return the ready-made float32 matrix that scikit-learn and ONNX Runtime get, outside the timing."""
     columns = [c.cat.codes.where(c.notna()) if c.dtype == "category" else c for _, c in frame.items()]
     return np.column_stack([column.to_numpy(np.float32) for column in columns])
+
+
+def text_encoder(frame: pd.DataFrame) -> Callable[[pa.Table], np.ndarray]:
+    """Return a function to `codes` from an Arrow table with text for the frame's categories.
+
+    Arrow's lookup is several times as fast as scikit-learn's own encoders.
+    """
+    known = {name: pa.array(column.cat.categories) for name, column in frame.select_dtypes("category").items()}
+
+    def encode(table: pa.Table) -> np.ndarray:
+        matrix = np.empty((len(table), frame.shape[1]), np.float32, order="F")
+        for position, name in enumerate(frame):
+            matrix[:, position] = (pc.index_in(table[name], known[name]) if name in known else table[name]).to_numpy()
+        return matrix
+
+    return encode
 
 
 def xgboost_tree(x: pd.DataFrame, y: np.ndarray, depth: int | None) -> Any:

@@ -1,16 +1,12 @@
-"""Awkward shapes, every container, and the features around fitting, beside scikit-learn."""
+"""Awkward shapes and the features around fitting, beside scikit-learn."""
 
 from __future__ import annotations
 
-import pickle
-import tempfile
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 from sklearn import model_selection
 from sklearn.tree import DecisionTreeClassifier
@@ -18,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 import id3rs
 import peers
 import workloads
-from harness import Bench, best_time
+from harness import Bench, best_time, show_time
 
 
 def many_categories(rows: int) -> workloads.Table:
@@ -67,28 +63,12 @@ def time_shapes(bench: Bench) -> None:
         for algorithm in ("id3", "c45", "cart", "auto"):
             bench.compare(f"{job}, fit {algorithm}", partial(id3rs.fit, data, y, algorithm=algorithm), peer)
         tree = id3rs.fit(data, y, algorithm="cart")
-        bench.compare(f"{job}, predict", partial(tree.predict, data), {"scikit-learn": partial(other.predict, matrix)})
-
-
-def time_containers(bench: Bench) -> None:
-    for rows in (100, 10_000, 300_000):
-        if not bench.wants(job := f"container: fit cart, depth 8, {rows:,} rows"):
-            continue
-        x, y = workloads.mixed(rows, seed=7)
-        text, matrix = workloads.as_strings(x), peers.codes(x)
-        peer = {"scikit-learn": best_time(partial(DecisionTreeClassifier(max_depth=8).fit, matrix, y))}
-        containers = {
-            "NumPy by row": matrix,
-            "NumPy by column": np.asfortranarray(matrix),
-            "pandas categories": x,
-            "pandas text": text,
-            "pandas objects": text.astype(object),
-            "Polars": pl.from_pandas(text),
-            "Arrow": pa.Table.from_pandas(text),
-            "list of dicts": pl.from_pandas(text).to_dicts(),
-        }
-        for name, data in containers.items():
-            bench.compare(f"{job}, {name}", partial(id3rs.fit, data, y, algorithm="cart", max_depth=8), peer)
+        scoring, note = {"scikit-learn": partial(other.predict, matrix)}, ""
+        if "text" in shape:
+            note = f"from ready-made codes {show_time(best_time(scoring['scikit-learn']))}"
+            table, encode = pa.Table.from_pandas(data), peers.text_encoder(x)
+            scoring = {"scikit-learn": lambda o=other, e=encode, t=table: o.predict(e(t))}
+        bench.compare(f"{job}, predict", partial(tree.predict, data), scoring, note)
 
 
 def time_features(bench: Bench) -> None:
@@ -99,38 +79,28 @@ def time_features(bench: Bench) -> None:
         matrix, learner = peers.codes(x), DecisionTreeClassifier()
         tree, other, sizes = id3rs.fit(x, y, algorithm="cart"), DecisionTreeClassifier().fit(matrix, y), [0.1, 0.5, 1.0]
         jobs = 1 if rows < 10_000 else peers.CORES
-        with tempfile.TemporaryDirectory() as folder:
-            ours, theirs = Path(folder, "tree.json"), Path(folder, "tree.pickle")
-            calls = {
-                "cross_validate": (
-                    partial(id3rs.cross_validate, x, y, algorithm="cart"),
-                    partial(model_selection.cross_val_score, learner, matrix, y, n_jobs=jobs),
-                ),
-                "learning_curve": (
-                    partial(id3rs.learning_curve, x, y, sizes, algorithm="cart"),
-                    partial(model_selection.learning_curve, learner, matrix, y, train_sizes=sizes, n_jobs=jobs),
-                ),
-                "ccp_alpha": (
-                    partial(id3rs.fit, x, y, algorithm="cart", ccp_alpha=1e-3),
-                    partial(DecisionTreeClassifier(ccp_alpha=1e-3).fit, matrix, y),
-                ),
-                "evaluate": (partial(tree.evaluate, x, y), partial(other.score, matrix, y)),
-                "prune (peer: scoring alone)": (partial(tree.prune, x, y), partial(other.score, matrix, y)),
-                "save (peer: pickle, with no check and no sync)": (
-                    partial(tree.save, ours),
-                    lambda o=other, p=theirs: p.write_bytes(pickle.dumps(o)),
-                ),
-                "load (peer: pickle, with no check)": (
-                    partial(id3rs.load, ours),
-                    lambda p=theirs: pickle.loads(p.read_bytes()),
-                ),
-            }
-            for name, (own, peer) in calls.items():
-                bench.compare(f"{job}, {name}", own, {"scikit-learn": peer})
+        calls = {
+            "cross_validate": (
+                partial(id3rs.cross_validate, x, y, algorithm="cart"),
+                partial(model_selection.cross_val_score, learner, matrix, y, n_jobs=jobs),
+            ),
+            "learning_curve": (
+                partial(id3rs.learning_curve, x, y, sizes, algorithm="cart"),
+                partial(model_selection.learning_curve, learner, matrix, y, train_sizes=sizes, n_jobs=jobs),
+            ),
+            "ccp_alpha": (
+                partial(id3rs.fit, x, y, algorithm="cart", ccp_alpha=1e-3),
+                partial(DecisionTreeClassifier(ccp_alpha=1e-3).fit, matrix, y),
+            ),
+            "evaluate": (partial(tree.evaluate, x, y), partial(other.score, matrix, y)),
+            "prune (peer: scoring alone)": (partial(tree.prune, x, y), partial(other.score, matrix, y)),
+        }
+        for name, (own, peer) in calls.items():
+            bench.compare(f"{job}, {name}", own, {"scikit-learn": peer})
 
 
 def main(bench: Bench) -> None:
-    for part in (time_shapes, time_containers, time_features):
+    for part in (time_shapes, time_features):
         part(bench)
 
 
