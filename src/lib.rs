@@ -43,6 +43,7 @@ mod validate;
 pub mod write;
 
 pub use atomic_file::AtomicFile;
+pub use encode::check_rows;
 pub use error::{Error, Result};
 pub use fit::{fit, fit_with};
 pub use grow::{Algorithm, Alpha, ClassWeight, Criterion, Impurity, Options, Pruning, Task};

@@ -125,12 +125,30 @@ def test_the_target_is_never_a_feature():
         (frame, frame["y"]),
         (frame, frame[["y"]]),
         (pl.from_pandas(frame), pl.Series("y", LABELS)),
+        (frame, frame["y"].values),
+        (table := pa.Table.from_pandas(frame), table["y"]),
+        (lists := as_lists(frame), lists["y"]),
     ]:
         assert id3rs.fit(data, target).to_json() == expected
     assert "y" not in id3rs.fit(frame, frame["y"] > 0).features
     assert "y" in id3rs.fit(frame, frame["y"] > 0, features=["y", "few"]).features
     with pytest.raises(id3rs.Error, match="it is the target"):
         id3rs.fit(frame, "y", features=["y", "few"])
+
+
+def test_a_target_is_traced_to_a_column_whose_name_is_not_text():
+    frame = pd.DataFrame([[1, 0], [2, 1], [1, 1]])
+    assert id3rs.fit(frame, frame[1] > 0).features == ["0"]
+    assert id3rs.fit(frame, pd.DataFrame([5, 6, 6])[0]).features == ["0", "1"]
+    frame.columns = pd.MultiIndex.from_tuples([("a", "x"), ("a", "y")])
+    for target in (("a", "y"), frame["a", "y"], frame["a", "y"] > 0):
+        tree = id3rs.fit(frame, target)
+        assert (tree.features, list(tree.classes)) == (["('a', 'x')"], [0, 1])
+
+
+def test_a_mask_of_columns_is_not_taken_for_positions():
+    with pytest.raises(id3rs.Error, match=r'column "False".*no such column'):
+        id3rs.fit(np.eye(3), [0, 1, 1], categorical=[False, False, True])
 
 
 def test_an_array_is_matched_by_position():
@@ -177,6 +195,9 @@ def test_ordered_values_print_as_themselves(cells, text):
         ({"a": range(10_001)}, map(str, range(10_001)), id3rs.Error, "limit is 10000"),
         ([[1, 2], [3]], [0, 1], id3rs.Error, "row 1 has 1 cells"),
         ([1, 2], [0, 1], id3rs.Error, "not a list of cells"),
+        ([{"a", "b"}], [0], id3rs.Error, "row 0 is a set"),
+        ({"a": [1, 2**127]}, [0, 1], id3rs.Error, 'column "a": row 1.*127 bits'),
+        ({"a": pa.array([(0, 1, 0), (1, 0, 0)], pa.month_day_nano_interval())}, [0, 1], id3rs.Error, "1 counts months"),
         (np.arange(2), [0, 1], id3rs.Error, "must be 2-D"),
         (pd.DataFrame({"a": [1, 2]}), pd.Series([0, 1], [1, 0]), id3rs.Error, "indexes differ"),
         ({"a": 1}, [0], TypeError, 'must be a list'),

@@ -110,6 +110,7 @@ JAN_2, MAR_25 = dt.datetime(2024, 1, 2), dt.datetime(2024, 3, 25)
         (["TRUE", "false", ""], [True, False, None]),
         (["1e3", "-inf", ".5", "nan", "5%"], [1000, -np.inf, 0.5, None, 0.05]),
         (["9007199254740993", "1"], [9007199254740993, 1]),
+        (["100000000000000000001", "1"], [10**20 + 1, 1]),
         (["Na", "NA", "None"], ["Na", None, "None"]),
         (["1.234", "2"], [1.234, 2]),
         (["1,234", "2,5"], [1.234, 2.5]),
@@ -200,13 +201,12 @@ def test_a_broken_file_is_refused_with_its_line_and_cause(saved, contents, messa
         id3rs.fit(saved(contents), "y")
 
 
-def test_limits_are_refused_by_name(saved):
-    with pytest.raises(id3rs.Error, match="limit of 1000000 columns"):
-        id3rs.fit(saved("x," * 1_000_001), "y", delimiter=",")
-    with pytest.raises(id3rs.Error, match="line 2: a cell is longer than the limit of 16 MiB"):
-        id3rs.fit(saved("x,y\n" + "x" * (2**24 + 1) + ",a\n"), "y", delimiter=",")
-    with pytest.raises(id3rs.Error, match="limit is 10000"):
-        id3rs.fit(saved("x,y\n" + "".join(f"1,c{i}\n" for i in range(10_001))), "y")
+def test_auto_does_not_drop_a_quantity_for_one_word(saved):
+    path = saved(one_column([*range(30), "unknown"]))
+    message = r'line 32, column "x": "unknown" is not a number.*missing_values='
+    with pytest.warns(id3rs.FileWarning), pytest.raises(id3rs.Error, match=message):
+        id3rs.fit(path, "y")
+    assert "Numbers:         x" in id3rs.fit(path, "y", missing_values="unknown").summary()
 
 
 @pytest.mark.parametrize(

@@ -49,22 +49,27 @@ def test_saving_changes_nothing(options, tmp_path):
 
 @posix_only
 @pytest.mark.parametrize("is_killed", [False, True])
-def test_a_failed_save_leaves_the_old_file_whole(tmp_path, is_killed):
-    (tmp_path / "model.json").write_text("old")
+@pytest.mark.parametrize(
+    ("call", "name"), [("save(", "model.json"), ("predict_file(rows, ", "out.csv"), ("predict_file(rows, ", "out.pq")]
+)
+def test_a_full_disk_or_a_kill_leaves_the_old_file_whole(tmp_path, call, name, is_killed):
+    (tmp_path / name).write_text("old")
     script = f"""
 import resource
-tree = id3rs.fit(x, y, algorithm="cart")
+tree, rows = id3rs.fit(x, y, algorithm="cart"), sys.argv[2]
+np.savetxt(rows, x[:9000], "%.2f", ",", header="x0,x1,x2,x3", comments="")
 signal.signal(signal.SIGXFSZ, signal.SIG_DFL if {is_killed} else signal.SIG_IGN)
+sys.dont_write_bytecode = True
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
 try:
-    tree.save(sys.argv[1])
+    tree.{call}sys.argv[1])
 except OSError as error:
     print(error.strerror)
 """
-    assert output_of(script, tmp_path / "model.json") == ("" if is_killed else "File too large")
-    assert (tmp_path / "model.json").read_text() == "old"
-    assert len(list(tmp_path.iterdir())) == 1 + is_killed
+    assert output_of(script, tmp_path / name, tmp_path / "rows.csv") == ("" if is_killed else "File too large")
+    assert (tmp_path / name).read_text() == "old"
+    assert len(list(tmp_path.iterdir())) == 2 + is_killed
 
 
 @posix_only
@@ -83,6 +88,20 @@ def test_sixteen_threads_share_one_tree():
         results = list(pool.map(lambda start: shared.predict_proba(FRAME[start:]), range(0, 30_000, 500)))
     for start, result in zip(range(0, 30_000, 500), results, strict=True):
         np.testing.assert_array_equal(result, expected[start:])
+
+
+def test_numbers_that_change_during_a_fit_stop_it():
+    script = """
+x, rng = x[:600, :1].copy(), np.random.default_rng(0)
+def gini(weights):
+    x[:] = rng.normal(size=x.shape)
+    return 1 - ((weights / weights.sum()) ** 2).sum()
+try:
+    id3rs.fit(x, y[:600], algorithm="cart", criterion=gini)
+except id3rs.Error as error:
+    print(error)
+"""
+    assert output_of(script).startswith('column "x0": it changed during the fit')
 
 
 @posix_only

@@ -79,6 +79,11 @@ def test_other_containers_keep_numbers_beside_text(container):
 
 
 @pytest.mark.filterwarnings("ignore:X .* feature names")
+def test_a_masked_cell_is_missing():
+    x = np.ma.array([[1.0], [2.0], [1.0], [2.0]], mask=[[0], [0], [1], [1]])
+    assert TreeClassifier("cart").fit(x, [0, 0, 1, 1]).predict([[1.0], [np.nan]]).tolist() == [0, 1]
+
+
 def test_columns_go_by_position_when_only_one_side_has_names():
     X, y = loans()
     for options in ({}, {"features": [1, 0]}, {"ignore": 2}):

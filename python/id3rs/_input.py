@@ -41,10 +41,11 @@ def _pandas_cells(array: Any) -> object:
         return "coded", array.codes, _pandas_cells(dtype.categories._values)
     if getattr(dtype, "storage", "").startswith("pyarrow"):
         return array.__arrow_array__()
-    if dtype.kind in "Mm":
+    arrays = sys.modules["pandas"].arrays
+    if isinstance(array, arrays.DatetimeArray | arrays.TimedeltaArray):
         # Times with a zone are stored as UTC.
         return array.asi8.view(f"{dtype.kind}8[{array.unit}]")
-    if hasattr(array, "_mask"):
+    if isinstance(array, arrays.IntegerArray | arrays.FloatingArray | arrays.BooleanArray):
         return "masked", array._data, array._mask
     return np.asarray(array)
 
@@ -198,10 +199,40 @@ def own_name(labels: Any) -> object:
     return getattr(labels, "name", None)
 
 
+def _is_key(key: tuple[Any, ...], frame: Any) -> bool:
+    return len(key) == frame.columns.nlevels > 1 and key in frame.columns
+
+
+def _is_same_memory(first: object, second: object) -> bool:
+    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
+        return np.may_share_memory(first, second) and first.ctypes.data == second.ctypes.data
+    return first is second
+
+
+def source_column(data: Data, labels: Any) -> str | None:
+    """Return the name of the column of `data` that `labels` were taken from, as far as they show it."""
+    # Labels such as df["y"] > 0 keep their column's name.
+    if isinstance(name := own_name(labels), str | tuple):
+        return str(name)
+    # A number for a name may be a position in another frame, but then the index is another too.
+    if name is not None and all(_is_pandas(part, "Series", "DataFrame") for part in (data, labels)):
+        return str(name) if labels.index.is_(data.index) else None
+    if isinstance(name := getattr(labels, "_name", None), str):  # a column of a pyarrow table
+        return name
+    columns: Iterable[tuple[object, object]] = ()
+    if isinstance(data, Mapping):
+        columns = data.items()
+    elif _is_pandas(data, "DataFrame") and hasattr(labels, "dtype"):
+        labels = getattr(labels, "_values", labels)
+        columns = ((name, data._get_column_array(i)) for i, name in enumerate(data.columns.tolist()))
+    return next((str(name) for name, cells in columns if _is_same_memory(cells, labels)), None)
+
+
 def labelled(data: Data, target: Target, model: _core.Model | None = None) -> tuple[_core.Table, _core.Column]:
     """Return the table and its target. A model says what types the columns should have."""
     table = _from_file(data, model, True, target) if is_path(data) else as_table(data, model, all_columns=True)
-    if is_name(target):
+    # Under a pandas MultiIndex a name is a tuple.
+    if is_name(target) or (isinstance(target, tuple) and _is_pandas(data, "DataFrame") and _is_key(target, data)):
         return table, table.column(column_name(target, table))
     check_aligned(data, target)
     name = own_name(target)

@@ -26,9 +26,10 @@ def is_name(target: object) -> bool:
 
 def name_among(key: object, names: Sequence[str]) -> str:
     """Return the name that `key` stands for: its own text, or else the column at that position."""
-    if isinstance(key, int | np.integer) and str(key) not in names and -len(names) <= key < len(names):
-        return names[int(key)]
-    return str(key)
+    # A list of booleans is meant as a mask, not as the positions 0 and 1.
+    if isinstance(key, bool) or not isinstance(key, int | np.integer) or str(key) in names:
+        return str(key)
+    return names[int(key)] if -len(names) <= key < len(names) else str(key)
 
 
 def open_text(file: File, expected: Iterable[object], *, whole: bool) -> _core.read.Reader:

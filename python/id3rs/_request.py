@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from numbers import Integral
 from typing import Any
 
 from id3rs import _core
 from id3rs._file import READING_OPTIONS, as_file, is_path
-from id3rs._input import Data, Target, as_column, check_aligned, column_name, is_name, labelled, own_name
+from id3rs._input import Data, Target, as_column, check_aligned, column_name, is_name, labelled, source_column
 from id3rs._progress import Progress
 from id3rs._reading import errors_by_line, read_to_train
 
@@ -42,8 +43,8 @@ def request(
         table, labels = labelled(data, target)
         for option in column_options:
             options[option] = [column_name(key, table) for key in options[option]]
-        # Labels such as df["y"] > 0 keep their column's name, and that column would give them away.
-        if isinstance(name := own_name(target), str) and "features" not in options and name in table.names:
+        # The column that the labels came from would give them away.
+        if "features" not in options and not is_name(target) and (name := source_column(data, target)) in table.names:
             options["ignore"] = [*options.get("ignore", ()), name]
         if (weights := options.get("sample_weight")) is not None:
             check_aligned(data, target, weights)
@@ -55,4 +56,6 @@ def request(
         if isinstance(options.get("class_weight"), Mapping):
             options["class_weight"] = dict(options["class_weight"])
         n_jobs = options.pop("n_jobs", None)
+        if not isinstance(n_jobs, Integral | None):
+            raise TypeError(f"n_jobs must be a whole number, not {n_jobs!r}")
         yield table, labels, options, n_jobs, progress

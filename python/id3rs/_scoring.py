@@ -75,4 +75,4 @@ class Scoring(TreeBase):
         if self._classes is None:
             return RegressionEvaluation(table.n_rows, *results)
         error, labels, confusion = results
-        return Evaluation(table.n_rows, error, labels, confusion.astype(np.int64).reshape(len(labels), -1))
+        return Evaluation(table.n_rows, error, labels, confusion.view(np.int64).reshape(len(labels), -1))

@@ -34,8 +34,10 @@ def simplify(value: Any) -> bool | int | float | str | tuple[str, int] | None:
         return int(value)
     if isinstance(value, str):
         return str.__str__(value)
-    if kind == "Decimal" and value.is_finite() and value.as_tuple().exponent == 0:
-        return int(value)
+    if kind == "Decimal" and value.is_finite():
+        # A float could round a large whole number onto its neighbour.
+        is_integer = value.as_tuple().exponent == 0 or (abs(value) >= 2**53 and value == value.to_integral_value())
+        return int(value) if is_integer and abs(value) < 2**127 else float(value)
     if isinstance(value, numbers.Real) or kind == "Decimal":
         return float(value)
     if isinstance(value, dt.datetime):
@@ -45,7 +47,8 @@ def simplify(value: Any) -> bool | int | float | str | tuple[str, int] | None:
     if isinstance(value, dt.date):
         return "timestamp", (value - _EPOCH.date()) // _MICROSECOND
     if isinstance(value, dt.time):
-        return "time", (dt.datetime.combine(_EPOCH, value, None) - _EPOCH) // _MICROSECOND
+        since_midnight = dt.datetime.combine(_EPOCH, value, None) - _EPOCH - (value.utcoffset() or dt.timedelta())
+        return "time", since_midnight % dt.timedelta(days=1) // _MICROSECOND
     if isinstance(value, dt.timedelta):
         return "duration", value // _MICROSECOND
     if isinstance(value, bytes):
@@ -69,6 +72,8 @@ def time_of(scale: str, micros: int) -> object:
 
 def readable(array: NDArray[Any]) -> NDArray[Any]:
     """Return a copy of an array in a type and layout that the extension reads in place."""
+    if array.dtype.kind == "b":
+        return np.not_equal(array.view(np.uint8), 0, order="C")
     native = array.dtype.newbyteorder("=") if array.dtype.kind in "biuU" and array.dtype.itemsize else np.dtype(object)
     return array.astype({"f": "f8", "M": "M8[us]", "m": "m8[us]"}.get(array.dtype.kind, native), order="C")
 

@@ -74,6 +74,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             # Left to itself, NumPy turns the numbers in a list that also holds text into text.
             array = np.asarray(X)
             X = np.array(X, dtype=object) if array.dtype.kind in "US" else array
+        elif np.ma.is_masked(X):
+            # scikit-learn would drop the mask, and show what lies under it.
+            X = np.where(X.mask, np.array(None), X.data)
         return np.asarray(check_array(X, dtype=None, ensure_all_finite=False, estimator=self, input_name="X"))
 
     def _options(self, n_rows: int) -> dict[str, Any]:

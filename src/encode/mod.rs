@@ -2,6 +2,7 @@
 
 mod bins;
 mod categories;
+mod quantities;
 mod select;
 mod target;
 
@@ -85,7 +86,7 @@ pub(crate) struct Source<'a> {
 }
 
 /// Fails unless there is one label for each of some rows.
-pub(crate) fn check_rows(table: &Table<'_>, target: &Column<'_>) -> Result<()> {
+pub fn check_rows(table: &Table<'_>, target: &Column<'_>) -> Result<()> {
     let problem = match (table.n_rows(), target.len()) {
         (rows, labels) if rows != labels => format!("there are {labels} labels for {rows} rows; give one for each row"),
         (0, _) => "the data has no rows; give at least one".into(),
@@ -151,10 +152,13 @@ impl<'a> Source<'a> {
                 if rules.preset == Algorithm::Auto
                     && !is_declared
                     && values.iter().any(|value| matches!(value, Value::Text(_)))
-                    && is_identifier(n_known as f64, known_rows)
                 {
-                    left_out = Some(LeftOut::Identifier);
-                    values.clear();
+                    let is_identifier = is_identifier(n_known as f64, known_rows);
+                    quantities::check_not_quantity(column, &values, is_identifier)?;
+                    if is_identifier {
+                        left_out = Some(LeftOut::Identifier);
+                        values.clear();
+                    }
                 }
                 (
                     Kind::Categorical(Categories::new(values.into_iter().map(Value::canonical).collect())),

@@ -165,6 +165,11 @@ impl<'g, S: Sample> Grower<'g, S> {
         let n_branches = split.test.n_branches();
         let runs = if many.is_empty() { std::slice::from_ref(&piles) } else { &many };
         let mut dealt = Dealt { runs, n_branches, known_weight: None };
+        // Numbers are read in place. If they change, a cut may part no rows, and be made for ever.
+        if (0..n_branches).filter(|&branch| dealt.len(branch) > 0).nth(1).is_none() {
+            let problem = "it changed during the fit; pass a copy of data that another thread writes to";
+            return Err(Error::column(&context.data.schema.features[split.feature].name, problem));
+        }
         let n_blended = dealt.len(n_branches);
         if n_blended > 0 {
             if n_blended * (n_branches - 2) > MAX_BLENDED {

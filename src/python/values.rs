@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyString};
@@ -24,11 +25,9 @@ fn plain<'a>(object: &'a Bound<'_, PyAny>) -> PyResult<Option<Value<'a>>> {
     } else if let Ok(whole) = object.cast_exact::<PyInt>() {
         match whole.extract::<i64>() {
             Ok(whole) => whole.into(),
-            // Past 64 bits an integer can only be an identifier, so its digits are its value.
-            Err(_) => whole
-                .extract::<u64>()
-                .map(Value::from)
-                .or_else(|_| whole.str().map(|digits| digits.to_string().into()))?,
+            Err(_) => Value::Int(whole.extract().map_err(|_| {
+                PyOverflowError::new_err("the integer needs over 127 bits; convert it to a float or to text")
+            })?),
         }
     } else if object.is_none() {
         Value::Missing
@@ -59,7 +58,6 @@ fn to_rare_value(object: &Bound<'_, PyAny>) -> PyResult<Value<'static>> {
 
 /// The message of an exception that says a cell is unusable. Any other exception is passed on.
 pub(super) fn cell_problem(py: Python<'_>, error: PyErr) -> PyResult<String> {
-    use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
     let is_about_cell = error.is_instance_of::<PyTypeError>(py)
         || error.is_instance_of::<PyValueError>(py)
         || error.is_instance_of::<PyOverflowError>(py);

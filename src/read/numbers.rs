@@ -43,7 +43,7 @@ pub(super) fn parse_plain(cell: &[u8], mark: Option<u8>) -> Option<f64> {
 }
 
 /// Whether `text` starts as 007 does, and so is a code even if it spells a number.
-pub(super) fn has_leading_zero(text: &str) -> bool {
+pub(crate) fn has_leading_zero(text: &str) -> bool {
     matches!(text.trim_start_matches(['+', '-']).as_bytes(), [b'0', b'0'..=b'9', ..])
 }
 
@@ -92,9 +92,7 @@ pub(crate) fn parse_number(text: &str, decimal_comma: bool) -> Option<Value<'sta
     let (whole, fraction) = text.split_once(mark).map_or((text, None), |(whole, fraction)| (whole, Some(fraction)));
     let whole = ungrouped(whole, thousands)?;
     if fraction.is_none() && exponent.is_none() {
-        // Past 64 bits an integer can only be an identifier.
-        let whole: i128 = format!("{sign}{whole}").parse().ok()?;
-        return (i64::MIN.into()..=u64::MAX.into()).contains(&whole).then_some(Value::Int(whole));
+        return format!("{sign}{whole}").parse().ok().map(Value::Int);
     }
     let spelled = format!("{sign}{whole}.{}e{}", fraction.unwrap_or_default(), exponent.unwrap_or("0"));
     fast_float2::parse(spelled).ok().map(Value::Float)

@@ -1,14 +1,18 @@
 //! Arrow arrays as chunks. Numbers, times, text and dictionaries are read in place.
 
+use std::fmt::Display;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, ArrowPrimitiveType, RecordBatch, downcast_dictionary_array};
-use arrow_buffer::ScalarBuffer;
-use arrow_schema::{DataType, TimeUnit};
+use arrow_array::{
+    Array, ArrowPrimitiveType, IntervalMonthDayNanoArray, RecordBatch, RunArray, downcast_dictionary_array,
+};
+use arrow_buffer::{ScalarBuffer, i256};
+use arrow_schema::{DataType, IntervalUnit, TimeUnit};
 
 use super::chunk::{Cells, Text};
 use super::scale::DAY;
-use super::{Chunk, Column, Number, Numbers, Scale, Table, Tick, Value};
+use super::{Chunk, Column, Number, Numbers, Scale, Strided, Table, Tick, Value};
 use crate::Result;
 
 fn numbers<T: ArrowPrimitiveType<Native: Number>>(array: &dyn Array) -> Chunk<'static> {
@@ -34,21 +38,57 @@ fn tick(unit: &TimeUnit) -> Tick {
     }
 }
 
-/// Decimals as the floats that their digits would parse to, or as integers where they are whole.
-fn decimals<T: DecimalType<Native: Into<i128>>>(array: &dyn Array, scale: i8) -> Chunk<'static> {
-    let digits = array.as_primitive::<T>().values().iter().map(|&digits| digits.into());
+/// Decimals as the floats that their digits would parse to, or as integers where a float might
+/// round a whole one. `narrow` gives the digits as one integer, if they fit.
+fn decimals<T: DecimalType<Native: Display>>(
+    array: &dyn Array,
+    scale: i8,
+    narrow: impl Fn(T::Native) -> Option<i128>,
+) -> Chunk<'static> {
+    const EXACT: u64 = 1 << f64::MANTISSA_DIGITS;
+    let cells = array.as_primitive::<T>().values().iter().copied();
     if scale == 0
-        && let Ok(whole) = digits.clone().map(i64::try_from).collect::<Result<Vec<i64>, _>>()
+        && let Some(whole) = cells.clone().map(|cell| narrow(cell)?.try_into().ok()).collect::<Option<Vec<i64>>>()
     {
         return Chunk::numbers(Numbers::new(whole));
     }
+    let one = u32::try_from(scale).ok().and_then(|scale| 10_i128.checked_pow(scale));
     // One division is exactly rounded while both of its operands are exact.
-    let divisor = (0..=22).contains(&scale).then(|| 10_i128.pow(scale as u32) as f64);
-    let float = |digits: i128| match divisor {
-        Some(divisor) if digits.unsigned_abs() < 1 << 53 => digits as i64 as f64 / divisor,
-        _ => format!("{digits}e{}", -i32::from(scale)).parse().unwrap_or(f64::NAN),
+    let divisor = one.filter(|_| scale <= 22).map(|one| one as f64);
+    let float = |cell| match divisor.zip(narrow(cell)) {
+        Some((divisor, digits)) if digits.unsigned_abs() < EXACT.into() => digits as i64 as f64 / divisor,
+        _ => format!("{cell}e{}", -i32::from(scale)).parse().unwrap_or(f64::NAN),
     };
-    Chunk::numbers(Numbers::new(digits.map(float).collect::<Vec<f64>>()))
+    let floats: Vec<f64> = cells.clone().map(float).collect();
+    if floats.iter().all(|float| float.abs() < EXACT as f64) {
+        return Chunk::numbers(Numbers::new(floats));
+    }
+    Chunk::values(cells.zip(floats).map(|(cell, float)| match narrow(cell).zip(one) {
+        Some((digits, one)) if digits % one == 0 => Value::Int(digits / one),
+        _ => Value::Float(float),
+    }))
+}
+
+/// SQL's intervals, which are durations unless they count months.
+fn intervals(array: &IntervalMonthDayNanoArray) -> Chunk<'static> {
+    if let Some(row) = array.iter().position(|interval| interval.is_some_and(|interval| interval.months != 0)) {
+        let problem = format!("row {row} counts months, which have no one length; use days, or ignore the column");
+        return Chunk::unusable(array.len(), &problem);
+    }
+    let micros = |interval: &IntervalMonthDayNano| {
+        i64::from(interval.days).saturating_mul(DAY).saturating_add(interval.nanoseconds.div_euclid(1000))
+    };
+    Chunk::times(array.values().iter().map(micros).collect::<Vec<_>>(), Scale::Duration, Tick::Micros(1))
+}
+
+/// Runs written out. Unlike a dictionary, they do not make their values categories.
+fn runs<R: RunEndIndexType>(array: &RunArray<R>) -> Chunk<'static> {
+    let values = Chunk::from_arrow(array.values());
+    let positions = (0..array.len()).map(|row| array.get_physical_index(row));
+    match Column::from_chunks("", [values.clone()]).scale() {
+        Some(_) => Chunk::values(positions.map(|position| values.get(position).into_owned())),
+        None => Chunk::coded(Numbers::new(positions.map(|position| position as u64).collect::<Vec<_>>()), values),
+    }
 }
 
 fn text(text: Text) -> Chunk<'static> {
@@ -60,7 +100,7 @@ impl Chunk<'static> {
     /// Views an Arrow array. A type that a tree cannot test is an error only if it is used.
     pub fn from_arrow(array: &dyn Array) -> Self {
         let chunk = match array.data_type() {
-            DataType::Null => Self::values((0..array.len()).map(|_| Value::Missing)),
+            DataType::Null => Self::numbers(Numbers::new(Strided::shared(vec![f64::NAN].into(), 0, array.len()))),
             DataType::Boolean => {
                 Self::booleans(Numbers::new(array.as_boolean().values().iter().map(u8::from).collect::<Vec<_>>()))
             }
@@ -78,14 +118,21 @@ impl Chunk<'static> {
             DataType::UInt32 => numbers::<UInt32Type>(array),
             DataType::UInt16 => numbers::<UInt16Type>(array),
             DataType::UInt8 => numbers::<UInt8Type>(array),
-            DataType::Decimal32(_, scale) => decimals::<Decimal32Type>(array, *scale),
-            DataType::Decimal64(_, scale) => decimals::<Decimal64Type>(array, *scale),
-            DataType::Decimal128(_, scale) => decimals::<Decimal128Type>(array, *scale),
+            DataType::Decimal32(_, scale) => decimals::<Decimal32Type>(array, *scale, |digits| Some(digits.into())),
+            DataType::Decimal64(_, scale) => decimals::<Decimal64Type>(array, *scale, |digits| Some(digits.into())),
+            DataType::Decimal128(_, scale) => decimals::<Decimal128Type>(array, *scale, Some),
+            DataType::Decimal256(_, scale) => decimals::<Decimal256Type>(array, *scale, i256::to_i128),
             DataType::Timestamp(unit, _) => times(array, Scale::Timestamp, tick(unit)),
             DataType::Date32 => times(array, Scale::Timestamp, Tick::Micros(DAY)),
             DataType::Date64 => times(array, Scale::Timestamp, Tick::Micros(1000)),
             DataType::Time32(unit) | DataType::Time64(unit) => times(array, Scale::Time, tick(unit)),
             DataType::Duration(unit) => times(array, Scale::Duration, tick(unit)),
+            DataType::Interval(IntervalUnit::MonthDayNano) => intervals(array.as_primitive()),
+            DataType::RunEndEncoded(ends, _) => match ends.data_type() {
+                DataType::Int16 => runs(array.as_run::<Int16Type>()),
+                DataType::Int32 => runs(array.as_run::<Int32Type>()),
+                _ => runs(array.as_run::<Int64Type>()),
+            },
             DataType::Utf8 => text(Text::Small(array.as_string().clone())),
             DataType::LargeUtf8 => text(Text::Large(array.as_string().clone())),
             DataType::Utf8View => text(Text::View(array.as_string_view().clone())),

@@ -156,11 +156,7 @@ impl<'a> Chunk<'a> {
         let value = match &self.cells {
             Cells::Numbers(numbers) => with_numbers!(numbers, view => view.get(row).into()),
             Cells::Times(ticks, scale, tick) => tick.to_micros(ticks.get(row)).map(|t| Value::Time(*scale, t)).into(),
-            Cells::Text(text) => match &**text {
-                Text::Small(array) => array.value(row).into(),
-                Text::Large(array) => array.value(row).into(),
-                Text::View(array) => array.value(row).into(),
-            },
+            Cells::Text(text) => Value::Text(text.get(row)),
             Cells::Coded(codes, dictionary) => {
                 Some(codes.code(row)).filter(|&code| code < dictionary.len).map(|code| dictionary.get(code)).into()
             }

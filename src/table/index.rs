@@ -3,6 +3,7 @@
 //! Text of up to 15 bytes, as most categories are, is packed with its length into one 128-bit
 //! key. Finding it then takes two multiplications and one comparison, and follows no pointer.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
@@ -87,7 +88,16 @@ impl Text {
         }
     }
 
-    /// The text of `row`; anything for a null.
+    /// The text of `row`. Arrow's producers do not all check their UTF-8, so a byte that is not
+    /// valid is spelled as `\xe9`, which keeps distinct cells distinct.
+    #[inline]
+    pub(super) fn get(&self, row: usize) -> Cow<'_, str> {
+        let bytes = self.bytes(row);
+        let spell = |part: std::str::Utf8Chunk<'_>| format!("{}{}", part.valid(), part.invalid().escape_ascii());
+        str::from_utf8(bytes).map_or_else(|_| bytes.utf8_chunks().map(spell).collect(), Cow::Borrowed)
+    }
+
+    /// The bytes of `row`; anything for a null.
     #[inline]
     fn bytes(&self, row: usize) -> &[u8] {
         match self {
@@ -182,10 +192,16 @@ impl ValueIndex {
         }
     }
 
-    /// The code of `value`, which is added if it is new.
+    /// The code of `value`, which is added if it is new. An integer past 64 bits is added as its
+    /// digits, since the model file and the exports have no type for it.
     #[inline]
     pub fn add(&mut self, value: &Value<'_>) -> u32 {
-        self.find(value).unwrap_or_else(|| self.insert(value.clone().into_owned()))
+        self.find(value).unwrap_or_else(|| match *value {
+            Value::Int(whole) if !(i64::MIN.into()..=u64::MAX.into()).contains(&whole) => {
+                self.add_text(&whole.to_string())
+            }
+            _ => self.insert(value.clone().into_owned()),
+        })
     }
 
     /// As [`ValueIndex::add`], for text.
@@ -218,7 +234,7 @@ impl ValueIndex {
             self.find_all(text, &rows[..codes.len()], u32::MAX, codes);
             if codes.contains(&u32::MAX) {
                 for (code, row) in codes.iter_mut().zip(rows).filter(|(code, _)| **code == u32::MAX) {
-                    *code = self.add(&Value::Text(String::from_utf8_lossy(text.bytes(row))));
+                    *code = self.add(&Value::Text(text.get(row)));
                 }
             }
         }

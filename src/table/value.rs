@@ -16,7 +16,7 @@ pub enum Value<'a> {
     Missing,
     /// True or false, which is a category.
     Bool(bool),
-    /// A whole number that fits `i64` or `u64`.
+    /// A whole number. As a category or a label, one that fits neither `i64` nor `u64` is its digits.
     Int(i128),
     /// Any other number.
     Float(f64),

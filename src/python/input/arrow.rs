@@ -7,6 +7,7 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi_and_data_type};
 use arrow_array::{Array, NullArray, make_array};
+use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_schema::DataType;
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -103,6 +104,16 @@ fn import(array: FFI_ArrowArray, schema: &FFI_ArrowSchema, rows: std::ops::Range
     }
 }
 
+/// The null rows of a batch. Its columns may hold anything there.
+fn null_rows(batch: &FFI_ArrowArray) -> Option<NullBuffer> {
+    if batch.null_count_opt() == Some(0) || batch.num_buffers() == 0 || batch.buffer(0).is_null() {
+        return None;
+    }
+    // SAFETY: a struct's one buffer has a bit for each row, counted from its offset.
+    let bits = unsafe { std::slice::from_raw_parts(batch.buffer(0), (batch.offset() + batch.len()).div_ceil(8)) };
+    Some(BooleanBuffer::new(bits.into(), batch.offset(), batch.len()).into())
+}
+
 impl Batches {
     pub(super) fn open(source: &Bound<'_, PyAny>) -> PyResult<Self> {
         let py = source.py();
@@ -156,6 +167,7 @@ impl Batches {
         while n_batches < max_batches
             && let Some(batch) = self.next(py)?
         {
+            let (rows, nulls) = (batch.offset()..batch.offset() + batch.len(), null_rows(&batch));
             for (position, _, _, chunks) in columns.iter_mut().filter(|column| column.1) {
                 if *position >= batch.num_children() {
                     return Err(Error::new_err("an Arrow batch has fewer columns than its schema"));
@@ -165,7 +177,7 @@ impl Batches {
                 let child = unsafe {
                     FFI_ArrowArray::from_raw(*(*(&raw const batch).cast::<ArrayHead>()).children.add(*position))
                 };
-                chunks.push(import(child, self.schema.child(*position), batch.offset()..batch.offset() + batch.len()));
+                chunks.push(import(child, self.schema.child(*position), rows.clone()).with_nulls(nulls.as_ref()));
             }
             (n_rows, n_batches) = (n_rows + batch.len(), n_batches + 1);
         }

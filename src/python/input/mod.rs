@@ -35,7 +35,7 @@ fn chunks(source: &Bound<'_, PyAny>) -> PyResult<Vec<Chunk<'static>>> {
                 let dictionary = one(&second)?;
                 return Ok(chunks(&first)?.into_iter().map(|codes| codes.into_coded(dictionary.clone())).collect());
             }
-            _ => ndarray::mask(one(&first)?, second.cast()?)?,
+            _ => ndarray::mask(one(&first)?, &second)?,
         }]);
     }
     if source.hasattr(intern!(source.py(), "__arrow_c_stream__"))?

@@ -4,7 +4,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use arrow_buffer::{Buffer, NullBuffer, ScalarBuffer};
-use numpy::{PyArray1, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{Element, PyArray1, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
@@ -86,6 +86,10 @@ impl<'py> Matrix<'py> {
         // SAFETY: with no negative stride, the array's cells span exactly these bytes of one
         // allocation, which the owner keeps alive. No reader trusts a cell's value for safety.
         let bytes = unsafe { Buffer::from_custom_allocation(start, len, Arc::new(Owner(array.clone().unbind()))) };
+        // To NumPy any byte but 0 is true, and image libraries write 255.
+        if kind == b'b' && (len > array.len() || bytes.iter().fold(0, |all, byte| all | byte) > 1) {
+            return Ok(None);
+        }
         Ok(Some(Self { array: array.clone(), bytes, kind, item_size, tick, n_rows: shape[0], strides: [down, across] }))
     }
 
@@ -164,12 +168,15 @@ impl<'py> Matrix<'py> {
 }
 
 /// `chunk`, missing wherever `mask` is true.
-pub(super) fn mask(chunk: Chunk<'static>, mask: &Bound<'_, PyArray1<bool>>) -> PyResult<Chunk<'static>> {
+pub(super) fn mask(chunk: Chunk<'static>, mask: &Bound<'_, PyAny>) -> PyResult<Chunk<'static>> {
+    let mask = mask
+        .call_method1(pyo3::intern!(mask.py(), "view"), (u8::get_dtype(mask.py()),))?
+        .cast_into::<PyArray1<u8>>()?;
     if mask.len() != chunk.len() {
         return Err(Error::new_err("a mask must have one flag for each cell"));
     }
     let flags = mask.try_readonly()?;
     let flags = flags.as_array();
-    let valid = arrow_buffer::BooleanBuffer::collect_bool(flags.len(), |row| !flags[row]);
+    let valid = arrow_buffer::BooleanBuffer::collect_bool(flags.len(), |row| flags[row] == 0);
     Ok(chunk.with_nulls(Some(&NullBuffer::new(valid))))
 }

@@ -2,7 +2,7 @@
 
 use arrow_buffer::NullBuffer;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyList, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyDict, PyFrozenSet, PyList, PySet, PyString, PyTuple};
 
 use super::{PyTable, by_position, unread};
 use crate::python::errors::Error;
@@ -80,7 +80,7 @@ impl<'py> Cells<'py> {
         match (&mut *self, value) {
             (Self::Floats(numbers), Value::Float(number)) => numbers.push(*number),
             (Self::Floats(numbers), Value::Missing) => numbers.push(f64::NAN),
-            (Self::Integers(numbers, _), &Value::Int(whole)) if whole <= i64::MAX.into() => numbers.push(whole as i64),
+            (Self::Integers(numbers, _), &Value::Int(whole)) if let Ok(whole) = whole.try_into() => numbers.push(whole),
             (Self::Integers(numbers, missing), _) if value.is_missing() => {
                 (missing.push(numbers.len()), numbers.push(0)).0
             }
@@ -102,7 +102,7 @@ impl<'py> Cells<'py> {
             Value::Text(_) | Value::Bool(_) => {
                 Self::Categories { index: ValueIndex::default(), codes: Vec::new(), recent: vec![None; REMEMBERED[0]] }
             }
-            Value::Int(whole) if are_missing && whole <= i64::MAX.into() => Self::Integers(Vec::new(), Vec::new()),
+            Value::Int(whole) if are_missing && i64::try_from(whole).is_ok() => Self::Integers(Vec::new(), Vec::new()),
             _ => Self::Others(Vec::new()),
         };
         (0..earlier.len()).for_each(|row| self.push_value(&earlier.get(row)));
@@ -164,6 +164,8 @@ pub(super) fn rows(rows: &Bound<'_, PyList>, tree: Option<&Tree>) -> PyResult<Py
         if row.is_instance_of::<PyString>()
             || row.is_instance_of::<PyBytes>()
             || row.is_instance_of::<PyDict>()
+            || row.is_instance_of::<PySet>()
+            || row.is_instance_of::<PyFrozenSet>()
             || row.len().is_err()
         {
             return Err(Error::new_err(format!(

@@ -71,7 +71,8 @@ fn ordered_chunk(scale: Scale, values: Vec<Value<'static>>, codes: Vec<u32>) -> 
     }
     if values.iter().any(|value| matches!(value, Value::Text(_))) {
         Chunk::coded(Numbers::new(codes), Chunk::values(values))
-    } else if values.iter().any(|value| matches!(value, Value::Int(whole) if whole.abs() > MAX_EXACT as i128)) {
+    } else if values.iter().any(|value| matches!(value, Value::Int(whole) if whole.unsigned_abs() > MAX_EXACT as u128))
+    {
         Chunk::values(codes.iter().map(|&code| values[code as usize].clone().canonical()))
     } else if scale == Scale::Number {
         let numbers = values.iter().map(|value| value.ordered().map_or(f64::NAN, |(_, number)| number));
