@@ -245,6 +245,13 @@ def test_missing_values_replaces_the_usual_markers(saved):
     assert [cells(path, name, missing_values=[-999, "-"]) for name in "xz"] == [[None, 5], ["NA", None]]
 
 
+@pytest.mark.parametrize(
+    ("texts", "mark"), [(["1.5", "-999.0"], ","), (["$1.5", "-999.00"], ","), (["1,5", "-999,0"], ";")]
+)
+def test_a_numeric_marker_matches_by_value(saved, texts, mark):
+    assert cells(saved(one_column(texts, mark)), missing_values=[-999]) == [1.5, None]
+
+
 def test_a_file_to_score_is_read_with_the_models_types(saved):
     table = {"land": ["NA", "007", "7", " pad", None], "y": ["NA", "01", "1", "?", "gap"]}
     tree = id3rs.fit(table, "y", algorithm="id3")

@@ -93,6 +93,8 @@ def test_arff_follows_its_declarations(tmp_path):
         ("t.jsonl", '{"y": 1}\n{"y": 2,\n{"y": 3}\n', "line 3: the JSON is not valid"),
         ("t.jsonl", '{"y": 1}\n\n[1, 2]\n', "line 3: the JSON is not valid"),
         ("t.jsonl", '{"y": 1, "y": 2}', 'line 1: the key "y" is used twice'),
+        ("t.json", '{"x": {"0": 1, "1": 2}, "y": {"0": 3, "1": 4}}', "line 1: the object holds whole columns"),
+        ("t.json", '{"rows": [{"y": 1}, {"y": 2}]}', "line 1: the object holds whole columns or tables"),
         ("t.arff", "@attribute bag relational\n", 'line 1: .* type "relational"'),
         ("t.arff", "@attribute y {a}\n", "no @data line"),
         ("t.arff", "@attribute y {a}\n@data\na,{5}\n", "line 3: weights"),

@@ -115,3 +115,9 @@ def test_a_learning_curve_ends_at_the_cross_validated_error():
     )
     with pytest.raises(id3rs.Error, match="from 1 to 720"):
         id3rs.learning_curve(FRAME, LABELS, sizes=[721])
+
+
+def test_pruning_refuses_labels_of_another_kind():
+    tree = id3rs.fit({"x": [1, 2]}, [0, 1], algorithm="cart")
+    with pytest.raises(id3rs.Error, match='none of its labels, such as "no", is a class'):
+        tree.prune({"x": [1, 2]}, ["no", "yes"])

@@ -15,7 +15,9 @@ impl Tree {
         job.run(table.n_rows() * 8 + self.n_nodes(), || {
             let mut stops = vec![0_u32; table.n_rows()];
             let unseen = scorer.nodes_into(&mut stops, job)?;
-            Ok((self.prune_at(&scorer, &stops, &Truth::new(self, target, job)?, job)?, unseen))
+            let truth = Truth::new(self, target, job)?;
+            truth.check_some_known(target)?;
+            Ok((self.prune_at(&scorer, &stops, &truth, job)?, unseen))
         })
     }
 

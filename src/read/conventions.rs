@@ -5,7 +5,7 @@
 //! own cells, or else the file's other columns. If none does, the choice is never guessed.
 
 use super::grid::Grid;
-use super::numbers::parse_number;
+use super::numbers::{parse_number, parse_plain};
 use super::spelling::trim;
 use super::times::parse_time;
 use super::{Case, DateOrder, Decimal, ReadOptions};
@@ -70,6 +70,8 @@ impl Choice {
 
 pub(super) struct Conventions {
     pub(super) markers: Vec<String>,
+    /// The position and value of each marker that is a number.
+    numeric_markers: Vec<(usize, f64)>,
     pub(super) case: Option<Case>,
     numbers: Choice,
     dates: Choice,
@@ -80,11 +82,14 @@ pub(super) struct Conventions {
 impl Conventions {
     pub(super) fn new(options: &ReadOptions, has_semicolons: bool) -> Self {
         let given = |given| Choice { given, seen: [false; 2] };
+        let markers: Vec<String> = match &options.missing_values {
+            Some(markers) => markers.iter().map(|marker| trim(marker).into()).collect(),
+            None => MISSING_MARKERS.map(String::from).into(),
+        };
+        let numeric = |(position, marker): (_, &String)| Some((position, parse_plain(marker.as_bytes(), Some(b'.'))?));
         Self {
-            markers: match &options.missing_values {
-                Some(markers) => markers.iter().map(|marker| trim(marker).into()).collect(),
-                None => MISSING_MARKERS.map(String::from).into(),
-            },
+            numeric_markers: markers.iter().enumerate().filter_map(numeric).collect(),
+            markers,
             case: options.case,
             numbers: given(options.decimal.map(|decimal| decimal == Decimal::Comma)),
             dates: given(options.date_order.map(|order| order == DateOrder::Dmy)),
@@ -124,8 +129,15 @@ impl Conventions {
         self.markers.iter().position(|marker| marker == cell)
     }
 
-    /// As [`Conventions::marker`], among numbers or times: there "nan" and "NULL" can mean nothing else.
+    /// As [`Conventions::marker`], among numbers or times: there "nan" and "NULL" can mean nothing else,
+    /// and -999.0 is -999.
     pub(super) fn ordered_marker(&self, cell: &str) -> Option<usize> {
-        self.markers.iter().position(|marker| marker.eq_ignore_ascii_case(cell))
+        self.markers.iter().position(|marker| marker.eq_ignore_ascii_case(cell)).or_else(|| self.numeric_marker(cell))
+    }
+
+    /// The position of the marker that is the same number as a trimmed cell.
+    pub(super) fn numeric_marker(&self, cell: &str) -> Option<usize> {
+        let is_equal = |number: f64| parse_plain(cell.as_bytes(), self.decimal_mark()) == Some(number);
+        self.numeric_markers.iter().find(|&&(_, number)| is_equal(number)).map(|&(position, _)| position)
     }
 }

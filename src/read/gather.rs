@@ -26,14 +26,17 @@ fn add_numbers(
     marker_counts: &mut [usize],
 ) -> Option<()> {
     let (bytes, mark) = (grid.text.as_bytes(), conventions.decimal_mark());
-    let has_numeric_marker = conventions.markers.iter().any(|marker| parse_plain(marker.as_bytes(), mark).is_some());
+    let has_numeric_marker = conventions
+        .markers
+        .iter()
+        .any(|marker| [mark, Some(b'.')].iter().any(|&mark| parse_plain(marker.as_bytes(), mark).is_some()));
     numbers.reserve(grid.rows.len());
     for range in grid.ranges(column) {
         let number = match parse_plain(&bytes[range.clone()], mark) {
             Some(number) if !has_numeric_marker => number,
             _ => {
                 let cell = trim(&grid.text[range]);
-                match conventions.marker(cell) {
+                match conventions.marker(cell).or_else(|| conventions.numeric_marker(cell)) {
                     Some(marker) => {
                         marker_counts[marker] += 1;
                         f64::NAN

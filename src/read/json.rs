@@ -136,6 +136,12 @@ impl Keys {
         grid.store(" ");
         for_each_object(block, |Members(members), line, n_bytes| {
             let first = grid.spans.len();
+            let is_nested = |(_, value): &(_, &RawValue)| value.get().starts_with(['{', '[']);
+            if (block.line, first) == (1, 0) && !members.is_empty() && members.iter().all(is_nested) {
+                let problem = "the object holds whole columns or tables; give one object for each row, \
+                               as pandas' to_json does with orient='records'";
+                return Err(at_line(line, problem));
+            }
             grid.spans.resize(first + self.0.values().len(), ABSENT);
             for (Key(key), value) in members {
                 let Some(column) = self.0.find(&key.as_ref().into()) else { continue };

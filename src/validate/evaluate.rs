@@ -37,6 +37,19 @@ impl Truth {
         Ok(Self::Labels { codes: found.codes, positions, strangers })
     }
 
+    /// Fails if no label is a class of the tree. Every node would then be equally wrong.
+    pub(crate) fn check_some_known(&self, target: &Column<'_>) -> Result<()> {
+        match self {
+            Self::Labels { positions, strangers, .. } if positions.len() == strangers.len() => {
+                let example = strangers[0].quoted();
+                let problem =
+                    format!("none of its labels, such as {example}, is a class of the tree; check the column");
+                Err(Error::column(target.name(), problem))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// What a node predicts, in the form that [`Truth::loss`] takes: a class's position, or a value.
     pub(crate) fn prediction_at(&self, nodes: &Nodes, node: usize) -> f64 {
         if matches!(self, Self::Values(_)) { nodes.estimate(node)[0] } else { nodes.class(node) as f64 }
