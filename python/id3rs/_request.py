@@ -58,4 +58,4 @@ def request(
         n_jobs = options.pop("n_jobs", None)
         if not isinstance(n_jobs, Integral | None):
             raise TypeError(f"n_jobs must be a whole number, not {n_jobs!r}")
-        yield table, labels, options, n_jobs, progress
+        yield table, labels, options, None if n_jobs is None else int(n_jobs), progress
