@@ -89,6 +89,23 @@ def test_copies_of_a_row_are_dealt_one_by_one():
     assert [fold[:3] for fold in result.folds] == [(80, 20, 0)] * 5
 
 
+def test_a_large_table_of_counts_is_dealt_copy_by_copy():
+    cells, labels = np.repeat(np.arange(200), 2).astype(str), np.tile([0, 1], 200)
+    counts = np.where(np.random.default_rng(0).integers(0, 2, 200).repeat(2) == labels, 40, 10)
+    result = id3rs.cross_validate({"cell": cells}, labels, algorithm="cart", sample_weight=counts)
+    assert [fold[:3] for fold in result.folds] == [(8000, 2000, 0.2)] * 5
+
+
+@pytest.mark.parametrize("digits", [0, 6])
+def test_whole_survey_weights_do_not_leak_across_folds(digits):
+    rng = np.random.default_rng(0)
+    x, weights = rng.normal(size=(2000, 5)).round(digits), rng.integers(50, 200, 2000)
+    y = (x[:, 0] > 0) ^ (rng.random(2000) < 0.25)
+    # A quarter of the labels are flipped at random, so no honest estimate is far below that.
+    assert id3rs.cross_validate(x, y, algorithm="cart", sample_weight=weights).error > 0.25
+    assert id3rs.fit(x, y, sample_weight=weights).n_leaves < 10
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
