@@ -50,17 +50,38 @@ fn read_keys<S: Sample>(entries: &mut [u128], bins: &Bins<'_>, samples: &[S]) {
     }
 }
 
-/// Puts `n_items` items in the order of their bins, and returns where each bin ends.
+/// Puts `n_items` items in the order of their groups. `ends` starts as a zero for each group.
 #[inline(always)]
-fn deal_to_bins(n_items: usize, bin: impl Fn(usize) -> usize, mut place: impl FnMut(usize, usize)) -> [usize; 256] {
-    let (mut next, mut start) = ([0; 256], 0);
-    (0..n_items).for_each(|item| next[bin(item) % 256] += 1);
-    next.iter_mut().for_each(|count| start += std::mem::replace(count, start));
+fn deal(ends: &mut [u32], n_items: usize, group: impl Fn(usize) -> usize, mut place: impl FnMut(usize, usize)) {
+    let mut start = 0;
+    (0..n_items).for_each(|item| ends[group(item)] += 1);
+    ends.iter_mut().for_each(|count| start += std::mem::replace(count, start));
     for item in 0..n_items {
-        let next = &mut next[bin(item) % 256];
-        place(item, std::mem::replace(next, *next + 1));
+        let next = &mut ends[group(item)];
+        place(item, std::mem::replace(next, *next + 1) as usize);
     }
-    next
+}
+
+/// A bin is narrow, so its numbers are spread about evenly, and dealing them by value leaves
+/// little to compare.
+fn sort_bin(entries: &mut [u128]) {
+    if entries.len() <= FEW_ROWS / 2 {
+        return entries.sort_unstable();
+    }
+    let key = |entry: u128| (entry >> 64) as u64;
+    let (low, high) =
+        entries.iter().fold((u64::MAX, 0), |(low, high), &entry| (key(entry).min(low), key(entry).max(high)));
+    let shift = (u64::BITS - (high - low).leading_zeros()).saturating_sub(entries.len().ilog2() + 1);
+    let (unsorted, mut ends) = (entries.to_vec(), vec![0; ((high - low) >> shift) as usize + 1]);
+    let group = |from: usize| ((key(unsorted[from]) - low) >> shift) as usize;
+    deal(&mut ends, unsorted.len(), group, |from, to| entries[to] = unsorted[from]);
+    for position in 1..entries.len() {
+        if entries[position] < entries[position - 1] {
+            let group = ((key(entries[position]) - low) >> shift) as usize;
+            entries[group.checked_sub(1).map_or(0, |before| ends[before]) as usize..ends[group] as usize]
+                .sort_unstable();
+        }
+    }
 }
 
 impl<S: Sample> RowSorter<S> {
@@ -103,7 +124,7 @@ impl<S: Sample> RowSorter<S> {
         } else {
             // Bins are already in order, so dealing rows to them leaves only short sorts.
             self.spare.resize(entries.len(), 0);
-            deal_to_bins(entries.len(), |from| bin_of(entries[from]), |from, to| self.spare[to] = entries[from]);
+            deal(&mut [0; 256], entries.len(), |from| bin_of(entries[from]), |from, to| self.spare[to] = entries[from]);
             std::mem::swap(entries, &mut self.spare);
             self.sort_each_bin(job)?;
         }
@@ -115,9 +136,9 @@ impl<S: Sample> RowSorter<S> {
         let is_large = self.entries.len() > TASK_ROWS / 8;
         let by_bin = self.entries.chunk_by_mut(|&a, &b| bin_of(a) == bin_of(b)).filter(|bin| bin.len() > 1);
         if is_large {
-            return job::try_map(by_bin, |bin| job.check().map(|()| bin.sort_unstable())).map(drop);
+            return job::try_map(by_bin, |bin| job.check().map(|()| sort_bin(bin))).map(drop);
         }
-        by_bin.for_each(<[u128]>::sort_unstable);
+        by_bin.for_each(sort_bin);
         Ok(())
     }
 
@@ -145,7 +166,9 @@ impl<S: Sample> RowSorter<S> {
         }
         let codes = job::collect(samples.len(), |position| view.code(samples[position].row()) as u8);
         let (mut positions, mut start, mut held) = (vec![0; samples.len()], 0, None);
-        let ends = deal_to_bins(codes.len(), |from| codes[from].into(), |from, to| positions[to] = from as u32);
+        let mut ends = [0; 256];
+        deal(&mut ends, codes.len(), |from| codes[from].into(), |from, to| positions[to] = from as u32);
+        let ends = ends.map(|end| end as usize);
         while start < ends[n_bins - 1] {
             job.check()?;
             // The rows of one number are in order already, so a run may end among them.

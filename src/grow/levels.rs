@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::context::Context;
 use super::partition::{Piles, Router};
-use super::sample::{Count, Measured, Sample, Spread, Summary, Weighted};
+use super::sample::{Count, Measured, Sample, Spread, Summary, Weight, Weighted};
 use super::search::{Question, Scored, Search, Workspace};
 use super::{Growth, OnSamples};
 use crate::tree::Nodes;

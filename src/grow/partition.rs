@@ -1,5 +1,7 @@
 //! Deals a node's samples to its branches, keeping their order.
 
+use std::hint::select_unpredictable;
+
 use super::context::Context;
 use super::groups::{CodeView, for_each_coded};
 use super::sample::Sample;
@@ -26,7 +28,8 @@ pub(super) struct Piles<S> {
     samples: Vec<S>,
     /// Where each pile ends.
     ends: Vec<u32>,
-    spare: Vec<S>,
+    /// A bit for each sample of a two-way split, and the branch of each sample of any other.
+    sides: Vec<u64>,
     chosen: Vec<u32>,
 }
 
@@ -40,7 +43,7 @@ impl<S> Piles<S> {
 
     /// Frees what only dealing needs.
     pub(super) fn trimmed(self) -> Self {
-        Self { spare: Vec::new(), chosen: Vec::new(), ..self }
+        Self { sides: Vec::new(), chosen: Vec::new(), ..self }
     }
 }
 
@@ -105,37 +108,32 @@ impl<'r> Router<'r> {
 
     #[inline]
     pub(super) fn deal<S: Sample>(&self, samples: &[S], piles: &mut Piles<S>) {
-        let Piles { samples: out, ends, spare, chosen } = piles;
+        let Piles { samples: out, ends, sides, chosen } = piles;
         if out.len() < samples.len() {
             out.resize(samples.len(), S::default());
         }
         let out = &mut out[..samples.len()];
         ends.clear();
         if self.n_piles == 2 {
-            if spare.len() < samples.len() {
-                spare.resize(samples.len(), S::default());
+            // With the sides known first, each sample is written once, and with no branch.
+            sides.clear();
+            self.view.sift(samples, |code, row| self.branch(code, row) != 0, |_, _, right| sides.push(right));
+            let n_left = samples.len() - sides.iter().map(|right| right.count_ones() as usize).sum::<usize>();
+            let (mut next_left, mut next_right) = (0, n_left);
+            for (run, &right) in samples.chunks(64).zip(&*sides) {
+                // Most splits of large noisy nodes take off a few rows.
+                if right == 0 || right == u64::MAX {
+                    let next = if right == 0 { &mut next_left } else { &mut next_right };
+                    out[*next..][..run.len()].copy_from_slice(run);
+                    *next += run.len();
+                    continue;
+                }
+                for (bit, sample) in run.iter().enumerate() {
+                    let is_right = (right >> bit & 1) as usize;
+                    out[select_unpredictable(is_right == 1, next_right, next_left)] = *sample;
+                    (next_left, next_right) = (next_left + 1 - is_right, next_right + is_right);
+                }
             }
-            let (spare, mut n_left, mut n_right) = (&mut spare[..samples.len()], 0, 0);
-            self.view.sift(
-                samples,
-                |code, row| self.branch(code, row) != 0,
-                |run, _, right| {
-                    // Most splits of large noisy nodes take off a few rows.
-                    if right == 0 || right == u64::MAX {
-                        let (side, len) =
-                            if right == 0 { (&mut *out, &mut n_left) } else { (&mut *spare, &mut n_right) };
-                        side[*len..][..run.len()].copy_from_slice(run);
-                        return *len += run.len();
-                    }
-                    // Writing to both sides and advancing one avoids a branch that cannot be predicted.
-                    for (bit, sample) in run.iter().enumerate() {
-                        let is_right = (right >> bit & 1) as usize;
-                        (out[n_left], spare[n_right]) = (*sample, *sample);
-                        (n_left, n_right) = (n_left + 1 - is_right, n_right + is_right);
-                    }
-                },
-            );
-            out[n_left..].copy_from_slice(&spare[..n_right]);
             return ends.extend([n_left as u32, samples.len() as u32]);
         }
         ends.resize(self.n_piles, 0);
