@@ -18,16 +18,22 @@ from harness import Bench
 
 def shap_explainer(tree: id3rs.Tree) -> shap.TreeExplainer:
     """Return the shap package's explainer for the very same tree, which must test only thresholds."""
-    records = json.loads(tree.to_json())["nodes"]
+    lists = json.loads(tree.to_json())["nodes"]
     nodes = [tree.node(id) for id in range(tree.n_nodes)]
-    left = np.array([record.get("first_child", -1) for record in records])
-    right = np.where(left < 0, -1, left + 1)
+    is_inner = np.array(lists["first_child"]) > 0
+    left, right = (np.where(is_inner, np.add(lists["first_child"], branch), -1) for branch in (0, 1))
+
+    def by_node(name: str, on_leaves: float) -> np.ndarray:
+        entries = np.full(tree.n_nodes, on_leaves)
+        entries[is_inner] = lists[name]
+        return entries
+
     arrays = {
         "children_left": left,
         "children_right": right,
-        "children_default": np.where([record.get("missing") == "left" for record in records], left, right),
-        "features": np.array([record.get("feature", -2) for record in records]),
-        "thresholds": np.array([record.get("threshold", 0.0) for record in records]),
+        "children_default": np.where(by_node("test", 0) == 1, left, right),
+        "features": by_node("feature", -2),
+        "thresholds": by_node("threshold", 0.0),
         "values": np.array([[node.prediction] if tree.classes is None else node.probabilities for node in nodes]),
         "node_sample_weight": np.array([node.counts.sum() for node in nodes]),
     }

@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use crate::{Error, Result};
+use crate::{Error, Job, Result};
+
+/// A sync cannot be cancelled, so a large file is synced in parts.
+const BYTES_PER_SYNC: usize = 1 << 24;
 
 /// A file under construction. Until [`AtomicFile::commit`], any old file at its path stays whole;
 /// dropping it discards what was written.
@@ -46,10 +49,20 @@ impl AtomicFile {
         draft.persist(&self.path).map_err(|failure| Error::io(&self.path)(failure.error))
     }
 
-    /// Replaces the file at `path` with `contents` in one step.
-    pub fn save(path: &Path, contents: &[u8]) -> Result<()> {
+    /// Replaces the file at `path` with `contents` in one step, unless the job is cancelled first.
+    pub fn save(path: &Path, contents: &[u8], job: &Job<'_>) -> Result<()> {
         let mut file = Self::create(path)?;
-        file.write_all(contents).map_err(Error::io(path))?;
+        // A file of one part has no point at which to stop, so it is not worth a thread.
+        job.run(if contents.len() > BYTES_PER_SYNC { contents.len() } else { 0 }, || {
+            for part in contents.chunks(BYTES_PER_SYNC) {
+                job.check()?;
+                file.write_all(part).map_err(Error::io(path))?;
+                if part.len() == BYTES_PER_SYNC && file.draft.is_some() {
+                    file.file.sync_data().map_err(Error::io(path))?;
+                }
+            }
+            Ok(())
+        })?;
         file.commit()
     }
 }

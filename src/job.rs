@@ -113,6 +113,11 @@ impl<'w> Job<'w> {
     }
 }
 
+/// The result of `work`, which fails only if it is cancelled, as a job that nobody watches.
+pub(crate) fn unwatched<T>(work: impl FnOnce(&Job<'_>) -> Result<T>) -> T {
+    work(&Job::new()).expect("nobody can cancel this job")
+}
+
 /// This process's pool of `threads` threads, or `None` where threads cannot be started.
 fn pool(threads: usize) -> Option<Arc<ThreadPool>> {
     // A parent's pools stay in the list, never dropped: their threads do not exist in a child.

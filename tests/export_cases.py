@@ -1,7 +1,6 @@
 """Trees to export, each with rows that probe it."""
 
 import datetime as dt
-import json
 import math
 from dataclasses import dataclass
 from functools import cache, partial
@@ -9,6 +8,7 @@ from functools import cache, partial
 import numpy as np
 
 import id3rs
+import model_reference
 from support import PRESETS
 
 EPOCH, MICROSECOND = dt.datetime(1970, 1, 1), dt.timedelta(microseconds=1)
@@ -78,7 +78,7 @@ def around(threshold, kind):
 
 def probe(tree, columns, limit=400):
     """Add to some training rows: each threshold's neighbours, and missing, unseen and shuffled cells."""
-    rng, nodes = np.random.default_rng(0), json.loads(tree.to_json())["nodes"]
+    rng, nodes = np.random.default_rng(0), model_reference.read(tree.to_json())["nodes"]
     rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
     kinds = {name: kind_of(cells) for name, cells in columns.items()}
     row_through = dict(zip(tree.apply(columns).tolist(), rows, strict=True))

@@ -98,16 +98,18 @@ def run_java(cases, folder):
     return [parse_lines(case, (folder / f"Model{index}.out").read_text()) for index, case in enumerate(cases)]
 
 
-def run_onnx(case, _folder):
+def run_onnx(case, _folder, runtime=None):
+    """`runtime` runs the model in place of ONNX Runtime."""
     model = case.tree.to_onnx()
     module("onnx").checker.check_model(model, full_check=True)
     session = module("onnxruntime").InferenceSession(model)
+    runner = runtime(model) if runtime else session
     feed = {}
     for port, cells in zip(session.get_inputs(), (case.tested or case.columns).values(), strict=True):
         spelled = [("" if cell is None else str(cell)) for cell in cells] if is_spelled(cells) else None
         feed[port.name] = (np.array(spelled, object) if spelled else np.array(list(map(as_double, cells))))[:, None]
     if case.tree.classes is None:
-        return None, session.run(["value"], feed)[0][:, None]
-    labels, probabilities = session.run(["label", "probabilities"], feed)
+        return None, runner.run(["value"], feed)[0][:, None]
+    labels, probabilities = runner.run(["label", "probabilities"], feed)
     assert json.loads(session.get_modelmeta().custom_metadata_map["classes"]) == list(map(str, case.tree.classes))
     return results(case, labels.tolist(), probabilities)

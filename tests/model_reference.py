@@ -1,6 +1,70 @@
-"""Scores a row by the rules of docs/model-file.md, with no code from id3rs. Cells are as the file spells values."""
+"""Reads a model file and scores a row by docs/model-file.md, with no code from id3rs.
 
+Cells are as the file spells values.
+"""
+
+import json
 import math
+from collections import defaultdict
+from itertools import islice
+
+MISSING_SIDES = [None, "left", "right"]
+KNOWN, SUBSETS, BRANCHES = 3, 4, 5
+
+
+def read(text):
+    """Return the model in a file's text, with a dict for each node in place of the lists."""
+    model = json.loads(text)
+    unread = defaultdict(lambda: iter(()), {name: iter(entries) for name, entries in model["nodes"].items()})
+    width = len(model.get("classes") or [None])
+
+    def take(name, count):
+        return list(islice(unread[name], count))
+
+    def codes():
+        return [None if code == -1 else code for code in take("code", next(unread["n_codes"]))]
+
+    def node(first_child):
+        classes = take("class", next(unread["n_classes"], 0)) or range(width)
+        counts = [pair for pair in zip(classes, take("weight", len(classes)), strict=True) if pair[1]]
+        record = {"rows": next(unread["rows"], total(count for _, count in counts))}
+        if model.get("classes") is None:
+            record |= {"weight": counts[0][1], "value": next(unread["value"])}
+        else:
+            record |= {"counts": counts, "probabilities": take("probability", width) or None}
+        if first_child:
+            record |= {"first_child": first_child, "feature": next(unread["feature"]), "gain": next(unread["gain"])}
+            test = next(unread["test"])
+            if test < KNOWN:
+                record |= {"threshold": next(unread["threshold"]), "missing": MISSING_SIDES[test]}
+            elif test == KNOWN:
+                record["known"] = True
+            elif test == SUBSETS:
+                record["subsets"] = [codes(), codes()]
+            else:
+                record["branches"] = codes()
+        return {key: value for key, value in record.items() if value is not None}
+
+    return {**model, "nodes": [node(first_child) for first_child in unread["first_child"]]}
+
+
+def write(model):
+    """Return the text of a file for a model that `read` gave."""
+    lists = defaultdict(list)
+    for node in model["nodes"]:
+        counts = dict(node.get("counts") or [(0, node["weight"])])
+        lists["weight"] += [counts.get(position, 0) for position in range(len(model["classes"] or [None]))]
+        lists["probability"] += node.get("probabilities", [])
+        lists["first_child"].append(node.get("first_child", 0))
+        for name in node.keys() & {"rows", "value", "feature", "gain", "threshold"}:
+            lists[name].append(node[name])
+        if "feature" in node:
+            kinds = {"threshold": MISSING_SIDES.index(node.get("missing")), "known": KNOWN}
+            lists["test"] += [v for k, v in {**kinds, "subsets": SUBSETS, "branches": BRANCHES}.items() if k in node]
+        for codes in [node["branches"]] if "branches" in node else node.get("subsets", []):
+            lists["n_codes"].append(len(codes))
+            lists["code"] += [-1 if code is None else code for code in codes]
+    return json.dumps({**model, "nodes": lists})
 
 
 def number(cell):

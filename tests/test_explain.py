@@ -1,5 +1,6 @@
 """One row's path, the gains behind each split, and importances."""
 
+import pickle
 import subprocess
 import sys
 
@@ -119,3 +120,21 @@ def test_importances_share_out_the_entropy_removed(mushrooms):
 def test_importing_the_package_loads_no_optional_one():
     code = "import sys, id3rs; print(*{'matplotlib', 'pandas', 'sklearn', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "numpy\n"
+
+
+def test_results_can_be_pickled(mushrooms):
+    row = {"Size": "large", "Points": "yes"}
+    results = mushrooms.rules(), mushrooms.explain(row), mushrooms.show_work(MUSHROOMS, "Eatability")
+    rules, explanation, work = twins = pickle.loads(pickle.dumps(results))
+    assert list(map(str, twins)) == list(map(str, results))
+    assert pickle.loads(pickle.dumps(rules[-1])).conditions[-1].categories == ["small"]
+    assert explanation.steps[0].node == explanation.root.children[1] == work[1].node
+    assert work[1].path == [("Points", "yes")]
+
+
+@pytest.mark.parametrize(("name", "shown"), [(" x", '" x"'), ("x\u2028y", '"x\\u{2028}y"'), ("x\ny", '"x\\ny"')])
+def test_a_name_that_would_hide_or_break_its_line_is_quoted_alike_everywhere(name, shown):
+    tree = id3rs.fit({name: [1.5, 2.5]}, ["a", "b"], algorithm="cart")
+    assert tree.to_text().startswith(f"[{shown}]")
+    assert tree.rules()[0].premise == f"{shown} <= 2"
+    assert tree.explain({name: None}).notes[0].startswith(f"{shown} is missing")

@@ -117,6 +117,40 @@ def test_onnx_names_inputs_after_columns_unless_an_output_has_the_name():
     ]
 
 
+@pytest.mark.parametrize("options", [{}, {"task": "regression"}, {"max_depth": 0}])
+def test_onnx_takes_a_matrix_as_predict_does(options):
+    rng = np.random.default_rng(0)
+    x = np.where(rng.random((600, 4)) < 0.1, np.nan, rng.normal(size=(600, 4)))
+    x[:300, 0] = 1
+    tree = id3rs.fit(x[:300], rng.integers(0, 3, 300), algorithm="cart", **options)
+    assert "x0" not in tree.used_features
+    model = tree.to_onnx(input="matrix")
+    module("onnx").checker.check_model(model, full_check=True)
+    assert module("onnx").load_from_string(model).domain
+    session = module("onnxruntime").InferenceSession(model)
+    expected = [tree.predict(x)] + ([] if tree.classes is None else [tree.predict_proba(x)])
+    for rows in (slice(None), slice(1), slice(0)):
+        for found, whole in zip(session.run(None, {"X": x[rows]}), expected, strict=True):
+            np.testing.assert_array_equal(found, whole[rows], strict=True)
+
+
+def test_onnx_matches_minus_zero_to_the_category_zero():
+    session = module("onnxruntime").InferenceSession(by_category([-1.5, 0.0, 2.5]).to_onnx())
+    assert session.run(["label"], {"x": np.array([[-0.0], [0.0]])})[0].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("missing", ["route", "blend"])
+def test_duckdb_hides_its_helper_columns_and_matches_long_lists_exactly(missing):
+    names = [*"abcdefgh", *"ABCDEFG", "", "it's"]
+    tree = id3rs.fit({"x": names}, [0] * 8 + [1] * 9, algorithm="cart", missing=missing)
+    cells = [*names, "H", "a ", None]
+    query = "WITH t AS (SELECT 7 AS id, unnest(?) AS x) " + tree.to_sql("t")
+    assert "get_bit" in query
+    with connect("duckdb") as connection:
+        found = connection.execute(query, [cells]).fetchall()
+    assert found == [(7, x, tree.predict_one({"x": x}, on_unseen="ignore")) for x in cells]
+
+
 @pytest.mark.parametrize("dialect", ["duckdb", "postgres"])
 def test_sql_reads_floats_decimals_enums_and_zones_as_predict_does(dialect):
     # The float nearest 0.1 lies above the double, which is the threshold.
@@ -181,6 +215,8 @@ def test_sql_blends_through_many_levels_or_refuses(dialect):
     ("categories", "export", "reason"),
     [
         (["", "a"], lambda tree: tree.to_onnx(), "in ONNX it means missing"),
+        (["a", "b"], lambda tree: tree.to_onnx(input="matrix"), "a matrix holds only numbers"),
+        (["a", "b"], lambda tree: tree.to_onnx(input="rows"), 'input must be .*"matrix"'),
         (["a\0b", "a"], lambda tree: tree.to_code("c"), "cannot hold the NUL"),
         (["a\0b", "a"], lambda tree: tree.to_sql("t"), "cannot hold the NUL"),
         ([dt.date(2024, 1, 1), "a"], lambda tree: tree.to_code("python"), "mix times with other values"),

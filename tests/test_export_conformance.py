@@ -7,6 +7,7 @@ import id3rs
 from export_cases import BUILDERS, case, fitted, many_categories
 from export_databases import connect, run_sql
 from export_runners import run_c, run_java, run_javascript, run_onnx, run_python
+from support import module
 
 every_case = pytest.mark.parametrize("name", BUILDERS)
 
@@ -55,6 +56,11 @@ def test_onnx_agrees_or_refuses_to_blend(name, tmp_path):
             case(name).tree.to_onnx()
     else:
         assert_agrees(case(name), run_onnx(case(name), tmp_path))
+
+
+@pytest.mark.parametrize("name", ["id3", "cart", "regression", "missing alone", "wide multiway", "one leaf"])
+def test_onnx_agrees_under_the_reference_implementation_of_its_operators(name, tmp_path):
+    assert_agrees(case(name), run_onnx(case(name), tmp_path, module("onnx.reference").ReferenceEvaluator))
 
 
 def test_the_cases_are_not_trivial():

@@ -12,7 +12,7 @@ import pytest
 
 import id3rs
 from export_cases import EPOCH, MICROSECOND, case
-from model_reference import number, score
+from model_reference import number, read, score
 from support import PRESETS, ROOT, module
 
 FIXTURES = sorted((ROOT / "tests" / "fixtures").glob("v*/*.json"))
@@ -24,20 +24,27 @@ MODEL = {
     "classes": ["no", "yes"],
     "missing": "route",
     "features": [{"name": "x", "type": "number"}, {"name": "c", "type": "category", "categories": ["a", "b"]}],
-    "nodes": [
-        {"rows": 4, "counts": [[0, 2], [1, 2]], "feature": 0, "threshold": 0.5, "first_child": 1, "gain": 0.1},
-        {"rows": 1, "counts": [[0, 1]]},
-        {
-            "rows": 3,
-            "counts": [[0, 1], [1, 2]],
-            "feature": 1,
-            "subsets": [[0], [1, None]],
-            "first_child": 3,
-            "gain": 0.4,
-        },
-        {"rows": 1, "counts": [[0, 1]]},
-        {"rows": 2, "counts": [[1, 2]]},
-    ],
+    "nodes": {
+        "first_child": [1, 0, 3, 0, 0],
+        "feature": [0, 1],
+        "test": [0, 4],
+        "gain": [0.1, 0.4],
+        "threshold": [0.5],
+        "n_codes": [1, 2],
+        "code": [0, 1, -1],
+        "weight": [2, 2, 1, 0, 1, 2, 1, 0, 0, 2],
+    },
+}
+SPARSE = {
+    **MODEL,
+    "nodes": {
+        **MODEL["nodes"],
+        "n_classes": [2, 1, 2, 1, 1],
+        "class": [0, 1, 0, 0, 1, 0, 1],
+        "weight": [2, 2, 1, 1, 2, 1, 2],
+        "rows": [8, 2, 6, 2, 4],
+        "probability": [0.5, 0.5, 0.75, 0.25, 0.25, 0.75, 1, 0, 0, 1],
+    },
 }
 ABSENT = object()
 
@@ -78,8 +85,8 @@ def paths(holder):
 
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_saved_model_predicts_what_it_always_has(path, validator):
-    tree, model = id3rs.load(path), json.loads(path.read_text("utf-8"))
-    validator.validate(model)
+    tree, model = id3rs.load(path), read(path.read_text("utf-8"))
+    validator.validate(json.loads(path.read_text("utf-8")))
     records = [json.loads(line) for line in path.with_suffix(".jsonl").read_text("utf-8").splitlines()]
     expected = [(record["class"], record["outputs"]) for record in records]
     assert [score(model, record["row"]) for record in records] == expected
@@ -121,25 +128,65 @@ def test_a_new_file_fits_the_schema_and_reads_back_unchanged(name, validator, tm
         (("classes",), ["yes", "no"], "not sorted"),
         (("classes",), list(range(10_001)), "1 to 10000 classes"),
         (("features", 1, "name"), "x", "same name"),
-        (("nodes",), [], "no nodes"),
-        (("nodes", 2, "first_child"), 0, "cycle"),
-        (("nodes", 2, "first_child"), 2, "cycle"),
-        (("nodes", 2, "first_child"), 4, "past the last node"),
-        (("nodes", 0, "first_child"), 2, "no earlier node leads to it"),
-        (("nodes", 1), {**MODEL["nodes"][2]}, "another parent"),
-        (("nodes", 0, "feature"), 2, "column that is not listed"),
-        (("nodes", 0, "feature"), 1, "does not fit the type"),
-        (("nodes", 2, "subsets"), [[0], [2]], "does not fit"),
-        (("nodes", 2, "subsets"), [[0], [0, 1]], "overlap"),
-        (("nodes", 1, "counts"), [[2, 1]], "class that is not listed"),
-        (("nodes", 1, "counts"), [[0, 0]], "must be positive"),
-        (("nodes", 0, "threshold"), float("nan"), "line 1"),
-        (("nodes", 0, "code"), "import os", "unknown field"),
+        (("nodes",), {}, "no nodes"),
+        (("nodes", "first_child", 2), 1, "cycle"),
+        (("nodes", "first_child", 2), 2, "cycle"),
+        (("nodes", "first_child", 2), 4, "past the last node"),
+        (("nodes", "first_child", 0), 2, "no earlier node leads to it"),
+        (("nodes", "first_child"), [1, 2, 0, 0, 0], "another parent"),
+        (("nodes", "first_child", 1), 3, "`feature` has 2 entries, and needs 3"),
+        (("nodes", "feature", 0), 2, "column that is not listed"),
+        (("nodes", "feature", 0), 1, "does not fit the type"),
+        (("nodes", "code"), [0, 2, -1], "does not fit the categories"),
+        (("nodes", "code"), [0, 1, -2], "does not fit the categories"),
+        (("nodes", "code"), [0, -1, 1], "not sorted"),
+        (("nodes", "code"), [0, 0, 1], "overlap"),
+        (("nodes", "code"), [-1, 0, -1], "overlap"),
+        (("nodes", "class", 2), 2, "class that is not listed"),
+        (("nodes", "class", 1), 0, "classes are not sorted"),
+        (("nodes", "weight", 2), 0, "one must be positive"),
+        (("nodes", "weight", 0), -1, "must not be negative"),
+        (("nodes", "rows", 0), 0, "rows must be a positive"),
+        (("nodes", "probability", 0), 0.6, "do not add up to 1"),
+        (("nodes", "value"), [1, 2, 3, 4, 5], "`value` has 5 entries, and needs 0"),
+        (("nodes", "threshold", 0), float("nan"), "line 1"),
+        (("nodes", "script"), "import os", "unknown field"),
     ],
 )
 def test_a_malformed_model_is_refused_with_the_reason(path, value, reason):
     with pytest.raises(id3rs.Error, match=f"not a valid id3rs model: .*{reason}"):
-        id3rs.Tree.from_json(json.dumps(edited(path, value)))
+        id3rs.Tree.from_json(json.dumps(edited(path, value, SPARSE)))
+
+
+def test_numbers_read_back_as_the_same_double():
+    for threshold in (-0.0, 5e-324, 2.0**31, -(2.0**31), 2.0**53 + 2, 0.1 + 0.2, 1.7976931348623157e308):
+        saved = id3rs.Tree.from_json(json.dumps(edited(("nodes", "threshold"), [threshold]))).to_json()
+        assert float(json.loads(saved)["nodes"]["threshold"][0]).hex() == threshold.hex()
+
+
+def test_a_file_of_many_lines_holds_its_numbers_in_order():
+    x = np.random.default_rng(0).normal(size=20_000)
+    text = id3rs.fit({"x": x}, x, algorithm="cart", task="regression").to_json()
+    assert text.count("\n") > 50
+    assert [score(model, {"x": cell})[1][0] for model in [read(text)] for cell in x[:200]] == x[:200].tolist()
+    for spaced in (text, text.replace("\n", "\r\n"), json.dumps(json.loads(text), indent=0)):
+        assert id3rs.Tree.from_json(spaced).to_json() == text
+
+
+@pytest.mark.parametrize(
+    "entries",
+    ["1,0,\n3,0,0\n", "1,0\n,3,0,0\n", "1,0,3,0,0", "1,0,\n3,0,\n0\n\n", "1,0\n3,0,0\n", "1,0,3,0,0,\n",
+     "1,0,3,0,0,\n\n", "1,0,\n,\n3,0,0\n", "1,0,3,0,\n0 ,\n \n", '1,0,3,0,0],"rows":[\n', "1,0,3,0,0.5\n", "\n"],
+)  # fmt: skip
+def test_line_breaks_do_not_change_what_a_file_means(entries):
+    def outcome(text):
+        try:
+            return id3rs.Tree.from_json(text).to_json()
+        except id3rs.Error as error:
+            return str(error).split(" at line")[0]
+
+    text = json.dumps(MODEL).replace('"first_child": [1, 0, 3, 0, 0', f'\n"first_child":[\n{entries}') + "\n"
+    assert outcome(text) == outcome(text.replace("\n", " "))
 
 
 def test_a_later_version_is_named_even_if_its_fields_are_unknown():
@@ -166,12 +213,13 @@ def test_oversized_deeply_nested_and_binary_files_are_refused(tmp_path):
             id3rs.load(path)
 
 
-def test_any_single_edit_is_refused_or_gives_a_tree_that_works(validator):
+@pytest.mark.parametrize("whole", [MODEL, SPARSE], ids=["dense", "sparse"])
+def test_any_single_edit_is_refused_or_gives_a_tree_that_works(whole, validator):
     rows = [{"x": x, "c": c} for x in (0.0, 1.0, None) for c in ("a", "b", "z", None)]
     n_accepted = 0
-    for path in paths(MODEL):
+    for path in paths(whole):
         for value in (ABSENT, None, -1, 0, 1, 3, 0.5, 2**32 - 1, 2**64, 1e308, True, "blend", [], [[]], {}):
-            model = edited(path, value)
+            model = edited(path, value, whole)
             try:
                 tree = id3rs.Tree.from_json(json.dumps(model))
             except id3rs.Error:
@@ -179,6 +227,7 @@ def test_any_single_edit_is_refused_or_gives_a_tree_that_works(validator):
             n_accepted += 1
             validator.validate(model)
             if tree.features == ["x", "c"]:
-                assert tree.predict_proba(rows, on_unseen="ignore").tolist() == [score(model, row)[1] for row in rows]
+                expected = [score(read(json.dumps(model)), row)[1] for row in rows]
+                assert tree.predict_proba(rows, on_unseen="ignore").tolist() == expected
             assert all([str(tree), tree.summary(), tree.to_code("c"), tree.to_sql("t")])
     assert n_accepted > 50

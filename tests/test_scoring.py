@@ -1,7 +1,5 @@
 """Every kernel against the plain walk, and that against a walk over the model file."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -9,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 import id3rs
+import model_reference
 from id3rs import _core
 from id3rs._input import as_table
 from random_tables import mixed_frame
@@ -102,7 +101,7 @@ def tree_and_rows(request):
 
 def test_the_plain_walk_follows_the_documented_rules(tree_and_rows):
     tree, rows = tree_and_rows
-    model = json.loads(tree.to_json())
+    model = model_reference.read(tree.to_json())
     expected = [walk_model_file(model, row) for row in rows[:1500].to_dict("records")]
     np.testing.assert_allclose(score(tree, rows[:1500], "probabilities", "plain"), expected, atol=1e-12)
 

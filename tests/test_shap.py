@@ -1,7 +1,6 @@
 """SHAP values against the definition of a Shapley value, and against the shap package."""
 
 import itertools
-import json
 import math
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 import pytest
 
 import id3rs
+import model_reference
 from support import PRESETS, module, read_table
 
 
@@ -92,7 +92,7 @@ def test_values_are_the_shapley_values_for_every_kind_of_split(options):
     labels = np.where(table["shape"] == "flat", table["size"] > 2, labels)
     tree = id3rs.fit(table, np.where(rng.random(400) < 0.1, 0, labels), max_depth=5, **options)
     assert len(tree.used_features) >= 3
-    rows, model = mixed_table(rng, 35, ["r", "g", "b", "new"]), json.loads(tree.to_json())
+    rows, model = mixed_table(rng, 35, ["r", "g", "b", "new"]), model_reference.read(tree.to_json())
     result = tree.shap_values(rows, on_unseen="ignore")
     assert result.values.shape == ((35, 4) if tree.classes is None else (35, 4, 3))
     for values, row in zip(result.values, rows.to_dict("records"), strict=True):

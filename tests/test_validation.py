@@ -1,12 +1,11 @@
 """Evaluation, reduced-error pruning, cross-validation and learning curves."""
 
-import json
-
 import numpy as np
 import pytest
 from sklearn import metrics
 
 import id3rs
+import model_reference
 from random_tables import mixed_frame
 
 FRAME, LABELS, VALUES = mixed_frame(900)
@@ -43,7 +42,7 @@ def with_leaves(model, cut):
         node["first_child"] = len(nodes)
         pending.extend(reversed([(child, len(nodes) + i) for i, child in enumerate(children)]))
         nodes.extend(dict(model["nodes"][child]) for child in children)
-    return id3rs.Tree.from_json(json.dumps({**model, "nodes": nodes}))
+    return id3rs.Tree.from_json(model_reference.write({**model, "nodes": nodes}))
 
 
 @pytest.mark.parametrize("options", [{"algorithm": "id3"}, {"algorithm": "c45"}, {"algorithm": "cart"},
@@ -51,7 +50,7 @@ def with_leaves(model, cut):
 def test_pruning_equals_trying_each_node_in_turn(options):
     target = VALUES if "task" in options else LABELS
     tree, held = id3rs.fit(FRAME[:300], target[:300], **options), (FRAME[300:], target[300:])
-    model, cut = json.loads(tree.to_json()), set()
+    model, cut = model_reference.read(tree.to_json()), set()
     error = tree.evaluate(*held).error
     for node in reversed([id for id, node in enumerate(model["nodes"]) if "feature" in node]):
         if (trial := with_leaves(model, cut | {node}).evaluate(*held).error) <= error + 1e-13:

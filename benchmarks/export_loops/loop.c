@@ -1,4 +1,4 @@
-// Prints the best time to score one row, through the library or the generated code, and the sum of the labels.
+// Prints the best time to score one row, through the library, our code or m2cgen's, and the sum of the labels.
 #include <stdio.h>
 #include <time.h>
 
@@ -22,6 +22,18 @@ static int predict(int row) {
     uint32_t label;
     const id3rs_results results = {.classes = &label};
     return id3rs_predict_row(tree, rows[row], N_COLUMNS, &results) == ID3RS_OK ? (int)label : -1;
+}
+#elif defined(PEER)
+#include "peer.h"
+
+static double rows[N_ROWS][N_COLUMNS];
+
+static int load(void) { return fread(rows, sizeof rows, 1, fopen("rows.bin", "rb")) == 1; }
+
+static int predict(int row) {
+    double probabilities[2];
+    score(rows[row], probabilities);
+    return probabilities[1] > probabilities[0];
 }
 #else
 #include "model.h"

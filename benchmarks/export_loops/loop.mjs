@@ -1,11 +1,14 @@
-// Prints the best time to score one row with the generated module, and the sum of the labels.
+// Prints the best time to score one row with our module or m2cgen's, and the sum of the labels.
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 
-const { predict } = await import(pathToFileURL("model.mjs"));
+const isPeer = process.argv[4] === "peer";
+const model = await import(pathToFileURL(isPeer ? "peer.mjs" : "model.mjs"));
+const likelier = (probabilities) => Number(probabilities[1] > probabilities[0]);
+const predict = isPeer ? (row) => likelier(model.score(row)) : model.predict;
 const [nRows, nColumns] = process.argv.slice(2).map(Number);
 const cells = new Float64Array(new Uint8Array(readFileSync("rows.bin")).buffer);
-const rows = Array.from({ length: nRows }, (_, row) =>
+const rows = Array.from({ length: nRows }, (_, row) => isPeer ? [...cells.subarray(row * nColumns, (row + 1) * nColumns)] :
     Object.fromEntries(Array.from({ length: nColumns }, (_, column) => ["x" + column, cells[row * nColumns + column]])));
 
 let best = Infinity, total = 0;

@@ -18,6 +18,9 @@ fn column(feature: &Feature) -> Column<'static> {
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(tree) = Tree::from_json(text) else { return };
     let saved = tree.to_json();
+    // Lists that are broken into lines take a path of their own, which must accept nothing more.
+    let on_one_line = Tree::from_json(&text.replace('\n', " ")).expect("line breaks are only spacing");
+    assert_eq!(on_one_line.to_json(), saved);
     let copy = Tree::from_json(&saved).expect("a saved model loads");
     assert_eq!((copy.to_json(), copy.to_text(), copy.summary()), (saved, tree.to_text(), tree.summary()));
     let table = Table::with_rows(ROWS, tree.features().iter().map(column).collect()).expect("names are distinct");

@@ -48,11 +48,17 @@ class Exporting(TreeBase):
         """
         return _core.export.to_sql(self._model, table, dialect, schema, probabilities)
 
-    def to_onnx(self) -> bytes:
+    def to_onnx(self, *, input: Literal["columns", "matrix"] = "columns") -> bytes:
         """Return an ONNX model with the outputs `label` and `probabilities`, or `value`.
 
-        It has an input of shape [N, 1] for each of `used_features`: doubles with NaN for missing,
-        or strings with "" for missing. Times are microseconds. A tree that blends missing values,
-        as `c45` does by default, is refused: fit it with `missing="route"`.
+        Numbers are doubles, with NaN for missing, and times are microseconds. A tree that blends
+        missing values, as `c45` does by default, is refused: fit it with `missing="route"`.
+
+        Parameters
+        ----------
+        input
+            "columns" gives an input of shape [N, 1] for each of `used_features`, with text as
+            strings and "" for missing. "matrix" gives one input `X` with a column for each of
+            `features`. It is several times as fast, but no tested column may hold categories.
         """
-        return _core.export.to_onnx(self._model)
+        return _core.export.to_onnx(self._model, input)

@@ -12,6 +12,11 @@ _MAX_PRINTED = 500
 _COLUMNS = ("node", "conditions", "prediction", "support", "confidence", "lift")
 
 
+def _rules_of(model: _core.Model) -> _core.explain.Rules:
+    """Work out the rules of a model. Pickles name this function."""
+    return _core.explain.Rules(model)
+
+
 class Condition(str):
     """All that a rule asks of one column: text such as "3 < x <= 7", with its parts as attributes.
 
@@ -88,7 +93,7 @@ class Rules(Report, Sequence[Rule]):
     """One rule for each leaf, in the order in which the tree prints them."""
 
     def __init__(self, model: _core.Model) -> None:
-        self._rules = _core.explain.Rules(model)
+        self._rules = _rules_of(model)
         self._indexes = range(model.n_leaves)
         self._columns = _COLUMNS[:4] if model.classes is None else _COLUMNS
 

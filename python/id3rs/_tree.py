@@ -53,7 +53,7 @@ class Tree(Scoring, Streaming, Explaining, Exporting):
     @classmethod
     def from_json(cls, text: str | bytes) -> Tree:
         """Read the text of a model file. All of it is checked, and no code is run."""
-        return cls(_core.Model.from_json(text.decode() if isinstance(text, bytes) else text))
+        return cls(_core.Model(text.decode() if isinstance(text, bytes) else text))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file. If that fails, any old file at `path` stays whole."""

@@ -1,6 +1,6 @@
 //! What a path asks of one column, with all its tests of that column merged.
 
-use super::on_one_line;
+use crate::tree::show_name;
 use crate::{Cell, Feature, MISSING_CODE, Node, Route, Scale, Test, show_category};
 
 /// A list of categories up to this long reads better than a shorter list of exceptions.
@@ -64,7 +64,7 @@ impl Allowed {
     }
 
     fn describe(&self, feature: &Feature) -> String {
-        let name = on_one_line(&feature.name);
+        let name = show_name(&feature.name);
         let show = |bound: &f64| feature.scale().unwrap_or(Scale::Number).show(*bound);
         let category = |&code: &u32| match show_category(feature, code) {
             text if !text.starts_with('"') && (text.contains(" and ") || text.contains(" or ")) => format!("{text:?}"),
@@ -124,7 +124,7 @@ impl Condition {
         }
         let (text, has_alternative) = match allowed.as_list(feature).as_ref().unwrap_or(&allowed) {
             Allowed::Only(codes) if codes.is_empty() && missing => {
-                (format!("{} is missing", on_one_line(&feature.name)), false)
+                (format!("{} is missing", show_name(&feature.name)), false)
             }
             shown if missing && mention_missing => (shown.describe(feature) + " or missing", true),
             shown => (shown.describe(feature), false),

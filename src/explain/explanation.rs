@@ -1,6 +1,6 @@
 //! Why one row got its prediction: the walk that scores it, written down.
 
-use super::on_one_line;
+use crate::tree::show_name;
 use crate::{Cell, Node, Result, Route, Tree, Value, absent};
 
 /// One test that a row met, and where it led.
@@ -35,7 +35,7 @@ pub struct Explanation {
 
 /// Says what `node` does with a value that is missing, or that it has no branch for.
 fn note(node: Node<'_>, value: &Value<'_>, cell: Cell) -> Option<String> {
-    let (name, is_learned) = (on_one_line(&node.feature()?.name), node.test()?.branch(cell).is_some());
+    let (name, is_learned) = (show_name(&node.feature()?.name), node.test()?.branch(cell).is_some());
     let cause = match (cell, node.route(cell)) {
         (Cell::Missing, Route::Blend) => format!("{name} is missing"),
         (Cell::Missing, _) if is_learned => {

@@ -27,7 +27,7 @@ mod shap;
 
 pub use condition::{Allowed, Condition};
 pub use explanation::{Explanation, Step};
-pub use picture::{Drawing, Picture};
+pub use picture::{Drawing, Format, Picture};
 pub use rules::Rule;
 
 use crate::Node;
@@ -38,9 +38,4 @@ fn unweighted_counts(node: Node<'_>) -> Vec<f64> {
     let factors = &node.tree().training().class_weights;
     counts.iter_mut().zip(factors).filter(|(_, factor)| **factor > 0.0).for_each(|(count, factor)| *count /= factor);
     counts
-}
-
-/// A name or a label, quoted if it would vanish or break its line.
-fn on_one_line(text: &str) -> std::borrow::Cow<'_, str> {
-    if text.is_empty() || text.contains(char::is_control) { format!("{text:?}").into() } else { text.into() }
 }

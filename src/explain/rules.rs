@@ -1,10 +1,14 @@
 //! One rule for each leaf. Rules share the conditions of their common path, so each is worded once.
 
-use std::fmt;
+use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use super::{Condition, on_one_line, unweighted_counts};
+use super::{Condition, unweighted_counts};
+use crate::tree::show_name;
 use crate::{Cell, Job, Node, Result, Tree, Value, show_rounded};
+
+/// About what a rule costs, in the cells by which a job measures its work.
+const CELLS_PER_RULE: usize = 16;
 
 /// The rows that reach one leaf, and what the tree says of them.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,6 +28,20 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// Each of `rules` on a line of its own.
+    pub fn list(rules: &[Self], job: &Job<'_>) -> Result<String> {
+        job.run(rules.len() * CELLS_PER_RULE, || {
+            let mut text = String::new();
+            for rule in rules {
+                job.check()?;
+                // Writing to a string cannot fail.
+                let _ = writeln!(text, "{rule}");
+            }
+            text.pop();
+            Ok(text)
+        })
+    }
+
     /// The conditions joined by `and`; `always` if there are none.
     pub fn premise(&self) -> String {
         let mut premise = String::with_capacity(self.conditions.iter().map(|c| c.text.len() + 7).sum());
@@ -41,7 +59,7 @@ impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let prediction = match (&self.prediction, self.confidence) {
             (Value::Float(value), None) => show_rounded(*value),
-            (label, _) => on_one_line(&label.to_string()).into_owned(),
+            (label, _) => show_name(&label.to_string()).into_owned(),
         };
         match self.conditions.is_empty() {
             true => write!(f, "always {prediction}")?,
@@ -71,7 +89,7 @@ impl Tree {
             let prediction = leaf.prediction().into_owned();
             Rule { node: leaf.id(), conditions, prediction, support: leaf.rows(), confidence, lift }
         };
-        job.run(self.n_nodes(), || {
+        job.run(self.n_leaves() * CELLS_PER_RULE, || {
             let mut rules = Vec::with_capacity(self.n_leaves());
             let mut pending = vec![(self.root(), Vec::<Arc<Condition>>::new())];
             while let Some((node, conditions)) = pending.pop() {

@@ -30,4 +30,8 @@ mod onnx;
 mod sql;
 
 pub use code::Language;
+pub use onnx::OnnxInput;
 pub use sql::{Dialect, SqlOptions};
+
+/// About what a node costs to export, in the cells by which a job measures its work.
+const CELLS_PER_NODE: usize = 16;

@@ -1,6 +1,5 @@
 //! The functions of `id3rs._core.explain`. Results go back as tuples that the Python layer names.
 
-use std::fmt::Write;
 use std::path::PathBuf;
 
 use numpy::{PyArray1, PyArray3, PyArrayMethods};
@@ -14,7 +13,7 @@ use super::model::PyModel;
 use super::run::run;
 use super::score::Row;
 use super::values::{helper, to_python, to_value};
-use crate::explain::{Allowed, Drawing, Explanation, Picture, Rule};
+use crate::explain::{Allowed, Drawing, Explanation, Format, Picture, Rule};
 use crate::{Unseen, Value};
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -40,8 +39,15 @@ impl PyRules {
         Ok(Self { model, rules })
     }
 
+    /// Pickle cannot import this class's module, so it is given a function that it can find.
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Object<'py>, (&Py<PyModel>,))> {
+        Ok((py.import("id3rs._rules")?.getattr("_rules_of")?, (&self.model,)))
+    }
+
     /// A rule's leaf, premise, prediction, support, confidence and lift.
     fn facts<'py>(&self, py: Python<'py>, index: usize) -> PyResult<Object<'py>> {
+        // A frame is filled by `map`, whose loop never looks for Ctrl-C.
+        py.check_signals()?;
         let rule = self.at(index)?;
         let prediction = to_python(py, &rule.prediction)?;
         (rule.node, rule.premise(), prediction, rule.support, rule.confidence, rule.lift).into_bound_py_any(py)
@@ -74,14 +80,8 @@ impl PyRules {
         Ok(self.at(index)?.to_string())
     }
 
-    fn to_text(&self, py: Python<'_>) -> String {
-        py.detach(|| {
-            let mut text = String::new();
-            // Writing to a string cannot fail.
-            let _ = self.rules.iter().try_for_each(|rule| writeln!(text, "{rule}"));
-            text.pop();
-            text
-        })
+    fn to_text(&self, py: Python<'_>) -> PyResult<String> {
+        run(py, None, None, |job| Rule::list(&self.rules, job))
     }
 }
 
@@ -146,8 +146,12 @@ struct PyPicture {
 }
 
 impl PyPicture {
-    fn render<T: Send>(&self, py: Python<'_>, render: impl FnOnce(&Picture<'_>) -> T + Send) -> T {
-        py.detach(|| render(&self.model.get().tree().draw(self.drawing.clone())))
+    fn picture(&self) -> Picture<'_> {
+        self.model.get().tree().draw(self.drawing.clone())
+    }
+
+    fn render(&self, py: Python<'_>, format: Format) -> PyResult<String> {
+        run(py, None, None, |job| self.picture().render(format, job))
     }
 }
 
@@ -164,20 +168,20 @@ impl PyPicture {
         Ok(Self { model, drawing: Drawing { max_nodes, max_depth, highlight } })
     }
 
-    fn to_svg(&self, py: Python<'_>) -> String {
-        self.render(py, |picture| picture.to_svg())
+    fn to_svg(&self, py: Python<'_>) -> PyResult<String> {
+        self.render(py, Format::Svg)
     }
 
-    fn to_html(&self, py: Python<'_>) -> String {
-        self.render(py, |picture| picture.to_html())
+    fn to_html(&self, py: Python<'_>) -> PyResult<String> {
+        self.render(py, Format::Html)
     }
 
-    fn to_dot(&self, py: Python<'_>) -> String {
-        self.render(py, |picture| picture.to_dot())
+    fn to_dot(&self, py: Python<'_>) -> PyResult<String> {
+        self.render(py, Format::Dot)
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        Ok(self.render(py, |picture| picture.save(path))?)
+        run(py, None, None, |job| self.picture().save_with(path, job))
     }
 }
 

@@ -4,12 +4,13 @@ use pyo3::prelude::*;
 
 use super::model::PyModel;
 use super::options::named;
+use super::run::run;
 use crate::export::SqlOptions;
 
 #[pyfunction]
 fn to_code(py: Python<'_>, model: &PyModel, language: &str, name: Option<&str>) -> PyResult<String> {
     let language = named("language", language)?;
-    Ok(py.detach(|| model.tree().to_code(language, name))?)
+    run(py, None, None, |job| model.tree().to_code_with(language, name, job))
 }
 
 #[pyfunction]
@@ -22,12 +23,13 @@ fn to_sql(
     probabilities: bool,
 ) -> PyResult<String> {
     let options = SqlOptions::new(named("dialect", dialect)?).schema(schema).probabilities(probabilities);
-    Ok(py.detach(|| model.tree().to_sql(table, &options))?)
+    run(py, None, None, |job| model.tree().to_sql_with(table, &options, job))
 }
 
 #[pyfunction]
-fn to_onnx(py: Python<'_>, model: &PyModel) -> PyResult<Vec<u8>> {
-    Ok(py.detach(|| model.tree().to_onnx())?)
+fn to_onnx(py: Python<'_>, model: &PyModel, input: &str) -> PyResult<Vec<u8>> {
+    let input = named("input", input)?;
+    run(py, None, None, |job| model.tree().to_onnx_with(input, job))
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

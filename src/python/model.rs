@@ -6,6 +6,7 @@ use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
+use super::run::run;
 use super::values::{to_list, to_python};
 use crate::{Node, Test, Tree};
 
@@ -42,26 +43,31 @@ impl PyModel {
 
 #[pymethods]
 impl PyModel {
-    #[staticmethod]
+    /// Reads the text of a model file.
+    #[new]
     fn from_json(py: Python<'_>, text: &str) -> PyResult<Self> {
-        Self::new(py, py.detach(|| Tree::from_json(text))?)
+        Self::new(py, run(py, None, None, |job| Tree::from_json_with(text, job))?)
+    }
+
+    fn __getnewargs__(&self, py: Python<'_>) -> PyResult<(String,)> {
+        Ok((self.to_json(py)?,))
     }
 
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        Self::new(py, py.detach(|| Tree::load(path))?)
+        Self::new(py, run(py, None, None, |job| Tree::load_with(path, job))?)
     }
 
-    fn to_json(&self, py: Python<'_>) -> String {
-        py.detach(|| self.tree.to_json())
+    fn to_json(&self, py: Python<'_>) -> PyResult<String> {
+        run(py, None, None, |job| self.tree.to_json_with(job))
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        Ok(py.detach(|| self.tree.save(path))?)
+        run(py, None, None, |job| self.tree.save_with(path, job))
     }
 
-    fn to_text(&self, py: Python<'_>) -> String {
-        py.detach(|| self.tree.to_text())
+    fn to_text(&self, py: Python<'_>) -> PyResult<String> {
+        run(py, None, None, |job| self.tree.to_text_with(job))
     }
 
     fn __str__(&self) -> String {

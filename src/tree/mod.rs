@@ -17,6 +17,7 @@ pub(crate) use nodes::{Nodes, Split};
 pub use route::{Cell, Route};
 pub(crate) use schema::Schema;
 pub use schema::{Categories, Estimate, Feature, Kind, LeftOut, Missing, Training};
+pub(crate) use text::show_name;
 pub use text::{show_category, show_rounded};
 
 use crate::Value;

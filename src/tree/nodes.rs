@@ -127,6 +127,13 @@ impl Nodes {
         self.nodes.len()
     }
 
+    /// No nodes, with room for this many nodes, splits, category codes and class weights.
+    pub(crate) fn with_capacity(nodes: usize, splits: usize, codes: usize, counts: usize) -> Self {
+        let (nodes, splits, codes) = (Vec::with_capacity(nodes), Vec::with_capacity(splits), Vec::with_capacity(codes));
+        let (classes, weights) = (Vec::with_capacity(counts), Vec::with_capacity(counts));
+        Self { nodes, splits, codes, classes, weights, estimates: Vec::new() }
+    }
+
     /// Adds a leaf with the weight of each class present. Its estimate is the caller's to add.
     #[inline]
     pub(crate) fn push(&mut self, rows: f64, counts: impl IntoIterator<Item = (u32, f64)>) {

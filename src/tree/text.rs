@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 use super::{Feature, MISSING_CODE, Node, Side, Test, Tree};
-use crate::{Scale, Value};
+use crate::job::unwatched;
+use crate::{Job, Result, Scale, Value};
 
 const MAX_PRINTED_NODES: usize = 2000;
 const MAX_INDENTED_DEPTH: u32 = 32;
@@ -28,7 +29,7 @@ fn quote(text: &str) -> String {
 }
 
 /// A name or a label on one line.
-fn show_name(text: &str) -> Cow<'_, str> {
+pub(crate) fn show_name(text: &str) -> Cow<'_, str> {
     if is_unprintable(text) { quote(text).into() } else { text.into() }
 }
 
@@ -108,22 +109,34 @@ impl Node<'_> {
     }
 }
 
+/// Appends spaces in runs, since they are most of a deep tree's text.
+fn indent_by(width: usize, text: &mut String) {
+    const SPACES: &str = "                                                                ";
+    (0..width).step_by(SPACES.len()).for_each(|done| text.push_str(&SPACES[..SPACES.len().min(width - done)]));
+}
+
 impl Tree {
     /// The whole tree, one line for each node.
     pub fn to_text(&self) -> String {
-        self.text_to_depth(u32::MAX, usize::MAX)
+        unwatched(|job| self.to_text_with(job))
     }
 
-    fn text_to_depth(&self, max_depth: u32, max_lines: usize) -> String {
+    /// As [`Tree::to_text`], under a job's control.
+    pub fn to_text_with(&self, job: &Job<'_>) -> Result<String> {
+        job.run(self.n_nodes(), || self.text_to_depth(u32::MAX, usize::MAX, job))
+    }
+
+    fn text_to_depth(&self, max_depth: u32, max_lines: usize, job: &Job<'_>) -> Result<String> {
         let mut text = String::new();
         // Each entry is a node, the edge into it, its depth and its indent.
         let mut pending = vec![(self.root(), None::<(Test<'_>, &Feature, usize)>, 0, 0)];
         for _ in 0..max_lines {
             let Some((node, edge, depth, indent)) = pending.pop() else { break };
+            job.check()?;
             if edge.is_some() {
                 text.push('\n');
             }
-            text.extend(std::iter::repeat_n(' ', indent));
+            indent_by(indent, &mut text);
             let start = text.len();
             if let Some((test, feature, branch)) = edge {
                 if depth > MAX_INDENTED_DEPTH {
@@ -152,7 +165,7 @@ impl Tree {
                 );
             }
         }
-        text
+        Ok(text)
     }
 }
 
@@ -164,7 +177,7 @@ impl fmt::Display for Tree {
         }
         let mut depths = self.depths();
         let first_hidden_depth = *depths.select_nth_unstable(MAX_PRINTED_NODES).1;
-        let top = self.text_to_depth((first_hidden_depth - 1).max(1), MAX_PRINTED_NODES);
+        let top = unwatched(|job| self.text_to_depth((first_hidden_depth - 1).max(1), MAX_PRINTED_NODES, job));
         write!(f, "{top}\n... showing the top {} of {} nodes; to_text() gives all", top.lines().count(), self.n_nodes())
     }
 }

@@ -4,6 +4,7 @@ use super::card::{Wording, folding_note};
 use super::palette::Colour;
 use super::svg::folded_tag;
 use super::{Picture, select};
+use crate::{Job, Result};
 
 /// Lines as one quoted label. Graphviz reads backslashes and HTML entities even inside quotes.
 fn label<S: AsRef<str>>(lines: impl IntoIterator<Item = S>) -> String {
@@ -16,9 +17,8 @@ fn quoted(colour: Colour) -> String {
 }
 
 impl Picture<'_> {
-    /// The picture as a DOT graph, whose nodes are named by their ids. No list is cut short.
-    pub fn to_dot(&self) -> String {
-        let shown = select::list(self.tree, &self.drawing, &select::choose(self.tree, &self.drawing));
+    pub(super) fn dot(&self, job: &Job<'_>) -> Result<String> {
+        let shown = select::list(self.tree, &self.drawing, &select::choose(self.tree, &self.drawing, job)?, job)?;
         let wording = Wording::new(self.tree, &shown, usize::MAX);
         let mut dot = String::from(concat!(
             "digraph tree {\n",
@@ -30,6 +30,7 @@ impl Picture<'_> {
             dot += &format!("  label={};\n", label([note]));
         }
         for item in &shown {
+            job.check()?;
             let (id, card) = (item.node.id(), wording.card(item.node));
             let tag = (item.n_folded > 0).then(|| folded_tag(item.n_folded));
             let parts = card.parts.iter().map(|p| format!("{}: {} ({})", p.name.text, p.count.text, p.percent.text));
@@ -44,6 +45,6 @@ impl Picture<'_> {
                 dot += &format!("  {} -> {id} [label={answer}, color={colour}, penwidth={width:.1}];\n", parent.id());
             }
         }
-        dot + "}\n"
+        Ok(dot + "}\n")
     }
 }

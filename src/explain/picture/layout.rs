@@ -1,6 +1,8 @@
 //! Places boxes as a tidy tree: a row for each level, each parent centred over its children, and
 //! subtrees as close as their outlines allow. `page.js` repeats this when a reader folds a node.
 
+use crate::{Job, Result};
+
 /// The space between neighbours.
 pub(super) const ACROSS: i32 = 14;
 /// The band between levels in which edges bend. Nothing else enters it, so no edge crosses text.
@@ -57,10 +59,11 @@ impl Outline {
     }
 }
 
-pub(super) fn place(boxes: &[Extent]) -> Layout {
+pub(super) fn place(boxes: &[Extent], job: &Job<'_>) -> Result<Layout> {
     let (mut outlines, mut centres) = (vec![Outline::default(); boxes.len()], vec![0; boxes.len()]);
     let mut children_end = boxes.len();
     for (index, extent) in boxes.iter().enumerate().rev() {
+        job.check()?;
         let n_children = boxes[..children_end].iter().rev().take_while(|child| child.parent == Some(index)).count();
         let children = children_end - n_children..children_end;
         children_end = children.start;
@@ -83,5 +86,5 @@ pub(super) fn place(boxes: &[Extent]) -> Layout {
         let cards = start + row.iter().map(|extent| extent.above).max().unwrap_or(0);
         levels.push(Level { start, cards, end: cards + row.iter().map(|extent| extent.height).max().unwrap_or(0) });
     }
-    Layout { centres, levels, width: right - left }
+    Ok(Layout { centres, levels, width: right - left })
 }

@@ -2,6 +2,7 @@
 
 use super::palette::Colour;
 use super::text::Line;
+use crate::Result;
 
 /// Markup under construction. Text from users must enter through [`Markup::escaped`].
 pub(super) struct Markup(String);
@@ -47,10 +48,10 @@ pub(super) use emit;
 
 impl Markup {
     /// What `write` appends to an empty text with room for about `n_nodes` cards.
-    pub(super) fn build(n_nodes: usize, write: impl FnOnce(&mut Self)) -> String {
+    pub(super) fn build(n_nodes: usize, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<String> {
         let mut markup = Self(String::with_capacity(n_nodes * 1400));
-        write(&mut markup);
-        markup.0
+        write(&mut markup)?;
+        Ok(markup.0)
     }
 
     /// Appends any text as the content of an element.

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use hashbrown::HashSet;
 
 use super::Drawing;
-use crate::{Node, Tree};
+use crate::{Job, Node, Result, Tree};
 
 /// By default, a tree of this size is shown whole.
 const SMALL_TREE: usize = 40;
@@ -27,7 +27,7 @@ pub(super) struct Shown<'t> {
 }
 
 /// The ids of the nodes to show: the marked path, and then the children of the largest nodes.
-pub(super) fn choose(tree: &Tree, drawing: &Drawing) -> HashSet<usize> {
+pub(super) fn choose(tree: &Tree, drawing: &Drawing, job: &Job<'_>) -> Result<HashSet<usize>> {
     let marked = marked(drawing);
     // Rows are positive, so their bits sort as they do.
     let rank = |node: Node<'_>| (marked.contains(&node.id()), node.rows().to_bits(), std::cmp::Reverse(node.id()));
@@ -35,6 +35,7 @@ pub(super) fn choose(tree: &Tree, drawing: &Drawing) -> HashSet<usize> {
     let is_default = drawing.max_nodes.or(drawing.max_depth).is_none();
     let (fits_slide, mut n_ends) = (is_default && tree.n_nodes() > SMALL_TREE, 1);
     while let Some(((is_marked, _, id), depth)) = folded.pop() {
+        job.check()?;
         let is_too_deep = Some(depth) == drawing.max_depth || (fits_slide && !is_marked && depth >= DEPTH_ON_A_SLIDE);
         let Some(node) = tree.node(id.0).filter(|_| !is_too_deep) else { continue };
         let (limit, used) = match fits_slide {
@@ -53,7 +54,7 @@ pub(super) fn choose(tree: &Tree, drawing: &Drawing) -> HashSet<usize> {
         chosen.extend(children.iter().map(|child| child.id()));
         folded.extend(children.into_iter().filter(|child| !child.is_leaf()).map(|child| (rank(child), depth + 1)));
     }
-    chosen
+    Ok(chosen)
 }
 
 fn marked(drawing: &Drawing) -> HashSet<usize> {
@@ -61,7 +62,12 @@ fn marked(drawing: &Drawing) -> HashSet<usize> {
 }
 
 /// The `chosen` nodes, level by level and from left to right.
-pub(super) fn list<'t>(tree: &'t Tree, drawing: &Drawing, chosen: &HashSet<usize>) -> Vec<Shown<'t>> {
+pub(super) fn list<'t>(
+    tree: &'t Tree,
+    drawing: &Drawing,
+    chosen: &HashSet<usize>,
+    job: &Job<'_>,
+) -> Result<Vec<Shown<'t>>> {
     let mut sizes = vec![1; tree.n_nodes()];
     for node in tree.nodes().rev() {
         sizes[node.id()] += node.children().map(|child| sizes[child.id()]).sum::<usize>();
@@ -74,9 +80,10 @@ pub(super) fn list<'t>(tree: &'t Tree, drawing: &Drawing, chosen: &HashSet<usize
     };
     let (mut shown, mut next) = (vec![show(tree.root(), None, 0)], 0);
     while let Some(&Shown { node, depth, .. }) = shown.get(next) {
+        job.check()?;
         let children = node.children().filter(|child| chosen.contains(&child.id()));
         shown.extend(children.map(|child| show(child, Some(next), depth + 1)));
         next += 1;
     }
-    shown
+    Ok(shown)
 }

@@ -10,6 +10,7 @@ use super::markup::{Markup, emit};
 use super::palette::Colour;
 use super::select::{self, Shown};
 use super::text::{Line, count, visible};
+use crate::{Job, Result};
 
 const MARGIN: i32 = 12;
 const PADDING: i32 = 9;
@@ -123,16 +124,17 @@ impl Card {
 }
 
 impl<'s> Scene<'s> {
-    pub(super) fn new(picture: &Picture<'s>, chosen: &hashbrown::HashSet<usize>) -> Self {
-        let shown = select::list(picture.tree, &picture.drawing, chosen);
+    pub(super) fn new(picture: &Picture<'s>, chosen: &hashbrown::HashSet<usize>, job: &Job<'_>) -> Result<Self> {
+        let shown = select::list(picture.tree, &picture.drawing, chosen, job)?;
         let wording = Wording::new(picture.tree, &shown, MAX_ANSWER_LINES);
-        let cards: Vec<_> = shown.iter().map(|shown| wording.card(shown.node)).collect();
+        let cards = shown.iter().map(|shown| job.check().map(|()| wording.card(shown.node)));
+        let cards = cards.collect::<Result<Vec<_>>>()?;
         let extent = |(&Shown { parent, depth, .. }, card): (&Shown<'_>, &Card)| {
             let (answer_width, above) = card.answer_size();
             Extent { parent, depth, width: card.width().max(answer_width + 12), above, height: card.height() }
         };
         let extents = shown.iter().zip(&cards).map(extent).collect();
-        Self { shown, wording, cards, extents, has_highlight: picture.drawing.highlight.is_some() }
+        Ok(Self { shown, wording, cards, extents, has_highlight: picture.drawing.highlight.is_some() })
     }
 
     /// The width of the edge into each node, and how far from its parent's middle it starts.
@@ -201,9 +203,10 @@ impl<'s> Scene<'s> {
         emit!(out, "</g>\n");
     }
 
-    fn write_edges(&self, Layout { centres, levels, .. }: &Layout, out: &mut Markup) {
+    fn write_edges(&self, Layout { centres, levels, .. }: &Layout, job: &Job<'_>, out: &mut Markup) -> Result<()> {
         emit!(out, r#"<g fill="none">"#);
         for (index, (width, offset)) in self.flows().into_iter().enumerate() {
+            job.check()?;
             let Extent { parent: Some(parent), depth, .. } = self.extents[index] else { continue };
             let (from, to, above, level) = (centres[parent] + offset, centres[index], levels[depth - 1], levels[depth]);
             let bend = above.end + layout::DOWN / 2;
@@ -213,6 +216,7 @@ impl<'s> Scene<'s> {
             emit!(out, "V" {level.cards - self.extents[index].above} "\"/>\n");
         }
         emit!(out, "</g>");
+        Ok(())
     }
 }
 
@@ -222,10 +226,9 @@ pub(super) fn folded_tag(n_folded: usize) -> Line {
 }
 
 impl Picture<'_> {
-    /// The picture as an SVG document that needs no script, font file or network.
-    pub fn to_svg(&self) -> String {
-        let scene = Scene::new(self, &select::choose(self.tree, &self.drawing));
-        let layout = layout::place(&scene.extents);
+    pub(super) fn svg(&self, job: &Job<'_>) -> Result<String> {
+        let scene = Scene::new(self, &select::choose(self.tree, &self.drawing, job)?, job)?;
+        let layout = layout::place(&scene.extents, job)?;
         let mut notes = scene.wording.notes(self.drawing.highlight.as_ref());
         notes.extend(folding_note(self.tree, scene.shown.len()));
         let wrapped = notes.iter().flat_map(|note| ANSWER.fit(note, layout.width.clamp(400, 1000), MAX_NOTE_LINES));
@@ -239,8 +242,9 @@ impl Picture<'_> {
             emit!(out, r#"<svg xmlns="http://www.w3.org/2000/svg" width=""# {width} r#"" height=""# {height});
             emit!(out, r#"" viewBox=""# {(layout.width - width) / 2} " " {-MARGIN} " " {width} " " {height});
             emit!(out, r#"" role="img" aria-label="Decision tree" "# {OPENING} "\n");
-            scene.write_edges(&layout, out);
+            scene.write_edges(&layout, job, out)?;
             for (index, shown) in scene.shown.iter().enumerate() {
+                job.check()?;
                 let tag = (shown.n_folded > 0).then(|| folded_tag(shown.n_folded));
                 scene.write_node(index, (layout.centres[index], layout.levels[shown.depth].cards), tag.as_ref(), out);
             }
@@ -252,6 +256,7 @@ impl Picture<'_> {
                 emit!(out, "</g>");
             }
             emit!(out, "</svg>\n");
+            Ok(())
         })
     }
 }

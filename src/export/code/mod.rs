@@ -11,8 +11,9 @@ mod syntax;
 mod walk;
 
 use self::syntax::Syntax;
+use super::CELLS_PER_NODE;
 use super::inputs::inputs;
-use crate::{Error, Result, Tree};
+use crate::{Error, Job, Result, Tree};
 
 /// A language that [`Tree::to_code`] writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
@@ -35,6 +36,15 @@ impl Tree {
     /// `name` is the prefix of every name in C (`model` by default), or the Java class with its
     /// package if it has one (`Model`). A JavaScript or Python module takes its file's name.
     pub fn to_code(&self, language: Language, name: Option<&str>) -> Result<String> {
+        self.to_code_with(language, name, &Job::new())
+    }
+
+    /// As [`Tree::to_code`], under a job's control.
+    pub fn to_code_with(&self, language: Language, name: Option<&str>, job: &Job<'_>) -> Result<String> {
+        job.run(self.n_nodes() * CELLS_PER_NODE, || self.code(language, name, job))
+    }
+
+    fn code(&self, language: Language, name: Option<&str>, job: &Job<'_>) -> Result<String> {
         let inputs = inputs(self)?;
         let syntax: Box<dyn Syntax> = match (language, name) {
             (Language::C, _) => Box::new(c::C::new(name.unwrap_or("model"), &inputs)?),
@@ -43,6 +53,6 @@ impl Tree {
             (Language::Python, None) => Box::new(python::Python),
             _ => return Err(Error::Options("name is for C and Java; a module is named by its file".into())),
         };
-        syntax.file(&walk::program(self, &inputs, &*syntax))
+        syntax.file(&walk::program(self, &inputs, &*syntax, job)?)
     }
 }

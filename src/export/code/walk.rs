@@ -7,7 +7,7 @@
 use super::syntax::{Syntax, Words};
 use crate::export::arms::{Arm, Portion, Step, When, arms, blends};
 use crate::export::inputs::{Form, Input, slot};
-use crate::{Node, Tree};
+use crate::{Job, Node, Result, Tree};
 
 /// Text in one function. Java compiles a method to machine code only below 8,000 bytes of bytecode.
 const MAX_BYTES: usize = 16_000;
@@ -95,7 +95,12 @@ struct Writer<'w> {
     share_ids: Vec<usize>,
 }
 
-pub(super) fn program<'p>(tree: &'p Tree, inputs: &'p [Input<'p>], syntax: &'p dyn Syntax) -> Program<'p> {
+pub(super) fn program<'p>(
+    tree: &'p Tree,
+    inputs: &'p [Input<'p>],
+    syntax: &'p dyn Syntax,
+    job: &Job<'_>,
+) -> Result<Program<'p>> {
     let mut share_ids = vec![0; tree.n_nodes()];
     for node in tree.nodes() {
         let inherited = (!blends(node)).then_some(share_ids[node.id()]);
@@ -106,12 +111,13 @@ pub(super) fn program<'p>(tree: &'p Tree, inputs: &'p [Input<'p>], syntax: &'p d
     let mut writer = Writer { syntax, words: syntax.words(), program, share_ids };
     let mut blocks: Vec<Block> = tree.nodes().map(|_| Block::default()).collect();
     for node in tree.nodes().rev().filter(|node| !node.is_leaf()) {
+        job.check()?;
         blocks[node.id()] = writer.test(node, &mut blocks);
     }
     let whole = writer.step(Step::at(tree.root()), &mut blocks);
     writer.program.call_depth = writer.move_out(whole, tree.root()).call_depth;
     writer.program.start = writer.call(blends.then_some("1.0"));
-    writer.program
+    Ok(writer.program)
 }
 
 impl Writer<'_> {

@@ -6,7 +6,7 @@
 use super::proto::{Attribute, Element, Tensor};
 use crate::export::arms::{Arm, Portion, Step, When, arms};
 use crate::export::inputs::slot;
-use crate::{Node, Tree};
+use crate::{Job, Node, Result, Tree};
 
 /// The code of a category that the column never held. It lies above all others, and is exact
 /// in any float.
@@ -80,10 +80,11 @@ fn two_way<'t>(node: Node<'t>, first: &Arm<'t>, second: &Arm<'t>) -> (Fork, [Wor
 
 impl<'t> Ensemble<'t> {
     /// No node of `tree` may blend.
-    pub(super) fn new(tree: &'t Tree) -> Self {
+    pub(super) fn new(tree: &'t Tree, job: &Job<'_>) -> Result<Self> {
         let mut ensemble = Self::default();
         let mut pending = vec![(Work::Step(Step::at(tree.root())), None)];
         while let Some((work, parent)) = pending.pop() {
+            job.check()?;
             let (fork, sides) = match work {
                 Work::Step(Step::Test(node)) => match &arms(node)[..] {
                     [first, second] => two_way(node, first, second),
@@ -116,7 +117,7 @@ impl<'t> Ensemble<'t> {
             ensemble.forks.push(fork);
             pending.extend(sides.into_iter().enumerate().rev().map(|(side, work)| (work, Some((position, side)))));
         }
-        ensemble
+        Ok(ensemble)
     }
 
     fn link(&mut self, parent: Option<(usize, usize)>, next: (bool, usize)) {
@@ -125,8 +126,9 @@ impl<'t> Ensemble<'t> {
         }
     }
 
-    /// The operator's attributes, given what each of [`Ensemble::stops`] puts out.
-    pub(super) fn attributes(&self, leaf_weights: Vec<f64>) -> Vec<Attribute> {
+    /// The operator's attributes, given the matrix's column for each slot, and what each of
+    /// [`Ensemble::stops`] puts out.
+    pub(super) fn attributes(&self, columns: &[usize], leaf_weights: Vec<f64>) -> Vec<Attribute> {
         let forks = || self.forks.iter();
         let each = |name, get: fn(&Fork) -> usize| Attribute::integers(name, forks().map(|fork| get(fork) as i64));
         let modes = forks().map(|fork| if fork.members.is_empty() { BRANCH_LEQ } else { BRANCH_MEMBER });
@@ -135,7 +137,7 @@ impl<'t> Ensemble<'t> {
             Attribute::integers("tree_roots", [0]),
             Attribute::tensor("nodes_modes", Tensor::small(Element::Uint8, modes.collect())),
             Attribute::tensor("nodes_splits", Tensor::doubles(forks().map(|fork| fork.threshold).collect())),
-            each("nodes_featureids", |fork| fork.slot),
+            Attribute::integers("nodes_featureids", forks().map(|fork| columns[fork.slot] as i64)),
             each("nodes_missing_value_tracks_true", |fork| fork.missing_passes.into()),
             each("nodes_trueleafs", |fork| fork.next[0].0.into()),
             each("nodes_truenodeids", |fork| fork.next[0].1),

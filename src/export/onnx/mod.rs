@@ -10,14 +10,28 @@ use prost::Message;
 
 use self::ensemble::{Ensemble, UNSEEN};
 use self::proto::{Attribute, Element, Graph, Model, Operator, OperatorSet, Port, Property, Tensor};
+use super::CELLS_PER_NODE;
 use super::arms::blends;
 use super::inputs::{Form, Input, inputs};
 use super::labels::Labels;
-use crate::{Error, Result, Scale, Tree};
+use crate::{Error, Job, Result, Scale, Tree};
 
 const ML_DOMAIN: &str = "ai.onnx.ml";
 /// The most that a protocol buffer can hold.
 const MAX_BYTES: usize = i32::MAX as usize;
+
+/// How an ONNX model takes its rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum OnnxInput {
+    /// An input of shape `[N, 1]` for each tested column, with the column's name.
+    #[default]
+    Columns,
+    /// One input `X` of doubles, with a column for each of [`Tree::features`]. It is faster, since
+    /// the runtime need not join the columns, but no tested column may hold categories.
+    Matrix,
+}
 
 /// A graph under construction. Inputs, outputs and the values between share one set of names.
 #[derive(Default)]
@@ -82,11 +96,39 @@ impl Builder {
         Ok(self.apply("LabelEncoder", vec![name], attributes))
     }
 
-    /// Adds an output that holds the entry of `table` at each of `positions`.
+    /// Adds an input for each column, and returns the name of the matrix in which they join.
+    fn read_columns(&mut self, inputs: &[Input<'_>]) -> Result<String> {
+        // A column that must be renamed does not take the name of another.
+        let is_free: Vec<bool> = inputs.iter().map(|input| self.names.insert(input.feature.name.clone())).collect();
+        let mut columns = Vec::new();
+        for (input, is_free) in inputs.iter().zip(is_free) {
+            let name = &input.feature.name;
+            let name = if is_free && !name.is_empty() { name.clone() } else { self.claim(name) };
+            columns.push(self.read(input, name)?);
+        }
+        Ok(self.apply("Concat", columns, vec![Attribute::integer("axis", 1)]))
+    }
+
+    /// Adds one input for all of the tree's columns, and returns its name.
+    fn read_matrix(&mut self, tree: &Tree) -> Result<String> {
+        let mut tested = tree.used_features().iter().map(|&feature| &tree.features()[feature]);
+        if let Some(feature) = tested.find(|feature| feature.scale().is_none()) {
+            let problem = "it holds categories, and a matrix holds only numbers; leave input at \"columns\"";
+            return Err(Error::column(&feature.name, problem));
+        }
+        let name = self.claim("X");
+        self.graph.input.push(Port::new(&name, Element::Double as i32, Some(tree.features().len())));
+        Ok(name)
+    }
+
+    /// Adds an output that holds the entry, or the row, of `table` at each of `positions`.
     fn look_up(&mut self, output: &str, table: Tensor, positions: String) {
-        self.graph.output.push(Port::new(output, table.data_type, table.dims.get(1).map(|&width| width as usize)));
+        let width = table.dims.get(1).map(|&width| width as usize);
+        self.graph.output.push(Port::new(output, table.data_type, width));
         let table = self.constant(&format!("{output}_table"), table);
-        self.operate("Gather", vec![table, positions], Vec::new(), output.into());
+        // On a vector the two agree, and ONNX Runtime's `GatherElements` is three times as fast.
+        let op_type = if width.is_some() { "Gather" } else { "GatherElements" };
+        self.operate(op_type, vec![table, positions], Vec::new(), output.into());
     }
 }
 
@@ -107,21 +149,32 @@ fn check_size(bytes: usize) -> Result<()> {
 }
 
 impl Tree {
-    /// The bytes of an ONNX model, with an input of shape `[N, 1]` for each tested column, and the
-    /// outputs `label` and `probabilities`, or `value`. It fails if missing values are blended.
-    pub fn to_onnx(&self) -> Result<Vec<u8>> {
+    /// The bytes of an ONNX model with the outputs `label` and `probabilities`, or `value`. It fails
+    /// if missing values are blended.
+    pub fn to_onnx(&self, input: OnnxInput) -> Result<Vec<u8>> {
+        self.to_onnx_with(input, &Job::new())
+    }
+
+    /// As [`Tree::to_onnx`], under a job's control.
+    pub fn to_onnx_with(&self, input: OnnxInput, job: &Job<'_>) -> Result<Vec<u8>> {
+        job.run(self.n_nodes() * CELLS_PER_NODE, || self.onnx_model(input, job))
+    }
+
+    fn onnx_model(&self, input: OnnxInput, job: &Job<'_>) -> Result<Vec<u8>> {
         if self.nodes().any(blends) {
             let problem = "ONNX sends a missing value down one branch, and this tree blends them all; \
                            fit with missing=\"route\", or use to_code or to_sql";
             return Err(Error::Options(problem.into()));
         }
-        let graph = self.onnx_graph()?;
+        let graph = self.onnx_graph(input, job)?;
+        job.check()?;
         let labels =
             self.classes().map(|classes| classes.iter().map(ToString::to_string).collect::<serde_json::Value>());
         let model = Model {
             ir_version: 10,
             producer_name: "id3rs".into(),
             producer_version: env!("CARGO_PKG_VERSION").into(),
+            domain: "io.crates.id3rs".into(),
             graph,
             opset_import: [("", 21), (ML_DOMAIN, 5)]
                 .map(|(d, version)| OperatorSet { domain: d.into(), version })
@@ -139,43 +192,47 @@ impl Tree {
         if self.n_nodes() > 1 {
             return inputs(self);
         }
-        let problem = "the tree has no column, and an ONNX model needs an input; use the tree's one prediction";
-        let feature = self.features().first().ok_or_else(|| Error::Data(problem.into()))?;
+        let feature = &self.features()[0];
         let form = feature.scale().map_or(Form::Spelled(Vec::new()), |_| Form::Ordered(Scale::Number));
         Ok(vec![Input { feature, form }])
     }
 
-    fn onnx_graph(&self) -> Result<Graph> {
-        let (mut builder, inputs) = (Builder::default(), self.onnx_inputs()?);
+    fn onnx_graph(&self, input: OnnxInput, job: &Job<'_>) -> Result<Graph> {
+        if self.features().is_empty() {
+            let problem = "the tree has no column, and an ONNX model needs an input; use the tree's one prediction";
+            return Err(Error::Data(problem.into()));
+        }
+        let mut builder = Builder::default();
         builder.graph.name = "id3rs".into();
         let outputs: &[&str] = if self.classes().is_some() { &["label", "probabilities"] } else { &["value"] };
-        // A column that must be renamed does not take the name of another.
-        builder.names.extend(outputs.iter().copied().chain(inputs.iter().map(|i| &*i.feature.name)).map(String::from));
-        let mut columns = Vec::new();
-        for input in &inputs {
-            let name = &input.feature.name;
-            let name = if name.is_empty() || outputs.contains(&&**name) { builder.claim(name) } else { name.clone() };
-            columns.push(builder.read(input, name)?);
-        }
-        let matrix = builder.apply("Concat", columns, vec![Attribute::integer("axis", 1)]);
-        let ensemble = Ensemble::new(self);
+        builder.names.extend(outputs.iter().map(|&name| name.to_string()));
+        let (matrix, columns) = match input {
+            OnnxInput::Columns => {
+                let inputs = self.onnx_inputs()?;
+                (builder.read_columns(&inputs)?, Vec::from_iter(0..inputs.len()))
+            }
+            OnnxInput::Matrix if self.n_nodes() == 1 => (builder.read_matrix(self)?, vec![0]),
+            OnnxInput::Matrix => (builder.read_matrix(self)?, self.used_features().to_vec()),
+        };
+        let ensemble = Ensemble::new(self, job)?;
         let stops = &ensemble.stops;
         check_size(stops.len() * self.n_outputs() * size_of::<f64>())?;
-        let outputs = stops.iter().flat_map(|node| node.output()).collect();
-        let flat = builder.constant("flat", Tensor::integers(vec![-1]));
+        let mut outputs = Vec::with_capacity(stops.len() * self.n_outputs());
+        stops.iter().try_for_each(|node| job.check().map(|()| outputs.extend(node.output())))?;
+        let second_axis = builder.constant("second_axis", Tensor::integers(vec![1]));
         let Some(classes) = self.classes() else {
-            let values = builder.apply("TreeEnsemble", vec![matrix], ensemble.attributes(outputs));
-            builder.operate("Reshape", vec![values, flat], Vec::new(), "value".into());
+            let values = builder.apply("TreeEnsemble", vec![matrix], ensemble.attributes(&columns, outputs));
+            builder.operate("Squeeze", vec![values, second_axis], Vec::new(), "value".into());
             builder.graph.output.push(Port::new("value", Element::Double as i32, None));
             return Ok(builder.graph);
         };
         let positions = (0..stops.len()).map(|leaf| leaf as f64).collect();
-        let leaves = builder.apply("TreeEnsemble", vec![matrix], ensemble.attributes(positions));
+        let leaves = builder.apply("TreeEnsemble", vec![matrix], ensemble.attributes(&columns, positions));
         let leaves = builder.apply("Cast", vec![leaves], vec![Attribute::integer("to", Element::Int64 as i64)]);
-        let leaves = builder.apply("Reshape", vec![leaves, flat], Vec::new());
+        let leaves = builder.apply("Squeeze", vec![leaves, second_axis], Vec::new());
         let leaf_classes = Tensor::integers(stops.iter().map(|node| node.class() as i64).collect());
         let leaf_classes = builder.constant("leaf_classes", leaf_classes);
-        let predicted = builder.apply("Gather", vec![leaf_classes, leaves.clone()], Vec::new());
+        let predicted = builder.apply("GatherElements", vec![leaf_classes, leaves.clone()], Vec::new());
         builder.look_up("label", label_tensor(Labels::new(classes)), predicted);
         let mut probabilities = Tensor::doubles(outputs);
         probabilities.dims = vec![stops.len() as i64, classes.len() as i64];

@@ -20,6 +20,8 @@ pub(super) struct Model {
     pub(super) producer_name: String,
     #[prost(string, tag = "3")]
     pub(super) producer_version: String,
+    #[prost(string, tag = "4")]
+    pub(super) domain: String,
     #[prost(message, required, tag = "7")]
     pub(super) graph: Graph,
     #[prost(message, repeated, tag = "8")]

@@ -3,11 +3,15 @@
 //! An output is a sum over the places where a row can stop. A term is the product, along the
 //! path, of the share of the row that takes each arm: 1, 0 or the arm's own. Factors of 1 and terms
 //! of 0 change no bit, and the order is that of [`Tree::walk`], so the sum is exactly the same.
+//!
+//! DuckDB takes each arm's factor from a helper column. The other engines go row by row, and drop a
+//! term at the first arm that the row does not take.
 
 use super::conditions::Conditions;
+use super::prepared::Stage;
 use super::{Dialect, check_size};
 use crate::export::arms::{Arm, Portion, Step, arms};
-use crate::{CLASS_TIE, Error, Node, Result, Tree};
+use crate::{CLASS_TIE, Error, Job, Node, Result, Tree};
 
 /// SQLite and DuckDB limit an expression's depth to 1,000, and each factor or term adds a level.
 const MAX_FACTORS: usize = 400;
@@ -21,13 +25,40 @@ pub(super) struct Blend {
     terms: Vec<Vec<String>>,
 }
 
-fn factor(conditions: &Conditions, node: Node<'_>, arm: &Arm<'_>) -> String {
-    let condition = conditions.holds(node, &arm.when, arm.missing == Portion::Whole);
-    let blended = match arm.missing {
-        Portion::Share(share) => format!(" WHEN {} THEN {}", conditions.missing(node), conditions.dialect.real(share)),
-        Portion::Nothing | Portion::Whole => String::new(),
-    };
-    format!("CASE WHEN {condition} THEN 1{blended} ELSE 0 END * ")
+/// The part of a term that comes from some arms.
+#[derive(Default)]
+struct Path {
+    /// The conditions under which the term is not 0, each followed by `AND`.
+    guards: String,
+    /// The factors, each followed by `*`.
+    factors: String,
+}
+
+impl Path {
+    /// The part of the arm at `branch` of `node`.
+    fn of_arm(conditions: &Conditions, node: Node<'_>, branch: usize, arm: &Arm<'_>) -> Self {
+        let blended = match arm.missing {
+            Portion::Share(share) => {
+                Some(format!(" WHEN {} THEN {}", conditions.missing(node), conditions.dialect.real(share)))
+            }
+            Portion::Nothing | Portion::Whole => None,
+        };
+        if conditions.dialect == Dialect::DuckDb {
+            let condition = conditions.holds(node, &arm.when, arm.missing == Portion::Whole);
+            let factor = format!("CASE WHEN {condition} THEN 1{} ELSE 0 END", blended.unwrap_or_default());
+            let name = conditions.prepared.add(Stage::Shares, "share", &format!("\"{}.{branch}\"", node.id()), factor);
+            return Self { guards: String::new(), factors: name + " * " };
+        }
+        let guards = format!("({}) AND ", conditions.holds(node, &arm.when, arm.missing != Portion::Nothing));
+        Self { guards, factors: blended.map_or_else(String::new, |blended| format!("CASE{blended} ELSE 1 END * ")) }
+    }
+
+    fn term(&self, value: &str) -> String {
+        match self.guards.strip_suffix(" AND ") {
+            Some(guards) => format!("CASE WHEN {guards} THEN {}{value} ELSE 0 END", self.factors),
+            None => format!("{}{value}", self.factors),
+        }
+    }
 }
 
 fn too_deep(tree: &Tree) -> Error {
@@ -36,29 +67,32 @@ fn too_deep(tree: &Tree) -> Error {
 }
 
 impl Blend {
-    pub(super) fn new(tree: &Tree, conditions: &Conditions) -> Result<Self> {
+    pub(super) fn new(tree: &Tree, conditions: &Conditions, job: &Job<'_>) -> Result<Self> {
         if tree.depth() > MAX_FACTORS {
             return Err(too_deep(tree));
         }
         let dialect = conditions.dialect;
-        let (mut terms, mut bytes, mut path) = (vec![Vec::new(); tree.n_outputs()], 0, String::new());
-        // Each entry is a step, the length of the path above it, its factor, and its least share.
-        let mut pending = vec![(Step::at(tree.root()), 0, String::new(), 1.0)];
-        while let Some((step, above, last_factor, least)) = pending.pop() {
-            path.replace_range(above.., &last_factor);
+        let (mut terms, mut bytes, mut path) = (vec![Vec::new(); tree.n_outputs()], 0, Path::default());
+        // Each entry is a step, the lengths of the path above it, its own part, and its least share.
+        let mut pending = vec![(Step::at(tree.root()), (0, 0), Path::default(), 1.0)];
+        while let Some((step, above, last, least)) = pending.pop() {
+            job.check()?;
+            path.guards.replace_range(above.0.., &last.guards);
+            path.factors.replace_range(above.1.., &last.factors);
+            let lengths = (path.guards.len(), path.factors.len());
             match step {
-                Step::Test(node) => pending.extend(arms(node).iter().rev().map(|arm| {
+                Step::Test(node) => pending.extend(arms(node).iter().enumerate().rev().map(|(branch, arm)| {
                     let share = if let Portion::Share(share) = arm.missing { share } else { 1.0 };
-                    (arm.step, path.len(), factor(conditions, node, arm), least * share)
+                    (arm.step, lengths, Path::of_arm(conditions, node, branch, arm), least * share)
                 })),
                 Step::Stop(node) => {
                     for (terms, value) in terms.iter_mut().zip(node.output()).filter(|(_, value)| *value != 0.0) {
                         if dialect == Dialect::Postgres && least * value.abs() < SMALLEST_TERM {
                             return Err(too_deep(tree));
                         }
-                        bytes += path.len();
+                        bytes += lengths.0 + lengths.1;
                         check_size(bytes)?;
-                        terms.push(format!("{path}{}", dialect.real(value)));
+                        terms.push(path.term(&dialect.real(value)));
                     }
                 }
             }

@@ -7,7 +7,7 @@
 use super::conditions::Conditions;
 use super::{Dialect, check_size};
 use crate::export::arms::{Portion, Step, arms, blends};
-use crate::{Error, Node, Result, Tree};
+use crate::{Error, Job, Node, Result, Tree};
 
 /// The parser of SQLite 3.40 has a stack of 100 entries, and a level takes five.
 const MAX_SQLITE_NESTING: u32 = 15;
@@ -23,9 +23,14 @@ struct Case<'c> {
 }
 
 /// The expression that gives `at_stop` of the node where a row stops, or NULL if it is blended.
-pub(super) fn write(tree: &Tree, conditions: &Conditions, at_stop: &dyn Fn(Node<'_>) -> String) -> Result<String> {
+pub(super) fn write(
+    tree: &Tree,
+    conditions: &Conditions,
+    at_stop: &dyn Fn(Node<'_>) -> String,
+    job: &Job<'_>,
+) -> Result<String> {
     let mut case = Case { conditions, at_stop, nesting: vec![0; tree.n_nodes()], text: String::new() };
-    tree.nodes().rev().filter(|node| !node.is_leaf()).for_each(|node| case.measure(node));
+    tree.nodes().rev().filter(|node| !node.is_leaf()).try_for_each(|node| job.check().map(|()| case.measure(node)))?;
     let limit = MAX_SQLITE_NESTING - if conditions.has_times { TIME_NESTING } else { 0 };
     if conditions.dialect == Dialect::Sqlite && case.nesting[0] > limit {
         return Err(Error::Data(format!(
@@ -33,7 +38,7 @@ pub(super) fn write(tree: &Tree, conditions: &Conditions, at_stop: &dyn Fn(Node<
             case.nesting[0]
         )));
     }
-    case.write(Step::at(tree.root()), 1);
+    case.write(Step::at(tree.root()), 1, job)?;
     check_size(case.text.len())?;
     Ok(case.text)
 }
@@ -59,12 +64,14 @@ impl Case<'_> {
     }
 
     /// This recurses on the nesting alone, which stays below 32.
-    fn write(&mut self, mut step: Step<'_>, indent: usize) {
+    fn write(&mut self, mut step: Step<'_>, indent: usize, job: &Job<'_>) -> Result<()> {
         if self.nesting(step) == 0 {
-            return self.text.push_str(&(self.at_stop)(step.node()));
+            self.text.push_str(&(self.at_stop)(step.node()));
+            return Ok(());
         }
         self.text.push_str("CASE");
         while self.nesting(step) > 0 {
+            job.check()?;
             let (node, mut arms) = (step.node(), arms(step.node()));
             let deepest = (0..arms.len()).max_by_key(|&arm| self.nesting(arms[arm].step)).unwrap_or(0);
             step = arms.remove(deepest).step;
@@ -74,10 +81,11 @@ impl Case<'_> {
             for arm in arms {
                 let condition = self.conditions.holds(node, &arm.when, arm.missing == Portion::Whole);
                 self.line(indent + 1, &format!("WHEN {condition} THEN "));
-                self.write(arm.step, indent + 1);
+                self.write(arm.step, indent + 1, job)?;
             }
         }
         self.line(indent + 1, &format!("ELSE {}", (self.at_stop)(step.node())));
         self.line(indent, "END");
+        Ok(())
     }
 }

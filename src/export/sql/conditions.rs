@@ -1,30 +1,47 @@
 //! The condition of an arm, in SQL. One that comes out NULL counts as false.
 
+use std::cell::OnceCell;
+
 use super::dialect::{Dialect, identifier};
+use super::prepared::{Prepared, Stage};
 use crate::export::arms::When;
 use crate::export::inputs::{Form, Input, inputs, slot};
 use crate::{Error, Node, Result, Tree, Value};
 
+/// DuckDB turns a longer `IN` into a join, which all rows then pass through, whatever their path.
+const LONGEST_LIST: usize = 5;
+/// A mask with more bits than this for each listed category is too long to replace the list.
+const BITS_PER_CATEGORY: usize = 64;
+
 struct SqlColumn {
+    /// The column's quoted name.
+    quoted: String,
     /// The cell in the type of the tests. It may be NaN.
     cell: String,
     /// The same, with NULL for every missing value.
     known: String,
     /// The literals that match each category.
     literals: Vec<String>,
+    /// The literal and the category's code of each spelling, if the column is text.
+    spellings: Vec<(String, u32)>,
+    /// The helper column with each cell's position among the spellings, once a mask needs it.
+    position: OnceCell<String>,
 }
 
 pub(super) struct Conditions {
     pub(super) dialect: Dialect,
     pub(super) has_times: bool,
+    pub(super) prepared: Prepared,
     columns: Vec<SqlColumn>,
 }
 
 impl SqlColumn {
-    fn new(input: &Input<'_>, dialect: Dialect) -> Result<Self> {
+    fn new(input: &Input<'_>, dialect: Dialect, prepared: &Prepared) -> Result<Self> {
         let (name, categories) = (&input.feature.name, input.feature.categories());
         // With no table before it, SQLite would take the name of an absent column for a string.
-        let column = format!("source.{}", identifier(name)?);
+        let quoted = identifier(name)?;
+        let column = format!("source.{quoted}");
+        let mut listed = Vec::new();
         let (cell, literals) = match &input.form {
             Form::Ordered(scale) => (dialect.position(&column, *scale), Vec::new()),
             Form::Numbered(scale, numbers) => {
@@ -35,7 +52,9 @@ impl SqlColumn {
             Form::Spelled(spellings) => {
                 let mut literals = vec![Vec::new(); categories.len()];
                 for (text, code) in spellings {
-                    literals[*code as usize].push(dialect.literal(&text.as_str().into())?);
+                    let literal = dialect.literal(&text.as_str().into())?;
+                    literals[*code as usize].push(literal.clone());
+                    listed.push((literal, *code));
                 }
                 let is_spelled =
                     |(code, value): (u32, &Value<'_>)| spellings.binary_search(&(value.to_string(), code)).is_ok();
@@ -44,13 +63,31 @@ impl SqlColumn {
                                    apart; convert the column to text and fit again";
                     return Err(Error::column(name, problem));
                 }
-                let (cell, literals) = (dialect.text(&column), literals.iter().map(|all| all.join(", ")).collect());
-                return Ok(Self { known: cell.clone(), cell, literals });
+                (Some(dialect.text(&column)), literals.iter().map(|all| all.join(", ")).collect())
             }
         };
         let problem = "SQLite has no type for durations; convert the column to seconds and fit again";
-        let cell = cell.ok_or_else(|| Error::column(name, problem))?;
-        Ok(Self { known: dialect.without_nan(&cell), cell, literals })
+        let mut cell = cell.ok_or_else(|| Error::column(name, problem))?;
+        let mut known = if matches!(input.form, Form::Spelled(_)) { cell.clone() } else { dialect.without_nan(&cell) };
+        if dialect == Dialect::DuckDb {
+            known = prepared.add(Stage::Cells, "cell", &quoted, known);
+            cell.clone_from(&known);
+        }
+        Ok(Self { quoted, cell, known, literals, spellings: listed, position: OnceCell::new() })
+    }
+
+    /// In DuckDB, 1 if the cell is one of `codes`, 0 if it is not, and NULL if it is missing.
+    fn bit(&self, codes: &[u32], prepared: &Prepared) -> String {
+        let position = self.position.get_or_init(|| {
+            let column = format!("source.{}", self.quoted);
+            let literals = self.spellings.iter().map(|(literal, _)| &**literal).collect::<Vec<_>>().join(", ");
+            let (found, unseen) =
+                (format!("enum_code(TRY_CAST({column}::text AS ENUM({literals})))"), self.spellings.len());
+            let position = format!("CASE WHEN {column} IS NOT NULL THEN COALESCE({found}::int, {unseen}) END");
+            prepared.add(Stage::Cells, "position", &self.quoted, position)
+        });
+        let bit = |(_, code): &(String, u32)| if codes.binary_search(code).is_ok() { '1' } else { '0' };
+        format!("get_bit('{}0'::bit, {position})", self.spellings.iter().map(bit).collect::<String>())
     }
 }
 
@@ -64,8 +101,9 @@ impl Conditions {
             let problem = "another column differs from it only in case, which this database ignores; rename one";
             return Err(Error::column(name, problem));
         }
-        let columns = inputs.iter().map(|input| SqlColumn::new(input, dialect)).collect::<Result<_>>()?;
-        Ok(Self { dialect, has_times: inputs.iter().any(|input| input.time_scale().is_some()), columns })
+        let prepared = Prepared::default();
+        let columns = inputs.iter().map(|input| SqlColumn::new(input, dialect, &prepared)).collect::<Result<_>>()?;
+        Ok(Self { dialect, has_times: inputs.iter().any(|input| input.time_scale().is_some()), prepared, columns })
     }
 
     /// Whether the column that `node` tests is missing.
@@ -75,11 +113,17 @@ impl Conditions {
 
     /// Whether the column that `node` tests meets `when`, or, if `or_missing`, is missing.
     pub(super) fn holds(&self, node: Node<'_>, when: &When, or_missing: bool) -> String {
-        let SqlColumn { cell, known, literals } = &self.columns[slot(node)];
+        let column @ SqlColumn { cell, known, literals, spellings, .. } = &self.columns[slot(node)];
+        let is_masked = |codes: &[u32]| {
+            let fits = (1..=BITS_PER_CATEGORY * codes.len()).contains(&spellings.len());
+            self.dialect == Dialect::DuckDb && codes.len() > LONGEST_LIST && fits
+        };
         let list = |codes: &[u32]| codes.iter().map(|&code| &*literals[code as usize]).collect::<Vec<_>>().join(", ");
         let condition = match when {
             When::AtMost(threshold) => format!("{cell} <= {}", self.dialect.real(*threshold)),
             When::Above(threshold) => format!("{known} > {}", self.dialect.real(*threshold)),
+            When::Among(codes) if is_masked(codes) => format!("{} = 1", column.bit(codes, &self.prepared)),
+            When::Outside(codes) if is_masked(codes) => format!("{} = 0", column.bit(codes, &self.prepared)),
             When::Among(codes) => format!("{cell} IN ({})", list(codes)),
             When::Outside(codes) => format!("{known} NOT IN ({})", list(codes)),
             When::Always => return if or_missing { "TRUE".into() } else { format!("{known} IS NOT NULL") },

@@ -1,13 +1,15 @@
 //! Reads a model file and checks everything, so that the rest of the crate can trust a `Tree`.
 
 use serde::Deserialize;
-use serde::de::{Error as _, SeqAccess, Visitor};
 
-use super::records::{Codes, FeatureRecord, Header, NodeRecord};
-use super::{FORMAT, FORMAT_VERSION};
-use crate::limits::{MAX_CLASSES, MAX_COLUMNS, MAX_MODEL_BYTES};
-use crate::tree::{Categories, Feature, Kind, MISSING_CODE, Nodes, Schema, Split, Test, Tree};
-use crate::{Error, Result};
+use super::records::{FeatureRecord, Model, NodeLists, Number, test_kind};
+use super::{FORMAT, FORMAT_VERSION, lines};
+use crate::limits::{MAX_CLASSES, MAX_COLUMNS};
+use crate::tree::{Categories, Feature, Kind, MISSING_CODE, Nodes, Schema, Side, Split, Test, Tree};
+use crate::{Error, Job, Result};
+
+/// Weights stay below this, so that their sums are finite.
+const MAX_WEIGHT: f64 = 1e300;
 
 /// Returns the problem as an error unless the condition holds.
 macro_rules! require {
@@ -17,13 +19,6 @@ macro_rules! require {
             return Err(format!($($problem)*));
         }
     };
-}
-
-pub(super) fn check_size(bytes: u64) -> Result<()> {
-    if bytes > MAX_MODEL_BYTES as u64 {
-        return Err(Error::Model(format!("it is larger than the limit of {MAX_MODEL_BYTES} bytes")));
-    }
-    Ok(())
 }
 
 #[derive(Deserialize)]
@@ -42,49 +37,43 @@ fn check_version(format: &str, version: u64) -> Result<(), String> {
     Ok(())
 }
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Tree> {
-    check_size(bytes.len() as u64)?;
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    let header = serde_json::from_slice::<Header<NodeList>>(bytes).map_err(|error| {
+pub(super) fn parse(text: &[u8], job: &Job<'_>) -> Result<Tree> {
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    let mut model = lines::parse(text, job)?.map_or_else(|| parse_whole(text), Ok).map_err(Error::Model)?;
+    let schema = schema(&mut model).map_err(Error::Model)?;
+    let nodes = nodes(model.nodes, &schema, job)?;
+    Ok(Tree::new(&schema, nodes, model.training))
+}
+
+fn parse_whole(text: &[u8]) -> Result<Model, String> {
+    serde_json::from_slice(text).map_err(|error| {
         // A later version may have fields that this one does not know: the version is the cause.
-        let version = serde_json::from_slice::<Version>(bytes).ok();
+        let version = serde_json::from_slice::<Version>(text).ok();
         match version.and_then(|found| check_version(&found.format, found.format_version).err()) {
             Some(problem) => problem,
             None if error.is_eof() => format!("it is cut short ({error}); copy or save it again"),
             None => error.to_string(),
         }
-    });
-    header.and_then(build).map_err(Error::Model)
+    })
 }
 
-fn build(header: Header<NodeList>) -> Result<Tree, String> {
-    check_version(&header.format, header.format_version)?;
-    require!(header.features.len() <= MAX_COLUMNS, "it has more than {MAX_COLUMNS} columns");
-    let features = header.features.into_iter().map(feature).collect::<Result<Vec<_>, _>>()?;
+/// Takes the columns and the classes out of `model`.
+fn schema(model: &mut Model) -> Result<Schema, String> {
+    check_version(&model.format, model.format_version)?;
+    require!(model.features.len() <= MAX_COLUMNS, "it has more than {MAX_COLUMNS} columns");
+    let features = model.features.drain(..).map(feature).collect::<Result<Vec<_>, _>>()?;
     let names: hashbrown::HashSet<_> = features.iter().map(|feature| &feature.name).collect();
     require!(names.len() == features.len(), "two columns have the same name");
     drop(names);
-    let classes = header.classes.map(|classes| categories(classes, "the classes")).transpose()?;
+    let classes = model.classes.take().map(|classes| categories(classes, "the classes")).transpose()?;
     let n_classes = classes.as_ref().map(|classes| classes.values().len());
     require!(n_classes.is_none_or(|n| (1..=MAX_CLASSES).contains(&n)), "it must have 1 to {MAX_CLASSES} classes");
-    let class_weights = &header.training.class_weights;
+    let class_weights = &model.training.class_weights;
     require!(
         class_weights.is_empty() || (Some(class_weights.len()) == n_classes && class_weights.iter().all(|&w| w >= 0.0)),
         "the class weights do not match the classes"
     );
-    let schema = Schema { features, classes, missing: header.missing, array_width: header.array_width };
-    let NodeList { nodes, has_values } = header.nodes;
-    require!(nodes.len() > 0, "it has no nodes");
-    require!(has_values == n_classes.is_none(), "nodes need `counts` with classes, and `weight` and `value` without");
-    require!(
-        [0, n_classes.unwrap_or(1)].contains(&nodes.estimate(0).len()),
-        "nodes need one probability for each class"
-    );
-    let mut has_parent = vec![false; nodes.len()];
-    for node in 0..nodes.len() {
-        check_node(&nodes, node, &schema, &mut has_parent).map_err(|problem| format!("node {node}: {problem}"))?;
-    }
-    Ok(Tree::new(&schema, nodes, header.training))
+    Ok(Schema { features, classes, missing: model.missing, array_width: model.array_width })
 }
 
 fn categories(values: Vec<crate::Value<'static>>, owner: &str) -> Result<Categories, String> {
@@ -102,122 +91,168 @@ fn feature(record: FeatureRecord) -> Result<Feature, String> {
     Ok(Feature { name, kind, left_out })
 }
 
-/// Checks a node against the schema and the other nodes.
-fn check_node(nodes: &Nodes, node: usize, schema: &Schema, has_parent: &mut [bool]) -> Result<(), String> {
-    require!(node == 0 || has_parent[node], "no earlier node leads to it");
-    let n_classes = schema.n_outputs();
-    require!(nodes.counts(node).all(|(class, _)| (class as usize) < n_classes), "it counts a class that is not listed");
-    let Some(split) = nodes.split(node) else { return Ok(()) };
-    let children = nodes.children(node);
-    require!(children.start > node, "its children do not come after it, which would make a cycle");
-    require!(children.end <= nodes.len(), "its children lie past the last node");
-    for child in children {
-        require!(!std::mem::replace(&mut has_parent[child], true), "its child {child} has another parent");
-    }
-    let feature = schema.features.get(split.feature).ok_or("it tests a column that is not listed")?;
-    let listed = |codes: &[u32]| codes.iter().all(|&c| c == MISSING_CODE || (c as usize) < feature.categories().len());
-    let fits = match (split.test, feature.scale()) {
-        (Test::Threshold { .. } | Test::Known, scale) => scale.is_some(),
-        (Test::Subset { left, right }, None) => listed(left) && listed(right),
-        (Test::Multiway { codes }, None) => listed(codes),
-        _ => false,
+fn nodes(mut lists: NodeLists, schema: &Schema, job: &Job<'_>) -> Result<Nodes> {
+    check_lengths(&lists, schema).map_err(Error::Model)?;
+    let (n_nodes, width) = (lists.first_child.len(), schema.n_outputs());
+    let codes: Vec<u32> = std::mem::take(&mut lists.code).into_iter().map(|code| code as u32).collect();
+    let n_categories = schema.features.iter().map(|feature| feature.categories().len()).max().unwrap_or(0);
+    let mut reader = NodeReader {
+        schema,
+        lists: &lists,
+        nodes: Nodes::with_capacity(n_nodes, lists.test.len(), codes.len(), lists.weight.len()),
+        n_inner: 0,
+        thresholds: &lists.threshold,
+        n_codes: &lists.n_codes,
+        codes: &codes,
+        classes: &lists.class,
+        weights: &lists.weight,
+        has_parent: vec![false; n_nodes],
+        last_listed: vec![u32::MAX; n_categories + 1],
     };
-    require!(fits, "its test does not fit the type or the categories of column {:?}", feature.name);
+    for node in 0..n_nodes {
+        job.check()?;
+        let probabilities = lists.probability.get(node * width..(node + 1) * width);
+        (reader.add_weights(node))
+            .and_then(|()| probabilities.map_or(Ok(()), check_probabilities))
+            .and_then(|()| reader.add_split(node))
+            .map_err(|problem| Error::Model(format!("node {node}: {problem}")))?;
+    }
+    let mut nodes = reader.nodes;
+    nodes.estimates = lists.probability.iter().chain(&lists.value).map(|estimate| estimate.0).collect();
+    Ok(nodes)
+}
+
+/// Checks that each list is as long as the others say, so that reading them in order cannot overrun.
+fn check_lengths(lists: &NodeLists, schema: &Schema) -> Result<(), String> {
+    let n_nodes = lists.first_child.len();
+    require!(n_nodes > 0, "it has no nodes");
+    let n_inner = lists.first_child.iter().filter(|&&child| child > 0).count();
+    let n_tests = |kinds: &[u8]| lists.test.iter().filter(|kind| kinds.contains(kind)).count();
+    let total = |sizes: &[u32]| sizes.iter().fold(0_usize, |sum, &size| sum.saturating_add(size as usize));
+    let optional = |found: usize, wanted: usize| if found == 0 { 0 } else { wanted };
+    let (has_classes, n_cells) = (schema.classes.is_some(), n_nodes.saturating_mul(schema.n_outputs()));
+    for (name, list) in lists.by_name() {
+        let wanted = match name {
+            "first_child" => n_nodes,
+            "feature" | "test" | "gain" => n_inner,
+            "threshold" => {
+                n_tests(&[test_kind::THRESHOLD, test_kind::THRESHOLD_MISSING_LEFT, test_kind::THRESHOLD_MISSING_RIGHT])
+            }
+            "n_codes" => 2 * n_tests(&[test_kind::SUBSETS]) + n_tests(&[test_kind::BRANCHES]),
+            "code" => total(&lists.n_codes),
+            "n_classes" if has_classes => optional(list.len(), n_nodes),
+            "class" => total(&lists.n_classes),
+            "weight" if lists.n_classes.is_empty() => n_cells,
+            "weight" => lists.class.len(),
+            "rows" => optional(list.len(), n_nodes),
+            "probability" if has_classes => optional(list.len(), n_cells),
+            "value" if !has_classes => n_nodes,
+            _ => 0,
+        };
+        require!(list.len() == wanted, "the nodes' `{name}` has {} entries, and needs {wanted}", list.len());
+    }
     Ok(())
 }
 
-/// Nodes that are each sound in themselves, stored as they are parsed.
-#[derive(Default)]
-struct NodeList {
+fn check_probabilities(probabilities: &[Number]) -> Result<(), String> {
+    let total: f64 = probabilities.iter().map(|probability| probability.0).sum();
+    require!(
+        probabilities.iter().all(|probability| probability.0 >= 0.0) && (total - 1.0).abs() < 1e-6,
+        "its probabilities are negative or do not add up to 1"
+    );
+    Ok(())
+}
+
+/// Removes the first `len` entries of `unread`, and returns them.
+fn take<'l, T>(unread: &mut &'l [T], len: usize) -> &'l [T] {
+    unread.split_off(..len).expect("the lengths are checked")
+}
+
+/// Builds the nodes in order. Each slice is the part of a list that is still unread.
+struct NodeReader<'l> {
+    schema: &'l Schema,
+    lists: &'l NodeLists,
     nodes: Nodes,
-    has_values: bool,
+    n_inner: usize,
+    thresholds: &'l [Number],
+    n_codes: &'l [u32],
+    codes: &'l [u32],
+    classes: &'l [u32],
+    weights: &'l [Number],
+    has_parent: Vec<bool>,
+    /// For each code, with the missing value after a column's own, the last node to list it.
+    last_listed: Vec<u32>,
 }
 
-fn codes(listed: &Codes) -> Result<Vec<u32>, String> {
-    let codes: Vec<u32> = listed.iter().map(|code| code.unwrap_or(MISSING_CODE)).collect();
-    require!(!listed.contains(&Some(MISSING_CODE)), "a category's position is out of range");
-    require!(!codes.is_empty() && codes.is_sorted_by(|a, b| a < b), "its categories are not sorted and distinct");
-    Ok(codes)
-}
-
-impl NodeList {
-    fn add(&mut self, record: &NodeRecord) -> Result<(), String> {
-        let node = self.nodes.len();
-        let is_sound = |quantity: f64| quantity > 0.0 && quantity < 1e300;
-        require!(is_sound(record.rows.0), "`rows` must be a positive number");
-        let width = if node == 0 { record.probabilities.len() } else { self.nodes.estimate(0).len() };
-        self.has_values |= node == 0 && record.value.is_some();
-        match (record.weight, record.value) {
-            (Some(weight), Some(value))
-                if self.has_values && record.counts.is_empty() && record.probabilities.is_empty() =>
-            {
-                self.nodes.push(record.rows.0, [(0, weight.0)]);
-                self.nodes.estimates.push(value);
-            }
-            (None, None) if !self.has_values && !record.counts.is_empty() => {
-                let probabilities = &record.probabilities;
-                require!(record.counts.is_sorted_by(|a, b| a.0 < b.0), "its classes are not sorted and distinct");
-                require!(probabilities.len() == width, "all nodes or none must have `probabilities`");
-                let is_distribution =
-                    probabilities.iter().all(|&p| p >= 0.0) && (probabilities.iter().sum::<f64>() - 1.0).abs() < 1e-6;
-                require!(width == 0 || is_distribution, "its probabilities are negative or do not add up to 1");
-                self.nodes.push(record.rows.0, record.counts.iter().map(|&(class, weight)| (class, weight.0)));
-                self.nodes.estimates.extend(probabilities);
-            }
-            _ => return Err("all nodes must have `counts`, or all `weight` and `value`".into()),
-        }
-        require!(self.nodes.counts(node).all(|(_, weight)| is_sound(weight)), "its weights must be positive numbers");
-        self.add_split(node, record)
-    }
-
-    fn add_split(&mut self, node: usize, record: &NodeRecord) -> Result<(), String> {
-        let (first, second);
-        let test = match (record.threshold, record.missing, record.known, &record.subsets, &record.branches) {
-            (None, None, None, None, None) => None,
-            (Some(threshold), missing, None, None, None) => Some(Test::Threshold { threshold, missing }),
-            (None, None, Some(true), None, None) => Some(Test::Known),
-            (None, None, None, Some([left, right]), None) => {
-                (first, second) = (codes(left)?, codes(right)?);
-                require!(first.iter().all(|code| second.binary_search(code).is_err()), "its subsets overlap");
-                Some(Test::Subset { left: &first, right: &second })
-            }
-            (None, None, None, None, Some(branches)) => {
-                first = codes(branches)?;
-                require!(first.len() >= 2, "it has only one branch");
-                Some(Test::Multiway { codes: &first })
-            }
-            _ => return Err("it must have exactly one test".into()),
+impl<'l> NodeReader<'l> {
+    fn add_weights(&mut self, node: usize) -> Result<(), String> {
+        let (width, n_named) = (self.schema.n_outputs(), self.lists.n_classes.get(node).map(|&n| n as usize));
+        let weights = take(&mut self.weights, n_named.unwrap_or(width)).iter().map(|weight| weight.0);
+        let total: f64 = weights.clone().sum();
+        require!(
+            total > 0.0 && weights.clone().all(|weight| (0.0..MAX_WEIGHT).contains(&weight)),
+            "its weights must not be negative, and one must be positive"
+        );
+        let rows = self.lists.rows.get(node).map_or(total, |rows| rows.0);
+        require!(rows > 0.0 && rows < MAX_WEIGHT, "its rows must be a positive number");
+        let is_present = |&(_, weight): &(u32, f64)| weight > 0.0;
+        let Some(n_named) = n_named else {
+            self.nodes.push(rows, (0..).zip(weights).filter(is_present));
+            return Ok(());
         };
-        match (test, record.feature, record.first_child, record.gain) {
-            (None, None, None, None) => {}
-            (Some(test), Some(feature), Some(first_child), Some(gain)) => {
-                require!(feature < MAX_COLUMNS && first_child < 1 << 30, "its column or its children are out of range");
-                self.nodes.set_split(node, Split { feature, test, gain, price: 0.0 }, first_child);
-            }
-            _ => return Err("a test, `feature`, `first_child` and `gain` must come together".into()),
-        }
+        let classes = take(&mut self.classes, n_named);
+        require!(classes.is_sorted_by(|a, b| a < b), "its classes are not sorted and distinct");
+        require!((classes[n_named - 1] as usize) < width, "it counts a class that is not listed");
+        self.nodes.push(rows, classes.iter().copied().zip(weights).filter(is_present));
         Ok(())
     }
-}
 
-impl<'de> Visitor<'de> for NodeList {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("a list of nodes")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut records: A) -> Result<Self, A::Error> {
-        while let Some(record) = records.next_element()? {
-            let node = self.nodes.len();
-            self.add(&record).map_err(|problem| A::Error::custom(format!("node {node}: {problem}")))?;
+    fn add_split(&mut self, node: usize) -> Result<(), String> {
+        require!(node == 0 || self.has_parent[node], "no earlier node leads to it");
+        let (lists, inner, first_child) = (self.lists, self.n_inner, self.lists.first_child[node] as usize);
+        if first_child == 0 {
+            return Ok(());
         }
-        Ok(self)
+        self.n_inner += 1;
+        let (index, kind) = (lists.feature[inner] as usize, lists.test[inner]);
+        let feature = self.schema.features.get(index).ok_or("it tests a column that is not listed")?;
+        let mut threshold = |missing| Test::Threshold { threshold: take(&mut self.thresholds, 1)[0].0, missing };
+        let test = match (kind, feature.scale()) {
+            (test_kind::THRESHOLD, Some(_)) => threshold(None),
+            (test_kind::THRESHOLD_MISSING_LEFT, Some(_)) => threshold(Some(Side::Left)),
+            (test_kind::THRESHOLD_MISSING_RIGHT, Some(_)) => threshold(Some(Side::Right)),
+            (test_kind::KNOWN, Some(_)) => Test::Known,
+            (test_kind::SUBSETS, None) => {
+                Test::Subset { left: self.take_codes(node, feature)?, right: self.take_codes(node, feature)? }
+            }
+            (test_kind::BRANCHES, None) => Test::Multiway { codes: self.take_codes(node, feature)? },
+            _ => return Err(format!("its test does not fit the type of column {:?}", feature.name)),
+        };
+        require!(test.n_branches() >= 2, "it has only one branch");
+        require!(first_child > node, "its children do not come after it, which would make a cycle");
+        let children = self.has_parent.get_mut(first_child..).and_then(|rest| rest.get_mut(..test.n_branches()));
+        for has_parent in children.ok_or("its children lie past the last node")? {
+            require!(!std::mem::replace(has_parent, true), "a child of it has another parent");
+        }
+        self.nodes.set_split(node, Split { feature: index, test, gain: lists.gain[inner].0, price: 0.0 }, first_child);
+        Ok(())
     }
-}
 
-impl<'de> Deserialize<'de> for NodeList {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Self::default())
+    fn take_codes(&mut self, node: usize, feature: &Feature) -> Result<&'l [u32], String> {
+        let codes = take(&mut self.codes, take(&mut self.n_codes, 1)[0] as usize);
+        let n_categories = feature.categories().len();
+        let (mut least, mut is_sorted, mut is_listed, mut is_new) = (0, !codes.is_empty(), true, true);
+        // One pass with no early exit, since most lists are short and nearly all are sound.
+        for &code in codes {
+            is_sorted &= u64::from(code) >= least;
+            least = u64::from(code) + 1;
+            is_listed &= ((code as usize) < n_categories) | (code == MISSING_CODE);
+            let last_listed = &mut self.last_listed[n_categories.min(code as usize)];
+            is_new &= std::mem::replace(last_listed, node as u32) != node as u32;
+        }
+        require!(is_listed, "its test does not fit the categories of column {:?}", feature.name);
+        require!(is_sorted, "its categories are not sorted and distinct");
+        require!(is_new, "its subsets overlap");
+        Ok(codes)
     }
 }

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::Value;
-use crate::tree::{LeftOut, Missing, Side, Training};
+use crate::tree::{LeftOut, Missing, Training};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Header<N> {
+pub(super) struct Model {
     pub(super) format: String,
     pub(super) format_version: u64,
     pub(super) training: Training,
@@ -16,7 +16,9 @@ pub(super) struct Header<N> {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) array_width: Option<usize>,
     pub(super) features: Vec<FeatureRecord>,
-    pub(super) nodes: N,
+    /// Written by `lines`.
+    #[serde(skip_serializing)]
+    pub(super) nodes: NodeLists,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -30,47 +32,88 @@ pub(super) struct FeatureRecord {
     pub(super) left_out: Option<LeftOut>,
 }
 
-/// Category codes, with `null` for the missing value.
-pub(super) type Codes = Vec<Option<u32>>;
-
-#[derive(Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub(super) struct NodeRecord {
-    pub(super) rows: Quantity,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(super) counts: Vec<(u32, Quantity)>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(super) probabilities: Vec<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) weight: Option<Quantity>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) value: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) feature: Option<usize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) threshold: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) missing: Option<Side>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) known: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) subsets: Option<[Codes; 2]>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) branches: Option<Codes>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) first_child: Option<usize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) gain: Option<f64>,
+/// The entries of [`NodeLists::test`].
+pub(super) mod test_kind {
+    pub(crate) const THRESHOLD: u8 = 0;
+    pub(crate) const THRESHOLD_MISSING_LEFT: u8 = 1;
+    pub(crate) const THRESHOLD_MISSING_RIGHT: u8 = 2;
+    pub(crate) const KNOWN: u8 = 3;
+    pub(crate) const SUBSETS: u8 = 4;
+    pub(crate) const BRANCHES: u8 = 5;
 }
 
-/// A count or a weight, written without a fraction when it has none.
-#[derive(Clone, Copy, Default, Deserialize)]
-pub(super) struct Quantity(pub(super) f64);
+/// A list of numbers of any type.
+pub(super) trait List: Sync {
+    fn len(&self) -> usize;
+    /// Up to `len` entries from `start` on, as a JSON array.
+    fn to_json(&self, start: usize, len: usize) -> String;
+}
 
-impl Serialize for Quantity {
+impl<T: Serialize + Sync> List for Vec<T> {
+    fn len(&self) -> usize {
+        self.len()
+    }
+
+    fn to_json(&self, start: usize, len: usize) -> String {
+        serde_json::to_string(&self[start..self.len().min(start + len)]).expect("numbers can be written")
+    }
+}
+
+macro_rules! node_lists {
+    ($($name:ident: $entry:ty,)*) => {
+        /// All the nodes. An absent list is an empty one.
+        #[derive(Default, Deserialize)]
+        #[serde(deny_unknown_fields, default)]
+        pub(super) struct NodeLists {
+            $(pub(super) $name: Vec<$entry>,)*
+        }
+
+        impl NodeLists {
+            pub(super) fn by_name(&self) -> Vec<(&'static str, &dyn List)> {
+                vec![$((stringify!($name), &self.$name),)*]
+            }
+
+            /// Continues each list with its entries in `parts`.
+            pub(super) fn extend(&mut self, parts: &[Self]) {
+                $(
+                    self.$name.reserve(parts.iter().map(|part| part.$name.len()).sum());
+                    parts.iter().for_each(|part| self.$name.extend_from_slice(&part.$name));
+                )*
+            }
+        }
+    };
+}
+
+node_lists! {
+    first_child: u32,
+    feature: u32,
+    test: u8,
+    gain: Number,
+    threshold: Number,
+    n_codes: u32,
+    code: Code,
+    n_classes: u32,
+    class: u32,
+    weight: Number,
+    rows: Number,
+    probability: Number,
+    value: Number,
+}
+
+/// A category's position, or -1, which has the bits of [`MISSING_CODE`](crate::MISSING_CODE).
+pub(super) type Code = i32;
+
+/// A double, written without a fraction when it has none.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Number(pub(super) f64);
+
+impl Serialize for Number {
+    #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0 as u32 {
-            whole if f64::from(whole) == self.0 => serializer.serialize_u32(whole),
+        match self.0 as i32 {
+            // Comparing bits keeps the sign of -0.
+            whole if f64::from(whole).to_bits() == self.0.to_bits() => serializer.serialize_i32(whole),
             _ => serializer.serialize_f64(self.0),
         }
     }
