@@ -166,6 +166,18 @@ pub(crate) fn join<A: Send, B: Send>(first: impl FnOnce() -> A + Send, second: i
     if threads() == 1 { (first(), second()) } else { rayon::join(first, second) }
 }
 
+/// A list that another thread frees, if it is long, so that a cancelled job need not wait for that.
+pub(crate) struct Disposable<T: Send + 'static>(pub(crate) Vec<T>);
+
+impl<T: Send> Drop for Disposable<T> {
+    fn drop(&mut self) {
+        if IN_POOL.get() && self.0.len() >= SMALL_WORK {
+            let items = std::mem::take(&mut self.0);
+            rayon::spawn(move || drop(items));
+        }
+    }
+}
+
 /// Runs `work` on `first` and on every task that it hands to its second argument.
 pub(crate) fn spread<T: Send>(first: T, work: impl Fn(T, &mut dyn FnMut(T)) + Sync) {
     fn start<'s, T: Send + 's>(scope: &rayon::Scope<'s>, task: T, work: &'s (impl Fn(T, &mut dyn FnMut(T)) + Sync)) {

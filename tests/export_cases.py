@@ -180,6 +180,7 @@ BUILDERS = {
     "dates as categories": partial(one_column, DAYS, algorithm="id3", categorical="x"),
     "numbers as categories": partial(one_column, [-1.5, 0.0, 0.1, 3.0, math.inf], categorical="x"),
     "large integers": partial(one_column, [2**60 + step for step in range(4)], algorithm="id3", categorical="x"),
+    "few subsets": partial(one_column, list("abcdefgg"), [0, 1, 0, 1, 2, 1, 2, 2]),
     "wide subsets": partial(many_categories, 3000),
     "wide multiway": partial(many_categories, 300, algorithm="id3"),
     "wide multiway blended": partial(many_categories, 1300, algorithm="id3", missing="blend"),

@@ -138,3 +138,10 @@ def test_a_name_that_would_hide_or_break_its_line_is_quoted_alike_everywhere(nam
     assert tree.to_text().startswith(f"[{shown}]")
     assert tree.rules()[0].premise == f"{shown} <= 2"
     assert tree.explain({name: None}).notes[0].startswith(f"{shown} is missing")
+
+
+def test_text_that_reaches_python_in_pieces_is_whole():
+    long, n_leaves = "漢" * 50_000, 500
+    tree = id3rs.fit({long: list(range(n_leaves))}, np.arange(n_leaves), algorithm="cart", task="regression")
+    rules = tree.rules()
+    assert rules.to_text().split("\n") == list(map(str, rules))

@@ -58,7 +58,8 @@ def test_onnx_agrees_or_refuses_to_blend(name, tmp_path):
         assert_agrees(case(name), run_onnx(case(name), tmp_path))
 
 
-@pytest.mark.parametrize("name", ["id3", "cart", "regression", "missing alone", "wide multiway", "one leaf"])
+# The reference `LabelEncoder` never finds NaN, against its own specification, so no case has numbers as categories.
+@pytest.mark.parametrize("name", ["few subsets", "wide multiway", "extreme numbers", "missing alone", "one leaf"])
 def test_onnx_agrees_under_the_reference_implementation_of_its_operators(name, tmp_path):
     assert_agrees(case(name), run_onnx(case(name), tmp_path, module("onnx.reference").ReferenceEvaluator))
 

@@ -4,6 +4,7 @@ use std::fmt::{self, Write};
 use std::sync::Arc;
 
 use super::{Condition, unweighted_counts};
+use crate::job::Disposable;
 use crate::tree::show_name;
 use crate::{Cell, Job, Node, Result, Tree, Value, show_rounded};
 
@@ -90,12 +91,12 @@ impl Tree {
             Rule { node: leaf.id(), conditions, prediction, support: leaf.rows(), confidence, lift }
         };
         job.run(self.n_leaves() * CELLS_PER_RULE, || {
-            let mut rules = Vec::with_capacity(self.n_leaves());
+            let mut rules = Disposable(Vec::with_capacity(self.n_leaves()));
             let mut pending = vec![(self.root(), Vec::<Arc<Condition>>::new())];
             while let Some((node, conditions)) = pending.pop() {
                 job.check()?;
                 let Some(feature) = node.feature_index() else {
-                    rules.push(rule(node, conditions));
+                    rules.0.push(rule(node, conditions));
                     continue;
                 };
                 let slot = conditions.iter().take_while(|condition| condition.feature != feature).count();
@@ -106,7 +107,7 @@ impl Tree {
                     pending.push((child, [before, merged.as_slice(), after].concat()));
                 }
             }
-            Ok(rules)
+            Ok(std::mem::take(&mut rules.0))
         })
     }
 

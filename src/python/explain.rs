@@ -12,6 +12,7 @@ use super::input::PyTable;
 use super::model::PyModel;
 use super::run::run;
 use super::score::Row;
+use super::text::{Text, run_for_text};
 use super::values::{helper, to_python, to_value};
 use crate::explain::{Allowed, Drawing, Explanation, Format, Picture, Rule};
 use crate::{Unseen, Value};
@@ -80,8 +81,8 @@ impl PyRules {
         Ok(self.at(index)?.to_string())
     }
 
-    fn to_text(&self, py: Python<'_>) -> PyResult<String> {
-        run(py, None, None, |job| Rule::list(&self.rules, job))
+    fn to_text<'py>(&self, py: Python<'py>) -> PyResult<Text<'py>> {
+        run_for_text(py, |job| Rule::list(&self.rules, job))
     }
 }
 
@@ -150,8 +151,8 @@ impl PyPicture {
         self.model.get().tree().draw(self.drawing.clone())
     }
 
-    fn render(&self, py: Python<'_>, format: Format) -> PyResult<String> {
-        run(py, None, None, |job| self.picture().render(format, job))
+    fn render<'py>(&self, py: Python<'py>, format: Format) -> PyResult<Text<'py>> {
+        run_for_text(py, |job| self.picture().render(format, job))
     }
 }
 
@@ -168,15 +169,15 @@ impl PyPicture {
         Ok(Self { model, drawing: Drawing { max_nodes, max_depth, highlight } })
     }
 
-    fn to_svg(&self, py: Python<'_>) -> PyResult<String> {
+    fn to_svg<'py>(&self, py: Python<'py>) -> PyResult<Text<'py>> {
         self.render(py, Format::Svg)
     }
 
-    fn to_html(&self, py: Python<'_>) -> PyResult<String> {
+    fn to_html<'py>(&self, py: Python<'py>) -> PyResult<Text<'py>> {
         self.render(py, Format::Html)
     }
 
-    fn to_dot(&self, py: Python<'_>) -> PyResult<String> {
+    fn to_dot<'py>(&self, py: Python<'py>) -> PyResult<Text<'py>> {
         self.render(py, Format::Dot)
     }
 

@@ -5,25 +5,26 @@ use pyo3::prelude::*;
 use super::model::PyModel;
 use super::options::named;
 use super::run::run;
+use super::text::{Text, run_for_text};
 use crate::export::SqlOptions;
 
 #[pyfunction]
-fn to_code(py: Python<'_>, model: &PyModel, language: &str, name: Option<&str>) -> PyResult<String> {
+fn to_code<'py>(py: Python<'py>, model: &PyModel, language: &str, name: Option<&str>) -> PyResult<Text<'py>> {
     let language = named("language", language)?;
-    run(py, None, None, |job| model.tree().to_code_with(language, name, job))
+    run_for_text(py, |job| model.tree().to_code_with(language, name, job))
 }
 
 #[pyfunction]
-fn to_sql(
-    py: Python<'_>,
+fn to_sql<'py>(
+    py: Python<'py>,
     model: &PyModel,
     table: &str,
     dialect: &str,
     schema: Option<&str>,
     probabilities: bool,
-) -> PyResult<String> {
+) -> PyResult<Text<'py>> {
     let options = SqlOptions::new(named("dialect", dialect)?).schema(schema).probabilities(probabilities);
-    run(py, None, None, |job| model.tree().to_sql_with(table, &options, job))
+    run_for_text(py, |job| model.tree().to_sql_with(table, &options, job))
 }
 
 #[pyfunction]

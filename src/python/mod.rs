@@ -10,6 +10,7 @@ mod options;
 mod read;
 mod run;
 mod score;
+mod text;
 mod train;
 mod values;
 

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
 use super::run::run;
+use super::text::{Text, run_for_text};
 use super::values::{to_list, to_python};
 use crate::{Node, Test, Tree};
 
@@ -49,7 +50,7 @@ impl PyModel {
         Self::new(py, run(py, None, None, |job| Tree::from_json_with(text, job))?)
     }
 
-    fn __getnewargs__(&self, py: Python<'_>) -> PyResult<(String,)> {
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Text<'py>,)> {
         Ok((self.to_json(py)?,))
     }
 
@@ -58,16 +59,16 @@ impl PyModel {
         Self::new(py, run(py, None, None, |job| Tree::load_with(path, job))?)
     }
 
-    fn to_json(&self, py: Python<'_>) -> PyResult<String> {
-        run(py, None, None, |job| self.tree.to_json_with(job))
+    fn to_json<'py>(&self, py: Python<'py>) -> PyResult<Text<'py>> {
+        run_for_text(py, |job| self.tree.to_json_with(job))
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
         run(py, None, None, |job| self.tree.save_with(path, job))
     }
 
-    fn to_text(&self, py: Python<'_>) -> PyResult<String> {
-        run(py, None, None, |job| self.tree.to_text_with(job))
+    fn to_text<'py>(&self, py: Python<'py>) -> PyResult<Text<'py>> {
+        run_for_text(py, |job| self.tree.to_text_with(job))
     }
 
     fn __str__(&self) -> String {

@@ -10,6 +10,7 @@ use super::markup::{Markup, emit};
 use super::palette::Colour;
 use super::select::{self, Shown};
 use super::text::{Line, count, visible};
+use crate::job::Disposable;
 use crate::{Job, Result};
 
 const MARGIN: i32 = 12;
@@ -39,7 +40,7 @@ const CARD_PAINT: &str = r##"fill="#fff" stroke="#afb8c1""##;
 pub(super) struct Scene<'s> {
     pub(super) shown: Vec<Shown<'s>>,
     pub(super) wording: Wording<'s>,
-    cards: Vec<Card>,
+    cards: Disposable<Card>,
     pub(super) extents: Vec<Extent>,
     has_highlight: bool,
 }
@@ -127,13 +128,15 @@ impl<'s> Scene<'s> {
     pub(super) fn new(picture: &Picture<'s>, chosen: &hashbrown::HashSet<usize>, job: &Job<'_>) -> Result<Self> {
         let shown = select::list(picture.tree, &picture.drawing, chosen, job)?;
         let wording = Wording::new(picture.tree, &shown, MAX_ANSWER_LINES);
-        let cards = shown.iter().map(|shown| job.check().map(|()| wording.card(shown.node)));
-        let cards = cards.collect::<Result<Vec<_>>>()?;
-        let extent = |(&Shown { parent, depth, .. }, card): (&Shown<'_>, &Card)| {
+        let (mut cards, mut extents) = (Disposable(Vec::with_capacity(shown.len())), Vec::with_capacity(shown.len()));
+        for &Shown { node, parent, depth, .. } in &shown {
+            job.check()?;
+            let card = wording.card(node);
             let (answer_width, above) = card.answer_size();
-            Extent { parent, depth, width: card.width().max(answer_width + 12), above, height: card.height() }
-        };
-        let extents = shown.iter().zip(&cards).map(extent).collect();
+            let width = card.width().max(answer_width + 12);
+            extents.push(Extent { parent, depth, width, above, height: card.height() });
+            cards.0.push(card);
+        }
         Ok(Self { shown, wording, cards, extents, has_highlight: picture.drawing.highlight.is_some() })
     }
 
@@ -153,7 +156,7 @@ impl<'s> Scene<'s> {
 
     /// Starts the edge into the node at `index`. The caller adds its course, and closes it.
     pub(super) fn open_edge(&self, index: usize, width: i32, out: &mut Markup) {
-        emit!(out, r#"<path class="edge" stroke=""# {self.cards[index].colour} r#"" stroke-width=""# {width});
+        emit!(out, r#"<path class="edge" stroke=""# {self.cards.0[index].colour} r#"" stroke-width=""# {width});
         let opacity = match (self.has_highlight, self.shown[index].is_marked) {
             (false, _) => ".7",
             (true, false) => ".25",
@@ -165,7 +168,7 @@ impl<'s> Scene<'s> {
     /// Writes the node at `index`, with the middle of its card's top edge at `x` and `y`. If it has
     /// a `tag`, that hangs from its lower edge.
     pub(super) fn write_node(&self, index: usize, (x, y): (i32, i32), tag: Option<&Line>, out: &mut Markup) {
-        let (Shown { node, is_marked, .. }, card) = (&self.shown[index], &self.cards[index]);
+        let (Shown { node, is_marked, .. }, card) = (&self.shown[index], &self.cards.0[index]);
         let (width, height) = (self.extents[index].width, self.extents[index].height);
         let (class, fading) = match (self.has_highlight, is_marked) {
             (true, true) => ("node marked", ""),

@@ -3,6 +3,8 @@
 //! A class holds at most 65,535 constants, so each function and each run of definitions has a
 //! nested class of its own.
 
+use std::borrow::Cow;
+
 use super::syntax::{BRACES, Syntax, Words, check_identifier, escape_utf16, fill, real};
 use super::walk::Program;
 use crate::export::labels::Labels;
@@ -85,24 +87,31 @@ impl Syntax for Java<'_> {
         let mut definitions: Vec<_> =
             labels.values().iter().map(|label| format!("LABELS.add({});", self.literal(label))).collect();
         definitions.extend(self.definitions(program.inputs, &|value| self.literal(value)));
-        let (mut classes, mut loads) = (program.functions.clone(), String::new());
+        let (mut classes, mut loads) = (Vec::from_iter(program.functions.iter().map(Cow::from)), String::new());
         for (index, run) in definitions.chunks(DEFINITIONS_PER_CLASS).enumerate() {
             let body = run.join("\n    ");
-            classes
-                .push(format!("private static final class Table{index} {{ static void load() {{\n    {body}\n}}}}\n"));
+            classes.push(
+                format!("private static final class Table{index} {{ static void load() {{\n    {body}\n}}}}\n").into(),
+            );
             loads.push_str(&format!(" Table{index}.load();"));
         }
         if classes.len() > MAX_NESTED_CLASSES {
             let problem = "the tree is too large for one Java class; set max_leaves, or use the C library";
             return Err(Error::Data(problem.into()));
         }
-        let indent = |line: &str| if line.is_empty() { "\n".into() } else { format!("    {line}\n") };
+        let mut indented = String::with_capacity(classes.iter().map(|class| class.len() * 5 / 4).sum());
+        for (position, class) in classes.iter().enumerate() {
+            program.job.check()?;
+            for line in (position > 0).then_some("").into_iter().chain(class.lines()) {
+                indented.extend([if line.is_empty() { "" } else { "    " }, line, "\n"]);
+            }
+        }
         let values: [(_, &str); _] = [
             ("package", &self.package.map(|package| format!("package {package};\n\n")).unwrap_or_default()),
             ("name", self.class),
             ("label", label_type),
             ("loads", &loads),
-            ("functions", &classes.join("\n").lines().map(indent).collect::<String>()),
+            ("functions", &indented),
         ];
         Ok(fill(include_str!("java.template"), program, &values))
     }

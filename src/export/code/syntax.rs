@@ -193,7 +193,8 @@ pub(super) fn fill(template: &str, program: &Program<'_>, values: &[(&str, &str)
     let about = format!("A decision tree with {} leaves, written by id3rs.", tree.n_leaves());
     let (n_outputs, tie) = (tree.n_outputs().to_string(), format!("{CLASS_TIE:?}"));
     let common = [("about", &*about), ("n_outputs", &n_outputs), ("tie", &tie), ("start", &program.start), ("", "$")];
-    let (mut text, mut is_kept) = (String::new(), true);
+    let size = template.len() * 2 + values.iter().map(|(_, value)| value.len()).sum::<usize>();
+    let (mut text, mut is_kept) = (String::with_capacity(size), true);
     for line in template.lines() {
         if let Some(need) = line.strip_prefix("@if ") {
             is_kept = program.has(need);

@@ -7,6 +7,7 @@
 use super::syntax::{Syntax, Words};
 use crate::export::arms::{Arm, Portion, Step, When, arms, blends};
 use crate::export::inputs::{Form, Input, slot};
+use crate::job::Disposable;
 use crate::{Job, Node, Result, Tree};
 
 /// Text in one function. Java compiles a method to machine code only below 8,000 bytes of bytecode.
@@ -23,6 +24,7 @@ const CODES_PER_MASK: u32 = 2048;
 pub(super) struct Program<'p> {
     pub(super) tree: &'p Tree,
     pub(super) inputs: &'p [Input<'p>],
+    pub(super) job: &'p Job<'p>,
     /// Each comes after those that it calls.
     pub(super) functions: Vec<String>,
     /// The call that scores `row` into `out`.
@@ -99,7 +101,7 @@ pub(super) fn program<'p>(
     tree: &'p Tree,
     inputs: &'p [Input<'p>],
     syntax: &'p dyn Syntax,
-    job: &Job<'_>,
+    job: &'p Job<'p>,
 ) -> Result<Program<'p>> {
     let mut share_ids = vec![0; tree.n_nodes()];
     for node in tree.nodes() {
@@ -107,14 +109,14 @@ pub(super) fn program<'p>(
         node.children().for_each(|child| share_ids[child.id()] = inherited.unwrap_or(child.id()));
     }
     let (functions, start, blends) = (Vec::new(), String::new(), tree.nodes().any(blends));
-    let program = Program { tree, inputs, functions, start, call_depth: 0, blends, has_masks: false };
+    let program = Program { tree, inputs, job, functions, start, call_depth: 0, blends, has_masks: false };
     let mut writer = Writer { syntax, words: syntax.words(), program, share_ids };
-    let mut blocks: Vec<Block> = tree.nodes().map(|_| Block::default()).collect();
+    let mut blocks = Disposable(tree.nodes().map(|_| Block::default()).collect());
     for node in tree.nodes().rev().filter(|node| !node.is_leaf()) {
         job.check()?;
-        blocks[node.id()] = writer.test(node, &mut blocks);
+        blocks.0[node.id()] = writer.test(node, &mut blocks.0);
     }
-    let whole = writer.step(Step::at(tree.root()), &mut blocks);
+    let whole = writer.step(Step::at(tree.root()), &mut blocks.0);
     writer.program.call_depth = writer.move_out(whole, tree.root()).call_depth;
     writer.program.start = writer.call(blends.then_some("1.0"));
     Ok(writer.program)

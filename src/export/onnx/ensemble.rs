@@ -1,6 +1,6 @@
 //! A tree as the two-way nodes of ONNX's `TreeEnsemble`.
 //!
-//! Categories arrive as their codes, and a missing one as NaN. A node with a branch for each
+//! Categories arrive as the [`position`] of their codes, and a missing one as NaN. A node with a branch for each
 //! category becomes a binary search over the codes.
 
 use super::proto::{Attribute, Element, Tensor};
@@ -14,10 +14,16 @@ pub(super) const UNSEEN: f64 = (1_u64 << 31) as f64;
 const BRANCH_LEQ: i32 = 0;
 const BRANCH_MEMBER: i32 = 6;
 
+/// The number that stands for a code. It is never 0, since the reference implementation ends a set
+/// of members there, and ONNX Runtime's bit masks start at 1.
+pub(super) fn position(code: u32) -> f64 {
+    f64::from(code) + 1.0
+}
+
 /// What is yet to be written under one side of a fork.
 enum Work<'t> {
     Step(Step<'t>),
-    /// Runs of codes in one column, each with its last code, and the run that missing values join.
+    /// Runs of codes in one column, each with its last position, and the run that missing values join.
     Search {
         slot: usize,
         runs: Vec<(f64, Step<'t>)>,
@@ -51,13 +57,13 @@ fn search<'t>(node: Node<'t>, arms: &[Arm<'t>]) -> Work<'t> {
         match &arm.when {
             When::Among(codes) => {
                 if codes[0] > next_code {
-                    runs.push((f64::from(codes[0] - 1), Step::Stop(node)));
+                    runs.push((position(codes[0] - 1), Step::Stop(node)));
                 }
-                runs.push((f64::from(codes[0]), arm.step));
+                runs.push((position(codes[0]), arm.step));
                 next_code = codes[0] + 1;
             }
             // No code falls in the run of the branch for missing values.
-            When::Never => runs.push((f64::from(next_code) - 0.5, arm.step)),
+            When::Never => runs.push((position(next_code) - 0.5, arm.step)),
             _ => runs.push((f64::INFINITY, arm.step)),
         }
         missing = missing.or(takes_missing(arm).then(|| runs.len() - 1));
@@ -112,10 +118,10 @@ impl<'t> Ensemble<'t> {
                     (fork, [(runs, missing.filter(|_| missing_passes)), upper].map(side))
                 }
             };
-            let position = ensemble.forks.len();
-            ensemble.link(parent, (false, position));
+            let index = ensemble.forks.len();
+            ensemble.link(parent, (false, index));
             ensemble.forks.push(fork);
-            pending.extend(sides.into_iter().enumerate().rev().map(|(side, work)| (work, Some((position, side)))));
+            pending.extend(sides.into_iter().enumerate().rev().map(|(side, work)| (work, Some((index, side)))));
         }
         Ok(ensemble)
     }
@@ -149,7 +155,7 @@ impl<'t> Ensemble<'t> {
         // NaN ends each set.
         let sets = forks().filter(|fork| !fork.members.is_empty());
         let members: Vec<f64> =
-            sets.flat_map(|fork| fork.members.iter().map(|&c| c.into()).chain([f64::NAN])).collect();
+            sets.flat_map(|fork| fork.members.iter().map(|&code| position(code)).chain([f64::NAN])).collect();
         if !members.is_empty() {
             attributes.push(Attribute::tensor("membership_values", Tensor::doubles(members)));
         }

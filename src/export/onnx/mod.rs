@@ -8,7 +8,7 @@ mod proto;
 
 use prost::Message;
 
-use self::ensemble::{Ensemble, UNSEEN};
+use self::ensemble::{Ensemble, UNSEEN, position};
 use self::proto::{Attribute, Element, Graph, Model, Operator, OperatorSet, Port, Property, Tensor};
 use super::CELLS_PER_NODE;
 use super::arms::blends;
@@ -75,9 +75,10 @@ impl Builder {
         self.graph.input.push(Port::new(&name, element as i32, Some(1)));
         let (keys, codes): (_, Vec<f64>) = match &input.form {
             Form::Ordered(_) => return Ok(name),
-            Form::Numbered(_, numbers) => {
-                (Tensor::doubles([numbers, &[f64::NAN][..]].concat()), (0..numbers.len()).map(|c| c as f64).collect())
-            }
+            Form::Numbered(_, numbers) => (
+                Tensor::doubles([numbers, &[f64::NAN][..]].concat()),
+                (0..numbers.len() as u32).map(position).collect(),
+            ),
             Form::Spelled(spellings) if spellings.iter().any(|(text, _)| text.is_empty()) => {
                 let problem = "the empty text is one of its categories, and in ONNX it means missing; \
                                replace it with None or with other text, and fit again";
@@ -85,7 +86,7 @@ impl Builder {
             }
             Form::Spelled(spellings) => {
                 let texts = spellings.iter().map(|(text, _)| text.clone()).chain([String::new()]);
-                (Tensor::strings(texts.collect()), spellings.iter().map(|&(_, code)| code.into()).collect())
+                (Tensor::strings(texts.collect()), spellings.iter().map(|&(_, code)| position(code)).collect())
             }
         };
         let attributes = vec![
