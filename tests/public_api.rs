@@ -55,7 +55,7 @@ fn bad_input_is_an_error_of_its_own_kind() {
     assert!(matches!(tree.predict_one(&[]), Err(Error::Column { column, .. }) if column == "x"));
     assert!(matches!(Tree::from_json("{}"), Err(Error::Model(_))));
     assert!(matches!(Tree::load("no such file"), Err(Error::Io { .. })));
-    assert!(matches!(tree.to_onnx(), Err(Error::Options(_))));
+    assert!(matches!(tree.to_onnx(id3rs::export::OnnxInput::Columns), Err(Error::Options(_))));
     assert!(matches!(tree.to_code(Language::Java, Some("not a name")), Err(Error::Options(_))));
 }
 

@@ -37,20 +37,21 @@ struct Path {
 impl Path {
     /// The part of the arm at `branch` of `node`.
     fn of_arm(conditions: &Conditions, node: Node<'_>, branch: usize, arm: &Arm<'_>) -> Self {
-        let blended = match arm.missing {
-            Portion::Share(share) => {
-                Some(format!(" WHEN {} THEN {}", conditions.missing(node), conditions.dialect.real(share)))
-            }
-            Portion::Nothing | Portion::Whole => None,
+        let (dialect, missing) = (conditions.dialect, conditions.missing(node));
+        let share = match arm.missing {
+            Portion::Nothing => 0.0,
+            Portion::Whole => 1.0,
+            Portion::Share(share) => share,
         };
-        if conditions.dialect == Dialect::DuckDb {
-            let condition = conditions.holds(node, &arm.when, arm.missing == Portion::Whole);
-            let factor = format!("CASE WHEN {condition} THEN 1{} ELSE 0 END", blended.unwrap_or_default());
+        let factor = |if_known: &str| format!("CASE WHEN {missing} THEN {} ELSE {if_known} END", dialect.real(share));
+        if dialect == Dialect::DuckDb {
+            let factor = factor(&format!("({})::float8", conditions.holds(node, &arm.when, false)));
             let name = conditions.prepared.add(Stage::Shares, "share", &format!("\"{}.{branch}\"", node.id()), factor);
             return Self { guards: String::new(), factors: name + " * " };
         }
         let guards = format!("({}) AND ", conditions.holds(node, &arm.when, arm.missing != Portion::Nothing));
-        Self { guards, factors: blended.map_or_else(String::new, |blended| format!("CASE{blended} ELSE 1 END * ")) }
+        let is_blended = matches!(arm.missing, Portion::Share(_));
+        Self { guards, factors: if is_blended { factor("1") + " * " } else { String::new() } }
     }
 
     fn term(&self, value: &str) -> String {
