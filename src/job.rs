@@ -113,6 +113,11 @@ impl<'w> Job<'w> {
     }
 }
 
+/// The result of `work`, which fails only if it is cancelled, as a job that nobody watches.
+pub(crate) fn unwatched<T>(work: impl FnOnce(&Job<'_>) -> Result<T>) -> T {
+    work(&Job::new()).expect("nobody can cancel this job")
+}
+
 /// This process's pool of `threads` threads, or `None` where threads cannot be started.
 fn pool(threads: usize) -> Option<Arc<ThreadPool>> {
     // A parent's pools stay in the list, never dropped: their threads do not exist in a child.
@@ -168,6 +173,18 @@ pub(crate) fn try_map<I: Send, T: Send>(
 /// Runs two pieces of work, side by side when inside [`Job::run`].
 pub(crate) fn join<A: Send, B: Send>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B + Send) -> (A, B) {
     if threads() == 1 { (first(), second()) } else { rayon::join(first, second) }
+}
+
+/// A list that another thread frees, if it is long, so that a cancelled job need not wait for that.
+pub(crate) struct Disposable<T: Send + 'static>(pub(crate) Vec<T>);
+
+impl<T: Send> Drop for Disposable<T> {
+    fn drop(&mut self) {
+        if IN_POOL.get() && self.0.len() >= SMALL_WORK {
+            let items = std::mem::take(&mut self.0);
+            rayon::spawn(move || drop(items));
+        }
+    }
 }
 
 /// Runs `work` on `first` and on every task that it hands to its second argument.

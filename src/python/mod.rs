@@ -11,6 +11,7 @@ mod options;
 mod read;
 mod run;
 mod score;
+mod text;
 mod train;
 mod values;
 
