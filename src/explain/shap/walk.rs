@@ -1,6 +1,7 @@
 //! Takes a block of rows through every edge of a [`Plan`], one row to a lane.
 
 use super::plan::{BLEND, Below, Edge, Plan, branch_number};
+use crate::vectors::widely;
 use crate::{Cell, Job, Node, Result, Route};
 
 pub(super) const LANES: usize = 32;
@@ -93,16 +94,10 @@ impl<'w> Walker<'w> {
 
     /// Sets `values` to those of the rows with these cells, one entry for each used feature.
     pub(super) fn walk(&mut self, cells: &[Cells], job: &Job<'_>) -> Result<()> {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
-            #[target_feature(enable = "avx2")]
-            fn wide(walker: &mut Walker<'_>, cells: &[Cells], job: &Job<'_>) -> Result<()> {
-                walker.walk_edges(cells, job)
-            }
-            // SAFETY: the CPU has AVX2. The same operations run in the same order, so results do not change.
-            return unsafe { wide(self, cells, job) };
-        }
-        self.walk_edges(cells, job)
+        widely(
+            #[inline(always)]
+            || self.walk_edges(cells, job),
+        )
     }
 
     #[inline(always)]
