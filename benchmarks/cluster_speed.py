@@ -40,9 +40,12 @@ def cluster(memory_limit: str = "auto") -> distributed.LocalCluster:
     )
 
 
-def fit_on_dask(folder: str) -> tuple[id3rs.Tree, float]:
+def fit_on_dask(folder: str, through_pandas: bool = False) -> tuple[id3rs.Tree, float]:
     started = time.perf_counter()
-    tree = id3rs.dask.fit(dask.dataframe.read_parquet(folder), "y", algorithm="cart", max_depth=DEPTH)
+    frame = dask.dataframe.read_parquet(folder)
+    # Any step after the read makes Dask build pandas frames.
+    frame = frame.map_partitions(lambda part: part) if through_pandas else frame
+    tree = id3rs.dask.fit(frame, "y", algorithm="cart", max_depth=DEPTH)
     return tree, time.perf_counter() - started
 
 
@@ -75,14 +78,15 @@ def measure_messages(folder: str) -> None:
         {"algorithm": "cart", "max_depth": DEPTH},
     )
     core = id3rs._core.cluster
-    plan = core.Plan.of(sketch := core.Sketch.of(table, "y", options, 0), options)
-    shard, coordinator, sizes = core.Shard.of(plan, table, options, 0), core.Coordinator(plan, options, 2**25), []
+    cuts = core.Cuts.of(sketch := core.Draft.of(table, "y", options, None, 0).sketch())
+    plan, sizes = core.Plan.of(sketch, cuts, options), []
+    shard = core.Shard.of(plan, core.Draft.of(table, "y", options, cuts, 0))
+    coordinator = core.Coordinator(plan, options, 2**25)
     for request in iter(coordinator.request, None):
         coordinator.absorb(counts := shard.count(request))
         sizes.append((len(pickle.dumps(request)), len(pickle.dumps(counts))))
     requests, answers = map(sum, zip(*sizes, strict=True))
-    tree = id3rs.Tree(coordinator.finish())
-    predicted = (tree.n_nodes - tree.n_leaves) * 8 * 3 * 255 * COLUMNS
+    predicted = 2 ** (DEPTH - 1) * 4 * 2 * 255 * COLUMNS
     print(
         f"{len(sizes)} passes; sketch {len(pickle.dumps(sketch)):,} B; requests {requests:,} B; "
         f"answers {answers:,} B, by formula {predicted:,} B"
@@ -97,8 +101,10 @@ def time_against_spark(bench: Bench) -> None:
         test = pd.read_parquet(Path(folder, "0020.parquet").rename(Path(aside, "test.parquet")))
         with cluster() as workers, distributed.Client(workers):
             tree, seconds = min((fit_on_dask(folder) for _ in range(2)), key=lambda result: result[1])
+            by_pandas = min(fit_on_dask(folder, through_pandas=True)[1] for _ in range(2))
         exact = id3rs.fit(pd.read_parquet(folder), "y", algorithm="cart", max_depth=DEPTH)
         note = f"error {tree.evaluate(test, 'y').error:.2%}, exact tree {exact.evaluate(test, 'y').error:.2%}"
+        note += f"; through pandas frames {show_time(by_pandas)}"
         bench.compare(job, seconds, {"Spark MLlib": fit_on_spark(folder)}, note)
         measure_messages(folder)
 

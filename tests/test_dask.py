@@ -3,6 +3,8 @@
 import os
 import pickle
 import signal
+import threading
+import time
 
 import numpy as np
 import pandas as pd
@@ -76,21 +78,73 @@ def test_sums_of_floats_differ_only_by_rounding(on_dask, target, options):
         )
 
 
-def test_a_wide_level_is_taken_in_several_passes(on_dask, monkeypatch):
+@pytest.mark.parametrize(
+    ("options", "table_bytes", "tables_per_pass", "tables"),
+    [
+        # Whole counts subtract, so only the smaller child is counted, and leaves not at all.
+        ({}, lambda classes: 4 * classes, 99, [1, 1, 2, 4]),
+        ({}, lambda classes: 4 * classes, 3, [1, 1, 2, 3, 1]),
+        # Only two parents' tables are kept, so both children of the other two are counted.
+        ({}, lambda classes: 4 * classes, 1, [1] * 10),
+        ({"class_weight": "balanced"}, lambda classes: 8 * (classes + 1), 3, [1, 2, 3, 3, 3, 3, 0]),
+    ],
+)
+def test_a_wide_level_is_taken_in_several_passes(on_dask, monkeypatch, options, table_bytes, tables_per_pass, tables):
     sizes, total = [], on_dask._total
     monkeypatch.setattr(
         on_dask, "_total", lambda parts: (result := total(parts), sizes.append(len(pickle.dumps(result))))[0]
     )
-    frame = COARSE[["level", "count", "y"]]
-    expected = id3rs.fit(frame, "y", algorithm="cart", max_depth=4).to_json()
-    table_bytes = 8 * (frame["y"].nunique() + 1) * (frame["level"].nunique(dropna=False) + frame["count"].nunique())
-    for pass_bytes, tables in [(2**20, [1, 2, 4, 8, 0]), (3 * table_bytes, [1, 2, 3, 3, 3, 3, 0])]:
-        sizes.clear()
-        assert (
-            on_dask.fit(divided(frame, [3000]), "y", algorithm="cart", max_depth=4, pass_bytes=pass_bytes).to_json()
-            == expected
-        )
-        assert [size // table_bytes for size in sizes[1:]] == tables
+    frame, options = COARSE[["level", "count", "y"]][10:], {"algorithm": "cart", "max_depth": 4, **options}
+    size = table_bytes(frame["y"].nunique()) * (frame["level"].nunique(dropna=False) + frame["count"].nunique())
+    tree = on_dask.fit(divided(frame, [3000]), "y", pass_bytes=tables_per_pass * size, **options)
+    assert tree.to_text() == id3rs.fit(frame, "y", **options).to_text()
+    assert [sent // size for sent in sizes[2:]] == tables
+
+
+def assert_nodes_hold_the_rows_that_reach_them(tree, frame):
+    reached = np.bincount(tree.apply(frame), minlength=tree.n_nodes)
+    assert all(reached[node.id] == node.rows for node in all_nodes(tree) if not node.children)
+
+
+@pytest.mark.parametrize(("order", "reads"), [("shuffled", 1), ("sorted", 2), ("constant at first", 2)])
+def test_rows_are_read_again_only_if_the_first_partitions_are_unlike_the_rest(on_dask, tmp_path, order, reads):
+    x = np.random.default_rng(0).random(20_000)
+    x = {"shuffled": x, "sorted": np.sort(x), "constant at first": np.where(np.arange(len(x)) < 8000, 0, x)}[order]
+    # The last partition has so few distinct numbers that it lists them.
+    frame, starts = pd.DataFrame({"x": x, "y": x > 0.8}), [0, 4000, 8000, 14_000, 19_900, 20_000]
+
+    def read(number):
+        with open(tmp_path / str(number), "a") as log:
+            log.write(".")
+        return frame[starts[number] : starts[number + 1]]
+
+    tree = on_dask.fit(module("dask.dataframe").from_map(read, range(5), meta=frame[:0]), "y", algorithm="cart")
+    assert [len((tmp_path / str(number)).read_text()) for number in range(5)] == [reads + 1] * 2 + [reads] * 3
+    assert tree.root.threshold == pytest.approx(0.8, abs=0.01)
+    assert_nodes_hold_the_rows_that_reach_them(tree, frame)
+
+
+def test_a_plain_folder_of_parquet_is_read_directly_and_any_other_frame_by_dask(on_dask, tmp_path):
+    frames, files = module("dask.dataframe"), module("id3rs._dask_files").parquet_files
+    frames.from_pandas(COARSE, npartitions=12).to_parquet(tmp_path)
+    plain, some = frames.read_parquet(tmp_path), ["y", "few", "level", "copies"]
+    assert files(plain) == [str(tmp_path / f"part.{number}.parquet") for number in range(12)]
+    options = {"algorithm": "cart", "max_depth": 5, "sample_weight": "copies"}
+    for frame, rows, is_direct in [
+        (plain, COARSE, True),
+        (frames.read_parquet(tmp_path, columns=some), COARSE[some], True),
+        (frames.read_parquet(tmp_path, filters=[("copies", ">", 1)]), COARSE[COARSE["copies"] > 1], False),
+        (plain.assign(level=-plain["level"]), COARSE.assign(level=-COARSE["level"]), False),
+        (plain.shuffle("count"), COARSE, False),
+    ]:
+        assert (files(frame) is not None) == is_direct
+        assert on_dask.fit(frame, "y", **options).to_json() == id3rs.fit(rows, "y", **options).to_json()
+
+
+def test_the_threaded_scheduler_gives_the_same_tree(on_dask):
+    with module("dask").config.set(scheduler="threads"):
+        tree = on_dask.fit(divided(COARSE, [10, 3000]), "y", algorithm="cart", max_depth=6)
+    assert tree.to_json() == id3rs.fit(COARSE, "y", algorithm="cart", max_depth=6).to_json()
 
 
 def test_continuous_numbers_are_cut_at_stated_quantiles(on_dask):
@@ -102,8 +156,7 @@ def test_continuous_numbers_are_cut_at_stated_quantiles(on_dask):
     assert "quantiles 1/255 to 254/255" in tree.summary()
     assert tree.summary().endswith("price, level")
     assert tree.evaluate(frame, "y").error == pytest.approx(exact.evaluate(frame, "y").error, abs=0.01)
-    reached = np.bincount(tree.apply(frame), minlength=tree.n_nodes)
-    assert all(reached[node.id] == node.rows for node in all_nodes(tree) if not node.children)
+    assert_nodes_hold_the_rows_that_reach_them(tree, frame)
 
 
 @pytest.mark.parametrize("task", ["classification", "regression"])
@@ -117,12 +170,13 @@ def test_auto_is_sized_on_held_back_rows(on_dask, task):
     assert tree.evaluate(test, "y").error < 1.06 * id3rs.fit(train, "y", task=task).evaluate(test, "y").error
 
 
-def test_a_killed_worker_changes_nothing(on_dask, client, monkeypatch):
+@pytest.mark.parametrize("moment", [2, 5], ids=["reading", "counting"])
+def test_a_killed_worker_changes_nothing(on_dask, client, monkeypatch, moment):
     calls, total = [], on_dask._total
 
     def total_and_kill(parts):
         calls.append(len(parts))
-        if len(calls) == 4:
+        if len(calls) == moment:
             busiest = max(client.has_what().items(), key=lambda held: len(held[1]))[0]
             os.kill(client.run(os.getpid)[busiest], signal.SIGKILL)
         return total(parts)
@@ -135,12 +189,44 @@ def test_a_killed_worker_changes_nothing(on_dask, client, monkeypatch):
     assert set(client.run(os.getpid).values()) != before
 
 
+@pytest.mark.parametrize("moment", [2, 5], ids=["reading", "counting"])
+def test_ctrl_c_leaves_nothing_on_the_workers(on_dask, client, monkeypatch, moment):
+    calls, total, distributed = [], on_dask._total, module("distributed")
+    started, let_go = distributed.Event(), distributed.Event()
+
+    def stall(*_):
+        started.set()
+        let_go.wait()
+
+    def press():
+        started.wait()
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    def total_or_stall(parts):
+        calls.append(len(parts))
+        return total([on_dask._call(stall, *parts)] if len(calls) == moment else parts)
+
+    monkeypatch.setattr(on_dask, "_total", total_or_stall)
+    threading.Thread(target=press, daemon=True).start()
+    # The traceback lives on, as it does in a notebook.
+    with pytest.raises(KeyboardInterrupt) as caught:
+        on_dask.fit(divided(COARSE, [1000, 2000, 3000, 4000]), "y", algorithm="cart", max_depth=6)
+    let_go.set()
+    for _ in range(600):
+        if not (left := sum(client.run(lambda dask_worker: len(dask_worker.data)).values())):
+            break
+        time.sleep(0.05)
+    assert not left, caught
+
+
 def test_an_encoded_partition_survives_being_moved():
-    cluster, table = id3rs._core.cluster, id3rs._input.as_table(COARSE)
+    cluster, table = id3rs._core.cluster, id3rs._input.as_table(FINE.drop(columns="value"))
     options = {"algorithm": "cart"}
-    plan = cluster.Plan.of(cluster.Sketch.of(table, "y", options, 0), options)
-    shard, request = cluster.Shard.of(plan, table, options, 0), cluster.Coordinator(plan, options, 2**20).request()
-    assert pickle.dumps(pickle.loads(pickle.dumps(shard)).count(request)) == pickle.dumps(shard.count(request))
+    cuts = cluster.Cuts.of(sketch := cluster.Draft.of(table, "y", options, None, 0).sketch())
+    plan, draft = cluster.Plan.of(sketch, cuts, options), cluster.Draft.of(table, "y", options, cuts, 0)
+    moved = pickle.loads(pickle.dumps(cluster.Shard.of(plan, pickle.loads(pickle.dumps(draft)))))
+    request = cluster.Coordinator(plan, options, 2**20).request()
+    assert pickle.dumps(moved.count(request)) == pickle.dumps(cluster.Shard.of(plan, draft).count(request))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from typing import Any
 from id3rs import _core
 from id3rs._file import STANDARD_STREAM, File, import_extra
 
-_BATCH_ROWS = 1 << 17
+_BATCH_ROWS = 1 << 18
 _BATCH_CELLS = 1 << 22
 _BUFFER_BYTES = 1 << 18
 
@@ -18,12 +18,14 @@ _BUFFER_BYTES = 1 << 18
 class Parquet:
     """An open file, of which only some columns are read."""
 
-    def __init__(self, file: File, wanted: Collection[str] | None, *, as_written: Collection[str] = ()) -> None:
+    def __init__(
+        self, file: File, wanted: Collection[str] | None, *, as_written: Collection[str] = (), threaded: bool = True
+    ) -> None:
         """Choose the `wanted` columns, or all. Text is read as codes, but for the columns `as_written`."""
         parquet, self._arrow = import_extra("pyarrow.parquet", "parquet"), import_extra("pyarrow", "parquet")
         for name in file.options.keys() - {"format"}:
             raise _core.OptionError(f"{name}= does not apply to Parquet, whose columns have types; leave it out")
-        self._path = file.path
+        self._path, self._threaded = file.path, threaded
         if file.path == STANDARD_STREAM:
             source = self._arrow.BufferReader(sys.stdin.buffer.read())
         else:
@@ -57,16 +59,35 @@ class Parquet:
     def read(self) -> _core.Table:
         """Return all rows."""
         with self._explained():
-            return _core.Table.from_arrow(self._file.read(self._columns), None)
+            return _core.Table.from_arrow(self._file.read(self._columns, use_threads=self._threaded), None)
 
     def batches(self) -> Iterator[Any]:
-        """Yield the rows as at least one Arrow batch."""
+        """Yield the rows as at least one Arrow batch. If threaded, the next is read while one is in use."""
+        batches = self._batches()
+        if not self._threaded:
+            yield from batches
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(1) as reader:
+            coming = reader.submit(next, batches, None)
+            while (batch := coming.result()) is not None:
+                coming = reader.submit(next, batches, None)
+                yield batch
+
+    def _batches(self) -> Iterator[Any]:
         size = max(1, min(_BATCH_ROWS, _BATCH_CELLS // max(1, len(self._columns))))
         with self._explained():
             if not self.n_rows:
                 yield self._file.schema_arrow.empty_table().select(self._columns)
             for group in range(self._file.num_row_groups):
-                yield from self._file.iter_batches(size, [group], self._columns)
+                yield from self._file.iter_batches(size, [group], self._columns, use_threads=self._threaded)
+
+
+def arrow_labels(labels: Any) -> Any:
+    """Return labels as an Arrow array. It has one type, so labels of several become text."""
+    is_mixed = len(set(map(type, labels))) > 1
+    return import_extra("pyarrow", "parquet").array([str(label) for label in labels] if is_mixed else labels)
 
 
 class ParquetSink:
@@ -84,9 +105,7 @@ class ParquetSink:
         if isinstance(cells, tuple):
             _, positions, labels = cells
             if self._labels is None:
-                # A Parquet column has one type.
-                is_mixed = len(set(map(type, labels))) > 1
-                self._labels = self._arrow.array([str(label) for label in labels] if is_mixed else labels)
+                self._labels = arrow_labels(labels)
             return self._labels.take(positions)
         return cells
 

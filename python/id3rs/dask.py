@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import math
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from id3rs import _core
 from id3rs._base import OnUnseen
 from id3rs._core import cluster
+from id3rs._file import File
 from id3rs._input import as_table, is_name
+from id3rs._parquet import Parquet
 from id3rs._progress import Progress
 from id3rs._tree import Tree
 
@@ -18,36 +22,50 @@ try:
     import dask
     import pandas
     from dask.delayed import Delayed, delayed
+    from distributed import futures_of, wait
+
+    from id3rs._dask_files import parquet_files
 except ImportError as error:
     raise ImportError('id3rs.dask needs Dask; install it with: pip install "id3rs[dask]"') from error
 
 __all__ = ["fit", "predict"]
 
 _FAN_IN = 4
+_PILOT_PARTITIONS = 2
+# All of a task's partitions must be in memory at once.
+_MOST_SHARDS_IN_TASK = 12
 
 
-@contextmanager
-def _opened(frame: Any, options: dict[str, Any], number: int) -> Iterator[tuple[_core.Table, dict[str, Any]]]:
-    """Yield a partition with its own weights in the options, and name it in any error."""
+def _needed(target: str, options: dict[str, Any]) -> set[str]:
+    return {*options["features"], target, options.get("sample_weight", target)}
+
+
+def _draft(frame: Any, target: str, options: dict[str, Any], cuts: cluster.Cuts | None, number: int) -> cluster.Draft:
+    table, weights = as_table(frame), options.get("sample_weight")
+    own_options = options if weights is None else {**options, "sample_weight": table.column(weights)}
+    return cluster.Draft.of(table, target, own_options, cuts, number)
+
+
+def _read(frame: Any, target: str, options: dict[str, Any], cuts: cluster.Cuts | None, number: int) -> cluster.Draft:
+    """Draft a partition, given as a frame or as the path of a Parquet file."""
     try:
-        table, weights = as_table(frame), options.get("sample_weight")
-        yield table, options if weights is None else {**options, "sample_weight": table.column(weights)}
+        if isinstance(frame, str):
+            frame = Parquet(File(frame), _needed(target, options), threaded=False).read()
+        return _draft(frame, target, options, cuts, number)
     except _core.Error as error:
         raise type(error)(f"partition {number}: {error}") from None
 
 
-def _sketch(frame: Any, target: str, options: dict[str, Any], number: int) -> cluster.Sketch:
-    with _opened(frame, options, number) as (table, own_options):
-        return cluster.Sketch.of(table, target, own_options, number)
+def _sketch(draft: cluster.Draft) -> cluster.Sketch:
+    return draft.sketch()
 
 
-def _encode(frame: Any, plan: cluster.Plan, options: dict[str, Any], number: int) -> cluster.Shard:
-    with _opened(frame, options, number) as (table, own_options):
-        return cluster.Shard.of(plan, table, own_options, number)
+def _encode(draft: cluster.Draft, plan: cluster.Plan) -> cluster.Shard:
+    return cluster.Shard.of(plan, draft)
 
 
-def _count(shard: cluster.Shard, request: cluster.Request) -> cluster.Counts:
-    return shard.count(request)
+def _count(request: cluster.Request, first: cluster.Shard, *others: cluster.Shard) -> cluster.Counts:
+    return first.count(request, others)
 
 
 def _merge(first: Any, *others: Any) -> Any:
@@ -70,6 +88,56 @@ def _total(parts: list[Delayed]) -> Any:
     return parts[0].compute(optimize_graph=False)
 
 
+@contextmanager
+def _held(tasks: list[Delayed]) -> Iterator[list[Delayed]]:
+    """Keep results on the workers for a block, and no longer, even if a traceback still refers to them."""
+    held = list(dask.persist(*tasks))
+    try:
+        yield held
+    finally:
+        for future in futures_of(held):
+            future.release()
+
+
+def _encoding(
+    partitions: list[Any], target: str, options: dict[str, Any], stack: ExitStack
+) -> tuple[cluster.Plan, list[Delayed]]:
+    """Return the plan, and the encoded partitions, which stay on the workers until `stack` closes."""
+
+    def read(parts: list[Any], cuts: cluster.Cuts | None) -> list[Delayed]:
+        shared_options, shared_cuts = _shared(options), _shared(cuts)
+        return [_call(_read, part, target, shared_options, shared_cuts, number) for number, part in enumerate(parts)]
+
+    def sketch_of(drafts: list[Delayed]) -> Any:
+        return _total([_call(_sketch, draft) for draft in drafts])
+
+    # Cuts from the first partitions usually suit all, and then one read is enough.
+    cuts = cluster.Cuts.of(sketch_of(read(partitions[:_PILOT_PARTITIONS], None)))
+    with _held(read(partitions, cuts)) as drafts:
+        if not cuts.suit(sketch := sketch_of(drafts)):
+            cuts = cluster.Cuts.of(sketch)
+            drafts = read(partitions, cuts)
+        plan = cluster.Plan.of(sketch, cuts, {**options, "sample_weight": None})
+        shared_plan = _shared(plan)
+        return plan, stack.enter_context(_held([_call(_encode, draft, shared_plan) for draft in drafts]))
+
+
+def _by_worker(shards: list[Delayed]) -> list[list[Delayed]]:
+    """Group shards that lie together, since scheduling a task costs about as much as counting one."""
+    if not (futures := futures_of(shards)):
+        return [[shard] for shard in shards]
+    wait(futures)
+    holders, threads = futures[0].client.who_has(futures), futures[0].client.nthreads()
+    together = defaultdict(list)
+    for shard in shards:
+        together[min(holders.get(shard.key, ()), default=None)].append(shard)
+    groups = []
+    for worker, own in together.items():
+        n_tasks = min(len(own), max(threads.get(worker, len(own)), math.ceil(len(own) / _MOST_SHARDS_IN_TASK)))
+        groups += [own[start::n_tasks] for start in range(n_tasks)]
+    return groups
+
+
 def fit(frame: Any, target: str, *, pass_bytes: int = 2**25, progress: bool | None = None, **options: Any) -> Tree:
     """Grow a tree on a Dask frame, level by level, on Dask's current scheduler.
 
@@ -80,7 +148,7 @@ def fit(frame: Any, target: str, *, pass_bytes: int = 2**25, progress: bool | No
     Parameters
     ----------
     frame
-        A Dask DataFrame. It is read twice, and must give the same rows both times.
+        A Dask DataFrame. A partition may be read again, and must then give the same rows.
     target
         A column's name.
     pass_bytes
@@ -100,28 +168,19 @@ def fit(frame: Any, target: str, *, pass_bytes: int = 2**25, progress: bool | No
     if weights is not None:
         options["ignore"] = [*options.get("ignore", ()), weights]
     # The empty frame shows bad options and names before any work, and which columns to read.
-    empty = as_table(frame._meta)
-    given = options if weights is None else {**options, "sample_weight": empty.column(weights)}
-    features = cluster.Sketch.of(empty, target, given, 0).features
-    read = {*features, target, weights}
-    options.update(
-        features=features, ignore=[], categorical=[name for name in options.get("categorical", ()) if name in read]
-    )
-    partitions = frame[[name for name in frame.columns if str(name) in read]].to_delayed()
-    settings, shared_options = {**options, "sample_weight": None}, _shared(options)
+    options["features"] = _draft(frame._meta, target, options, None, 0).sketch().features
+    read = _needed(target, options)
+    options.update(ignore=[], categorical=[name for name in options.get("categorical", ()) if name in read])
+    partitions = parquet_files(frame) or frame[[name for name in frame.columns if str(name) in read]].to_delayed()
 
-    with Progress("Fitting", progress) as bar:
-        plan = cluster.Plan.of(
-            _total([_call(_sketch, part, target, shared_options, i) for i, part in enumerate(partitions)]), settings
-        )
-        coordinator, shared_plan = cluster.Coordinator(plan, settings, pass_bytes), _shared(plan)
-        shards = dask.persist(
-            *(_call(_encode, part, shared_plan, shared_options, i) for i, part in enumerate(partitions))
-        )
+    with Progress("Fitting", progress) as bar, ExitStack() as stack:
+        plan, shards = _encoding(partitions, target, options, stack)
+        coordinator = cluster.Coordinator(plan, {**options, "sample_weight": None}, pass_bytes)
+        groups = _by_worker(shards) if plan.sums_are_exact else [[shard] for shard in shards]
         for number, request in enumerate(iter(coordinator.request, None), 1):
             bar(None, f"pass {number}")
             shared_request = _shared(request)
-            coordinator.absorb(_total([_call(_count, shard, shared_request) for shard in shards]))
+            coordinator.absorb(_total([_call(_count, shared_request, *group) for group in groups]))
     return Tree(coordinator.finish())
 
 

@@ -19,10 +19,9 @@ pub struct Coordinator {
     /// The columns, with no rows.
     data: Dataset<'static>,
     levels: Levels,
-    tables_per_pass: usize,
     table_bytes: usize,
     /// The held-back rows at each node, once they are counted.
-    held_back: Option<Counts>,
+    held_back: Option<Vec<Option<Summary>>>,
     is_grown: bool,
 }
 
@@ -37,16 +36,18 @@ impl Coordinator {
         let codes = plan.candidates().map(|(_, column)| no_codes(column.n_known() >= 256)).collect();
         let data = plan.dataset(codes, Target::Values(Vec::new()), Weights::default())?;
         let width = plan.classes.as_ref().map_or(4, |classes| classes.len() + 1);
-        let n_counts = width * data.candidates.iter().map(|candidate| candidate.n_codes()).sum::<usize>();
+        let n_cells: usize = data.candidates.iter().map(|candidate| candidate.n_codes()).sum();
+        let n_counts = width * n_cells;
         if n_counts > MAX_COUNT_CELLS / 4 {
             return Err(Error::Data(format!(
                 "one node would need {n_counts} counts, and the limit is {}; use fewer columns or categories",
                 MAX_COUNT_CELLS / 4
             )));
         }
-        let (table_bytes, levels) = (8 * n_counts, Levels::new());
-        let tables_per_pass = (pass_bytes / table_bytes.max(1)).max(1);
-        Ok(Self { plan, rules, data, levels, tables_per_pass, table_bytes, held_back: None, is_grown: false })
+        let sums_are_exact = plan.sums_are_exact();
+        let table_bytes = if sums_are_exact && !plan.has_weights { 4 * (width - 1) * n_cells } else { 8 * n_counts };
+        let levels = Levels::new((pass_bytes / table_bytes.max(1)).max(1), sums_are_exact);
+        Ok(Self { plan, rules, data, levels, table_bytes, held_back: None, is_grown: false })
     }
 
     /// The size of one node's count table.
@@ -56,7 +57,7 @@ impl Coordinator {
 
     /// What every shard must count next; `None` when the tree is ready.
     pub fn request(&mut self) -> Option<Request> {
-        let request = self.levels.request(self.tables_per_pass);
+        let request = self.levels.request();
         self.is_grown = request.is_none();
         request.or_else(|| {
             (self.plan.held_back.is_some() && self.held_back.is_none()).then(|| self.levels.held_back_request())
@@ -66,20 +67,20 @@ impl Coordinator {
     /// Takes the merged answers of all shards to the last request.
     pub fn absorb(&mut self, counts: &Counts, job: &Job<'_>) -> Result<()> {
         if self.is_grown {
-            self.held_back = Some(counts.clone());
+            self.held_back = Some(self.levels.held_back(counts));
             return Ok(());
         }
         let present =
             |position: usize| (self.data.candidates[position].n_known, self.data.candidates[position].has_missing);
         let context = Context::new(&self.data, &self.rules, job, &Summary::default(), present);
-        job.run(counts.n_bytes() / 8, || self.levels.absorb(&context, counts))
+        job.run(counts.n_bytes() / 4, || self.levels.absorb(&context, counts))
     }
 
     /// Cuts and smooths `nodes` as the held-back rows advise.
-    fn tune(&self, nodes: &Nodes, held_back: &Counts) -> Result<(Nodes, Estimate)> {
+    fn tune(&self, nodes: &Nodes, held_back: &[Option<Summary>]) -> Result<(Nodes, Estimate)> {
         let (width, mut curves) =
             (self.data.schema.n_outputs(), Curves::new(self.levels.variance().unwrap_or(1.0), self.rules.priced));
-        let at = |node: usize| held_back.0.get(node)?.as_ref().map(|counted| &counted.summary);
+        let at = |node: usize| held_back[node].as_ref();
         let describe = |node: usize, summary: &&Summary| {
             let Some(spread) = summary.spread else {
                 let mut held = vec![0.0; width];

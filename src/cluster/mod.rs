@@ -1,20 +1,26 @@
 //! Training on rows that do not fit one machine. The caller's engine does the scheduling.
 //!
-//! 1. Each partition gives a [`Sketch`]; sketches merge into one, which makes a [`Plan`].
-//! 2. Each partition is encoded once, under the plan, into a [`Shard`] that stays where it is.
+//! 1. Each partition is read into a [`Draft`], under [`Cuts`] taken from any one of them. The
+//!    drafts' [`Sketch`]es merge into one. Unless the cuts [suit](Cuts::suit) that, the partitions
+//!    are read again under its own.
+//! 2. The sketch makes a [`Plan`], which turns each draft into a [`Shard`] that stays where it is.
 //! 3. A [`Coordinator`] issues a [`Request`]; every shard answers with [`Counts`]; these merge,
 //!    and the coordinator takes the sum. That repeats until it has no request left.
 //!
 //! ```
-//! use id3rs::cluster::{Coordinator, Plan, Shard, Sketch};
+//! use id3rs::cluster::{Coordinator, Cuts, Draft, Plan, Shard};
 //! use id3rs::{Algorithm, Column, Job, Options, Table};
 //!
 //! let part = |x, y| Table::new([Column::values("x", [x, "b"]), Column::values("y", [y, 1])]);
 //! let (parts, options, job) = ([part("a", 0)?, part("c", 2)?], Options::new(Algorithm::Id3), Job::new());
-//! let mut sketch = Sketch::new(&parts[0], "y", &options, 0, &job)?;
-//! sketch.merge(&Sketch::new(&parts[1], "y", &options, 1, &job)?)?;
-//! let plan = Plan::new(&sketch, &options)?;
-//! let shards = [Shard::new(&plan, &parts[0], &options, 0, &job)?, Shard::new(&plan, &parts[1], &options, 1, &job)?];
+//! let draft = |number: usize, cuts: &Cuts| Draft::new(&parts[number], "y", &options, cuts, number as u64, &job);
+//! let cuts = Cuts::new(draft(0, &Cuts::default())?.sketch());
+//! let drafts = [draft(0, &cuts)?, draft(1, &cuts)?];
+//! let mut sketch = drafts[0].sketch().clone();
+//! sketch.merge(drafts[1].sketch())?;
+//! assert!(cuts.suit(&sketch));
+//! let plan = Plan::new(&sketch, &cuts, &options)?;
+//! let shards = [Shard::new(&plan, &drafts[0])?, Shard::new(&plan, &drafts[1])?];
 //!
 //! let mut coordinator = Coordinator::new(plan, &options, 1 << 26)?;
 //! while let Some(request) = coordinator.request() {
@@ -27,12 +33,16 @@
 //! ```
 
 mod coordinator;
+mod cuts;
+mod draft;
 pub(crate) mod packed;
 mod plan;
 mod shard;
 mod sketch;
 
 pub use coordinator::Coordinator;
+pub use cuts::Cuts;
+pub use draft::Draft;
 pub use plan::Plan;
 pub use shard::Shard;
 pub use sketch::Sketch;
@@ -40,7 +50,7 @@ pub use sketch::Sketch;
 pub use crate::grow::{Counts, Request};
 use crate::{Error, Result};
 
-/// The bytes in which a sketch, plan, shard, request or answer travels. They are no lasting format.
+/// The bytes in which the types of this module travel. They are no lasting format.
 pub fn to_bytes(message: &impl serde::Serialize) -> Vec<u8> {
     rmp_serde::to_vec(message).expect("a vector takes any write")
 }

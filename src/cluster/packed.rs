@@ -2,11 +2,36 @@
 
 use serde::{Deserializer, Serializer};
 
-pub(crate) fn serialize<S: Serializer>(numbers: &[f64], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_bytes(numbers.iter().map(|number| number.to_le_bytes()).collect::<Vec<_>>().as_flattened())
+/// A number of `N` bytes.
+pub(crate) trait Packed<const N: usize>: Copy {
+    fn pack(self) -> [u8; N];
+    fn unpack(bytes: [u8; N]) -> Self;
 }
 
-pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<f64>, D::Error> {
+macro_rules! packed {
+    ($($number:ty),*) => {$(
+        impl Packed<{ size_of::<$number>() }> for $number {
+            fn pack(self) -> [u8; size_of::<$number>()] {
+                self.to_le_bytes()
+            }
+            fn unpack(bytes: [u8; size_of::<$number>()]) -> Self {
+                Self::from_le_bytes(bytes)
+            }
+        }
+    )*};
+}
+packed!(f64, u32);
+
+pub(crate) fn serialize<const N: usize, S: Serializer>(
+    numbers: &[impl Packed<N>],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(numbers.iter().map(|number| number.pack()).collect::<Vec<_>>().as_flattened())
+}
+
+pub(crate) fn deserialize<'de, const N: usize, T: Packed<N>, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
     let bytes: &[u8] = serde::Deserialize::deserialize(deserializer)?;
-    Ok(bytes.as_chunks().0.iter().map(|&number| f64::from_le_bytes(number)).collect())
+    Ok(bytes.as_chunks().0.iter().map(|&number| T::unpack(number)).collect())
 }

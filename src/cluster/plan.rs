@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::sketch::{ColumnSketch, SAMPLE_ROWS, Sketch};
+use super::Cuts;
+use super::sketch::{ColumnSketch, SAMPLE_ROWS, Sketch, numbers_of};
 use crate::encode::{self, Bins, Candidate, Codes, Dataset, MAX_BINS, Target, Weights};
 use crate::grow::{Pruner, Rules};
 use crate::limits::MAX_CLUSTER_CATEGORIES;
@@ -31,6 +32,8 @@ pub struct Plan {
     /// `None` in regression.
     pub(super) classes: Option<Vec<Value<'static>>>,
     pub(super) class_factors: Vec<f64>,
+    /// Whether some row that counts has a weight other than 1.
+    pub(super) has_weights: bool,
     /// The mean weight, if weights are relative and not copies.
     pub(super) mean_weight: Option<f64>,
     /// The number of rows, as size limits count them.
@@ -40,30 +43,28 @@ pub struct Plan {
     pub(super) held_back: Option<u64>,
 }
 
-fn coding(column: &ColumnSketch, rules: &Rules, weights_are_whole: bool) -> Result<Coding> {
-    let distinct: Option<Vec<_>> = column.distinct.as_ref().map(|distinct| distinct.iter().cloned().collect());
-    let numbers = |distinct: &[Value<'_>]| {
-        distinct.iter().filter_map(Value::ordered).map(|(_, number)| number).collect::<Vec<_>>()
-    };
-    let n_distinct = distinct.as_ref().map_or(column.locally_distinct, |distinct| distinct.len() as f64);
+pub(super) fn changed(column: &str) -> Error {
+    Error::column(column, "it changed between two reads; persist the frame, or make it deterministic")
+}
+
+pub(super) fn uncut(column: &str) -> Error {
+    Error::column(column, "the cuts do not suit it; make the drafts and the plan with the cuts of the merged sketch")
+}
+
+fn coding(column: &ColumnSketch, cuts: &Cuts, rules: &Rules, weights_are_whole: bool) -> Result<Coding> {
+    let n_distinct = column.distinct.as_ref().map_or(column.locally_distinct, |distinct| distinct.len() as f64);
     let may_identify = rules.preset == Algorithm::Auto && column.has_text && !column.is_declared;
-    Ok(match (column.scale, distinct) {
+    Ok(match (column.scale, &column.distinct) {
         _ if column.is_empty() => Coding::LeftOut(LeftOut::Empty),
         (Some(Scale::Number), Some(distinct))
-            if rules.few_numbers_are_categories && encode::are_few_whole_numbers(&numbers(&distinct)) =>
+            if rules.few_numbers_are_categories && encode::are_few_whole_numbers(&numbers_of(distinct)) =>
         {
-            Coding::Categories(distinct.into_iter().map(Value::canonical).collect())
+            Coding::Categories(distinct.iter().cloned().map(Value::canonical).collect())
         }
-        (Some(scale), Some(distinct)) => Coding::Bins(scale, numbers(&distinct), true),
+        (Some(scale), Some(distinct)) => Coding::Bins(scale, numbers_of(distinct), true),
         (Some(scale), None) => {
-            let mut sample: Vec<f64> =
-                column.sample.iter().filter(|number| number.is_finite()).map(|number| number + 0.0).collect();
-            sample.sort_unstable_by(f64::total_cmp);
-            let mut edges: Vec<f64> =
-                (1..MAX_BINS).filter_map(|step| sample.get(step * sample.len() / MAX_BINS).copied()).collect();
-            edges.push(f64::INFINITY);
-            edges.dedup();
-            Coding::Bins(scale, edges, false)
+            let edges = cuts.edges(&column.name).ok_or_else(|| uncut(&column.name))?;
+            Coding::Bins(scale, edges.into(), false)
         }
         (None, _)
             if may_identify
@@ -73,7 +74,7 @@ fn coding(column: &ColumnSketch, rules: &Rules, weights_are_whole: bool) -> Resu
         {
             Coding::LeftOut(LeftOut::Identifier)
         }
-        (None, Some(distinct)) => Coding::Categories(distinct),
+        (None, Some(distinct)) => Coding::Categories(distinct.iter().cloned().collect()),
         (None, None) => {
             let problem = format!(
                 "it has over {MAX_CLUSTER_CATEGORIES} categories, the limit on a cluster; merge rare ones, or ignore the column"
@@ -116,8 +117,8 @@ impl Plan {
         }
     }
 
-    /// The plan for the partitions that `sketch` sums up.
-    pub fn new(sketch: &Sketch, options: &Options) -> Result<Self> {
+    /// The plan for the partitions that `sketch` sums up, under the cuts of their drafts.
+    pub fn new(sketch: &Sketch, cuts: &Cuts, options: &Options) -> Result<Self> {
         let rules = Self::rules(options)?;
         if sketch.n_rows == 0 {
             return Err(Error::Data("the data has no rows with any weight; give at least one".into()));
@@ -131,7 +132,7 @@ impl Plan {
         let column = |column: &ColumnSketch| {
             Ok(ColumnPlan {
                 name: column.name.clone(),
-                coding: coding(column, &rules, sketch.weights_are_whole)?,
+                coding: coding(column, cuts, &rules, sketch.weights_are_whole)?,
                 has_missing: column.has_missing,
             })
         };
@@ -139,11 +140,18 @@ impl Plan {
             target: sketch.target.clone(),
             classes: (!rules.is_regression).then_some(classes),
             class_factors: class_factors.transpose()?.unwrap_or_default(),
+            has_weights: !sketch.weights_are_whole || sketch.weight != sketch.n_rows as f64,
             mean_weight: (!sketch.weights_are_whole).then(|| sketch.weight / sketch.n_rows as f64),
             size: if sketch.weights_are_whole { sketch.weight } else { sketch.n_rows as f64 },
             columns: sketch.columns.iter().map(column).collect::<Result<_>>()?,
             held_back: (rules.pruner == Pruner::Tuned).then_some(rules.seed),
         })
+    }
+
+    /// Whether count tables hold whole numbers that a float64 keeps exact. They may then be
+    /// merged in any order.
+    pub fn sums_are_exact(&self) -> bool {
+        self.classes.is_some() && self.class_factors.is_empty() && self.mean_weight.is_none() && self.size < 9e15
     }
 
     /// The columns that are not left out.
@@ -170,7 +178,7 @@ impl Plan {
             };
             match candidate.codes.len() == n_rows && candidate.codes.are_below(candidate.n_codes()) {
                 true => Ok(candidate),
-                false => Err(column.changed()),
+                false => Err(changed(&column.name)),
             }
         };
         let candidates = self.candidates().zip(codes).map(candidate).collect::<Result<_>>()?;
@@ -215,9 +223,5 @@ impl ColumnPlan {
             Coding::Categories(values) => values.len(),
             Coding::Bins(_, edges, _) => edges.len(),
         }
-    }
-
-    pub(super) fn changed(&self) -> Error {
-        Error::column(&self.name, "it changed between two reads; persist the frame, or make it deterministic")
     }
 }

@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::plan::{Coding, ColumnPlan, Plan};
-use super::{Counts, Request, scramble};
-use crate::encode::{self, Categorized, Codes, Dataset, Target, Weights, categorize};
+use super::plan::{Coding, ColumnPlan, Plan, changed, uncut};
+use super::sketch::numbers_of;
+use super::{Counts, Draft, Request, scramble};
+use crate::encode::{Codes, Dataset, Target, Weights};
 use crate::grow::{Growth, Rows};
-use crate::{Algorithm, Column, Error, Job, Options, Result, Table, Value};
+use crate::{Algorithm, Job, Options, Result, Value};
 
 /// One row in this many is held back when the tree's size is to be chosen.
 const HELD_BACK_ONE_IN: u64 = 5;
@@ -18,53 +19,63 @@ pub struct Shard {
     data: Dataset<'static>,
 }
 
-/// The partition's codes as positions in `all`. Missing cells get `missing`, and unknown values fail.
-fn recode(found: &Categorized, all: &[Value<'static>], missing: usize) -> Option<Codes> {
-    let mut positions = found.values.iter().map(|value| all.binary_search(value).ok()).collect::<Option<Vec<_>>>()?;
-    positions.push(missing);
-    let codes = (0..found.codes.len()).map(|row| positions[found.codes.get(row)]);
-    Some(match all.len() < 256 {
-        true => Codes::Narrow(codes.map(|code| code as u8).collect()),
-        false => Codes::Wide(codes.map(|code| code as u32).collect()),
-    })
+/// The position of each of `own` in `all`, unless one has none.
+fn positions<'v>(own: impl IntoIterator<Item = &'v Value<'static>>, all: &[Value<'static>]) -> Option<Vec<usize>> {
+    own.into_iter().map(|value| all.binary_search(value).ok()).collect()
 }
 
-fn encode_column(plan: &ColumnPlan, column: &Column<'_>, has_absent_rows: bool, job: &Job<'_>) -> Result<Codes> {
-    // Absent rows read as missing. Where no real cell is, any code in range does for them.
-    let missing = if has_absent_rows && !plan.has_missing { 0 } else { plan.n_known() };
-    match &plan.coding {
-        Coding::Categories(all) => recode(&categorize(column, job)?, all, missing).ok_or_else(|| plan.changed()),
-        Coding::Bins(_, edges, _) => Ok(Codes::Narrow(encode::bin_by_edges(column, edges, missing as u8))),
-        Coding::LeftOut(_) => Ok(Codes::Narrow(Vec::new())),
+/// Replaces each code by its entry in `known`, and the code after those by `missing`.
+fn recode(codes: &Codes, known: Vec<usize>, missing: usize, n_known: usize) -> Codes {
+    let new = |code: usize| known.get(code).copied().unwrap_or(missing);
+    match codes {
+        _ if n_known >= 256 => Codes::Wide((0..codes.len()).map(|row| new(codes.get(row)) as u32).collect()),
+        Codes::Narrow(codes) if (0..=known.len()).all(|code| new(code) == code) => Codes::Narrow(codes.clone()),
+        _ => Codes::Narrow((0..codes.len()).map(|row| new(codes.get(row)) as u8).collect()),
     }
 }
 
-impl Shard {
-    /// Encodes one partition, given as it was to [`super::Sketch::new`].
-    pub fn new(plan: &Plan, table: &Table<'_>, options: &Options, partition: u64, job: &Job<'_>) -> Result<Self> {
-        let mut weights = Weights::as_given(options.sample_weight.as_deref(), table.n_rows())?;
-        if let Some(mean) = plan.mean_weight {
-            weights = Weights {
-                of_rows: (0..table.n_rows()).map(|row| weights.of_row(row) / mean).collect(),
-                are_copies: false,
-            };
+fn recode_column(plan: &ColumnPlan, draft: &Draft, position: usize) -> Result<Codes> {
+    let sketch = draft.sketch.columns.get(position).filter(|sketch| sketch.name == plan.name);
+    let sketch = sketch.filter(|sketch| plan.has_missing || !sketch.has_missing).ok_or_else(|| changed(&plan.name))?;
+    let known = match (&plan.coding, &sketch.distinct) {
+        (Coding::Categories(all), Some(own)) => positions(own, all),
+        (Coding::Bins(_, edges, _), Some(own)) => {
+            let bin = |number| Some(edges.partition_point(|&edge| edge < number)).filter(|&bin| bin < edges.len());
+            numbers_of(own).into_iter().map(bin).collect::<Option<Vec<_>>>().filter(|bins| bins.len() == own.len())
         }
-        let present = weights.present();
-        let column = |name: &str| table.column(name).map(|column| column.masked(present.as_ref()));
-        let target =
-            match &plan.classes {
-                None => Target::Values(encode::values(&column(&plan.target)?, present.as_ref())?),
-                Some(classes) => {
-                    let codes = recode(&encode::labels(&column(&plan.target)?, present.as_ref(), job)?, classes, 0);
-                    Target::Classes(codes.ok_or_else(|| {
-                        Error::column(&plan.target, "it changed between two reads; persist the frame")
-                    })?)
-                }
-            };
-        let codes = plan
-            .candidates()
-            .map(|(_, planned)| encode_column(planned, &column(&planned.name)?, present.is_some(), job));
-        Ok(Self { data: plan.dataset(codes.collect::<Result<_>>()?, target, weights)?, plan: plan.clone(), partition })
+        (Coding::Bins(_, edges, false), None) if draft.cuts.edges(&plan.name) == Some(edges) => {
+            Some((0..edges.len()).collect())
+        }
+        (Coding::Bins(.., false), None) => return Err(uncut(&plan.name)),
+        _ => None,
+    };
+    // Absent rows read as missing. Where no real cell is, any code in range does for them.
+    let missing = if !plan.has_missing && draft.weights.of_rows.contains(&0.0) { 0 } else { plan.n_known() };
+    let (known, codes) = known.zip(draft.codes[position].as_ref()).ok_or_else(|| changed(&plan.name))?;
+    Ok(recode(codes, known, missing, plan.n_known()))
+}
+
+impl Shard {
+    /// Turns a partition's own codes into those of the plan.
+    pub fn new(plan: &Plan, draft: &Draft) -> Result<Self> {
+        let weights = match plan.mean_weight {
+            Some(mean) => Weights {
+                of_rows: (0..draft.target.len()).map(|row| draft.weights.of_row(row) / mean).collect(),
+                are_copies: false,
+            },
+            None => draft.weights.clone(),
+        };
+        let target = match &draft.target {
+            Target::Values(values) => Target::Values(values.clone()),
+            Target::Classes(codes) => {
+                let classes = plan.classes.as_deref().unwrap_or_default();
+                let known = positions(draft.sketch.classes.keys(), classes).ok_or_else(|| changed(&plan.target))?;
+                Target::Classes(recode(codes, known, 0, classes.len()))
+            }
+        };
+        let codes = plan.candidates().map(|(position, column)| recode_column(column, draft, position));
+        let data = plan.dataset(codes.collect::<Result<_>>()?, target, weights)?;
+        Ok(Self { plan: plan.clone(), partition: draft.partition, data })
     }
 
     /// Counts this partition's rows at the nodes that `request` names.

@@ -1,18 +1,17 @@
-//! What must be known of all partitions before any is encoded: types, categories and quantiles.
+//! What must be known of all partitions to encode them alike: types, categories and quantiles.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::scramble;
-use crate::encode::{self, MAX_BINS, Weights, categorize};
+use crate::encode::MAX_BINS;
 use crate::limits::MAX_CLUSTER_CATEGORIES;
-use crate::{Column, Error, Job, Options, Result, Scale, Table, Task, Value};
+use crate::{Error, Result, Scale, Value};
 
 /// Rows in the random sample from which quantiles are taken.
 pub(super) const SAMPLE_ROWS: usize = 8192;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct ColumnSketch {
     pub(super) name: String,
     pub(super) is_declared: bool,
@@ -43,61 +42,15 @@ pub struct Sketch {
     pub(super) weights_are_whole: bool,
     pub(super) columns: Vec<ColumnSketch>,
     /// The sample holds the rows with the lowest of these random numbers, in this order.
-    draws: Vec<u64>,
+    pub(super) draws: Vec<u64>,
+}
+
+/// The distinct values of an ordered column as numbers.
+pub(super) fn numbers_of(distinct: &BTreeSet<Value<'_>>) -> Vec<f64> {
+    distinct.iter().filter_map(Value::ordered).map(|(_, number)| number).collect()
 }
 
 impl ColumnSketch {
-    fn new(
-        column: &Column<'_>,
-        is_declared: bool,
-        weights: &Weights,
-        sampled: &[(u64, usize)],
-        job: &Job<'_>,
-    ) -> Result<Self> {
-        column.check_usable()?;
-        let (name, scale) = (column.name().into(), column.scale().filter(|_| !is_declared));
-        let mut sketch = Self {
-            name,
-            is_declared,
-            scale,
-            distinct: None,
-            has_missing: false,
-            has_text: false,
-            known_rows: 0.0,
-            known_weight: 0.0,
-            locally_distinct: 0.0,
-            sample: vec![f64::NAN; sampled.len()],
-        };
-        let Some(scale) = scale else {
-            let found = categorize(column, job)?;
-            for row in (0..column.len()).filter(|&row| weights.of_row(row) > 0.0) {
-                let is_known = found.codes.get(row) < found.values.len();
-                sketch.has_missing |= !is_known;
-                sketch.known_rows += f64::from(u8::from(is_known));
-                sketch.known_weight += if is_known { weights.of_row(row) } else { 0.0 };
-            }
-            sketch.locally_distinct = found.values.len() as f64;
-            sketch.has_text = found.values.iter().any(|value| matches!(value, Value::Text(_)));
-            sketch.distinct = (found.values.len() <= MAX_CLUSTER_CATEGORIES)
-                .then(|| found.values.into_iter().map(Value::canonical).collect());
-            return Ok(sketch);
-        };
-        let (mut numbers, mut distinct) = (vec![0.0; column.len()], hashbrown::HashSet::new());
-        column.read_ordered(0, &mut numbers);
-        for number in numbers.iter().filter(|number| !number.is_nan()) {
-            if distinct.insert((number + 0.0).to_bits()) && distinct.len() > MAX_BINS {
-                break;
-            }
-        }
-        encode::check_integers_differ(column, &numbers)?;
-        sketch.has_missing =
-            numbers.iter().enumerate().any(|(row, number)| number.is_nan() && weights.of_row(row) > 0.0);
-        sketch.distinct = (distinct.len() <= MAX_BINS)
-            .then(|| distinct.into_iter().map(|bits| scale.value(f64::from_bits(bits))).collect());
-        sketch.sample = sampled.iter().map(|&(_, row)| numbers[row]).collect();
-        Ok(sketch)
-    }
-
     pub(super) fn is_empty(&self) -> bool {
         self.distinct.as_ref().is_some_and(BTreeSet::is_empty)
     }
@@ -128,41 +81,10 @@ impl ColumnSketch {
 }
 
 impl Sketch {
-    /// Sketches one partition, which may be empty. `options.sample_weight` holds the weights of
-    /// its own rows, and `partition` is a number that no other has.
-    pub fn new(table: &Table<'_>, target: &str, options: &Options, partition: u64, job: &Job<'_>) -> Result<Self> {
-        super::Plan::rules(options)?;
-        let weights = Weights::as_given(options.sample_weight.as_deref(), table.n_rows())?;
-        let (present, labels) = (weights.present(), table.column(target)?);
-        let kept = (0..table.n_rows()).filter(|&row| weights.of_row(row) > 0.0);
-        let mut sampled: Vec<_> = kept.clone().map(|row| (scramble(!0, partition, row), row)).collect();
-        let n_rows = sampled.len() as u64;
-        if sampled.len() > SAMPLE_ROWS {
-            sampled.select_nth_unstable(SAMPLE_ROWS);
-            sampled.truncate(SAMPLE_ROWS);
-        }
-        sampled.sort_unstable();
-        let (mut classes, target_is_number) = (BTreeMap::new(), labels.scale() == Some(Scale::Number) && n_rows > 0);
-        if options.task != Some(Task::Regression) {
-            let found = encode::labels(&labels.masked(present.as_ref()), present.as_ref(), job)?;
-            encode::check_classes(target, &found.values, target_is_number && options.task.is_none())?;
-            let mut totals = vec![0.0; found.values.len()];
-            kept.clone().for_each(|row| totals[found.codes.get(row)] += weights.of_row(row));
-            classes.extend(found.values.into_iter().zip(totals));
-        }
-        let sketch = |(column, is_declared): (&Column<'_>, bool)| {
-            ColumnSketch::new(&column.masked(present.as_ref()), is_declared, &weights, &sampled, job)
-        };
-        Ok(Self {
-            target: target.into(),
-            target_is_number,
-            classes,
-            n_rows,
-            weight: kept.map(|row| weights.of_row(row)).sum(),
-            weights_are_whole: weights.are_copies || weights.of_rows.is_empty(),
-            columns: encode::select(table, labels, options)?.into_iter().map(sketch).collect::<Result<_>>()?,
-            draws: sampled.iter().map(|&(draw, _)| draw).collect(),
-        })
+    /// About how many bytes the sketch takes, without the letters of its categories.
+    pub fn n_bytes(&self) -> usize {
+        let n_values = self.columns.iter().filter_map(|column| column.distinct.as_ref()).map(BTreeSet::len);
+        8 * self.draws.len() * (self.columns.len() + 1) + size_of::<Value<'_>>() * n_values.sum::<usize>()
     }
 
     /// The names of the columns that the options select.

@@ -4,166 +4,42 @@
 //! grower's own search choose the splits from the sum. An answer is a pure function of the part
 //! and the request, so a part that is counted again gives the same answer, not a doubled one.
 
-use std::collections::VecDeque;
+mod counts;
+mod request;
 
-use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, VecDeque};
 
+pub use self::counts::Counts;
+use self::counts::{add_summary, rearranged};
+use self::request::Fork;
+pub use self::request::Request;
 use super::context::Context;
-use super::partition::{Piles, Router};
-use super::sample::{Count, Measured, Sample, Spread, Summary, Weighted};
+use super::partition::Router;
+use super::sample::{Measured, Sample, Summary, Weighted};
 use super::search::{Question, Scored, Search, Workspace};
-use super::{Growth, OnSamples};
 use crate::tree::Nodes;
 use crate::{Error, Result, Side, job};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Fork {
-    scored: Scored,
-    /// The branch for a value that the node never saw.
-    default: u32,
-    /// Each branch that matters, with its waypoint.
-    onward: Vec<(u32, u32)>,
-}
-
-/// A node on the way to those that are wanted.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Waypoint {
-    fork: Option<Fork>,
-    /// The node's position among the answers, and whether it needs a count table.
-    wanted: Option<(u32, bool)>,
-}
-
-/// The nodes to count in one pass, with the splits that lead to them.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Request {
-    waypoints: Vec<Waypoint>,
-    n_wanted: usize,
-    /// Whether to count the rows held back from growing, in place of the others.
-    pub(crate) is_held_back: bool,
-}
-
-/// Some rows at one node. A cell of the table has a weight for every class and then the size, or
-/// in regression the four sums about the summary's own mean.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct NodeCounts {
-    pub(crate) summary: Summary,
-    #[serde(with = "crate::cluster::packed")]
-    table: Vec<f64>,
-}
-
-/// An answer to a [`Request`], from some of the rows.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Counts(pub(crate) Vec<Option<NodeCounts>>);
-
-impl NodeCounts {
-    fn merge(&mut self, other: &Self) {
-        let (weight, other_weight) = (self.summary.weight(), other.summary.weight());
-        if let (Some(spread), Some(more)) = (&mut self.summary.spread, other.summary.spread) {
-            let mean = spread.mean + (more.mean - spread.mean) * (other_weight / (weight + other_weight));
-            let (shift, other_shift) = (spread.mean - mean, more.mean - mean);
-            let moved = |spread: Spread, weight: f64, shift: f64| {
-                spread.squared_error + shift * (2.0 * spread.residue + weight * shift)
-            };
-            *spread = Spread {
-                mean,
-                residue: spread.residue + weight * shift + more.residue + other_weight * other_shift,
-                squared_error: moved(*spread, weight, shift) + moved(more, other_weight, other_shift),
-                least_weight: spread.least_weight.min(more.least_weight),
-            };
-            for (cell, more) in self.table.chunks_exact_mut(4).zip(other.table.chunks_exact(4)) {
-                cell[1] += cell[0] * shift + more[0] * other_shift;
-            }
-        }
-        self.table.iter_mut().zip(&other.table).for_each(|(sum, more)| *sum += more);
-        self.summary.size += other.summary.size;
-        for &(class, weight) in &other.summary.counts {
-            match self.summary.counts.binary_search_by_key(&class, |&(class, _)| class) {
-                Ok(position) => self.summary.counts[position].1 += weight,
-                Err(position) => self.summary.counts.insert(position, (class, weight)),
-            }
-        }
-    }
-}
-
-impl Counts {
-    /// Adds the answer of other rows to the same request.
-    pub fn merge(&mut self, other: &Self) {
-        for (sum, more) in self.0.iter_mut().zip(&other.0) {
-            match (sum, more) {
-                (Some(sum), Some(more)) => sum.merge(more),
-                (sum @ None, more) => sum.clone_from(more),
-                (_, None) => {}
-            }
-        }
-    }
-
-    /// About how many bytes the answer takes.
-    pub fn n_bytes(&self) -> usize {
-        self.0.iter().flatten().map(|node| 8 * node.table.len() + size_of::<NodeCounts>()).sum()
-    }
-}
-
-impl OnSamples for &Request {
-    type Output = Counts;
-
-    fn run<S: Sample>(self, context: &Context<'_>, samples: Vec<S>, root: Summary) -> Result<Counts> {
-        let (mut answers, mut pending) = (vec![None; self.n_wanted], vec![(0, samples)]);
-        let (mut piles, mut branches) = (Piles::default(), Vec::new());
-        while let Some((waypoint, samples)) = pending.pop() {
-            context.job.check()?;
-            let Waypoint { fork, wanted } = &self.waypoints[waypoint as usize];
-            if let &Some((answer, needs_table)) = wanted {
-                let summary = S::summarize(&samples, &root);
-                let table = if needs_table {
-                    shared_table(context, &samples, if summary.spread.is_some() { &summary } else { &root })
-                } else {
-                    Vec::new()
-                };
-                answers[answer as usize] = Some(NodeCounts { summary, table });
-            }
-            let Some(Fork { scored, default, onward }) = fork else { continue };
-            branches.clear();
-            branches.resize(context.data.candidate(scored.feature).n_known + 1, *default);
-            Router::new(context, scored, samples.len(), &mut branches).deal(&samples, &mut piles);
-            let reached = onward.iter().map(|&(branch, next)| (next, piles.pile(branch as usize)));
-            pending.extend(reached.filter(|(_, pile)| !pile.is_empty()).map(|(next, pile)| (next, pile.to_vec())));
-        }
-        Ok(Counts(answers))
-    }
-}
-
-/// The count table of `samples`, whose classes `summary` lists, in the form that all parts share.
-fn shared_table<S: Sample>(context: &Context<'_>, samples: &[S], summary: &Summary) -> Vec<f64> {
-    let table = context.layout.count(context.data, samples, summary, Vec::new());
-    if summary.spread.is_some() {
-        return table.into_iter().map(Into::into).collect();
-    }
-    let width = context.n_outputs() + 1;
-    let mut shared = vec![0.0; context.layout.n_cells * width];
-    for (out, cell) in shared.chunks_exact_mut(width).zip(table.chunks_exact(S::width(summary))) {
-        summary.counts.iter().zip(cell).for_each(|(&(class, _), &count)| out[class as usize] = count.into());
-        out[width - 1] = if S::Count::IS_EXACT { out.iter().sum() } else { cell[cell.len() - 1].into() };
-    }
-    shared
-}
-
-impl Growth<'_> {
-    /// Answers `request` from these rows.
-    pub(crate) fn answer(&self, request: &Request) -> Result<Counts> {
-        if self.rows_with_weight().positions.is_empty() {
-            return Ok(Counts(vec![None; request.n_wanted]));
-        }
-        self.dispatch(request)
-    }
-}
 
 struct Grown {
     parent: usize,
     depth: usize,
-    /// Filled in when the node has been counted.
+    /// Filled in when the node has been counted, or sooner if sums are exact.
     summary: Summary,
     needs_table: bool,
     split: Option<(Scored, usize)>,
+}
+
+/// A split node's table, which becomes its largest child's once the others' are taken out.
+struct Estate {
+    table: Vec<f64>,
+    heir: usize,
+    n_uncounted: usize,
+}
+
+/// A child as its parent's table shows it. In regression only its size is known.
+struct Child {
+    summary: Summary,
+    may_split: bool,
 }
 
 /// A tree under construction, and the nodes that are still to be counted.
@@ -171,18 +47,28 @@ pub(crate) struct Levels {
     nodes: Vec<Grown>,
     waiting: VecDeque<usize>,
     asked: Vec<usize>,
+    /// The most tables in one pass. Twice as many estates are kept.
+    max_tables: usize,
+    /// Whether all sums are whole numbers, so that what follows from a table need not be counted.
+    sums_are_exact: bool,
+    estates: BTreeMap<usize, Estate>,
+}
+
+fn rows_changed() -> Error {
+    Error::Data("the counts do not fit the tree so far; the rows must not change while it grows".into())
 }
 
 impl Levels {
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(max_tables: usize, sums_are_exact: bool) -> Self {
         let root = Grown { parent: 0, depth: 0, summary: Summary::default(), needs_table: true, split: None };
-        Self { nodes: vec![root], waiting: [0].into(), asked: Vec::new() }
+        let (nodes, waiting) = (vec![root], [0].into());
+        Self { nodes, waiting, asked: Vec::new(), max_tables, sums_are_exact, estates: BTreeMap::new() }
     }
 
-    /// The next nodes to count, with at most `max_tables` tables; `None` when the tree is grown.
-    pub(crate) fn request(&mut self, max_tables: usize) -> Option<Request> {
+    /// The next nodes to count; `None` when the tree is grown.
+    pub(crate) fn request(&mut self) -> Option<Request> {
         let mut n_tables = self.asked.iter().filter(|&&node| self.nodes[node].needs_table).count();
-        while n_tables < max_tables
+        while n_tables < self.max_tables
             && let Some(node) = self.waiting.pop_front()
         {
             n_tables += usize::from(self.nodes[node].needs_table);
@@ -191,63 +77,121 @@ impl Levels {
         (!self.asked.is_empty()).then(|| self.request_for(&self.asked, false))
     }
 
-    /// A request for the held-back rows at every node, in the order of [`Levels::nodes`].
+    fn leaves(&self) -> impl Iterator<Item = usize> {
+        (0..self.nodes.len()).filter(|&node| self.nodes[node].split.is_none())
+    }
+
+    /// A request for the held-back rows at every leaf.
     pub(crate) fn held_back_request(&self) -> Request {
-        self.request_for(&Vec::from_iter(0..self.nodes.len()), true)
+        self.request_for(&Vec::from_iter(self.leaves()), true)
     }
 
-    fn request_for(&self, wanted: &[usize], is_held_back: bool) -> Request {
-        let (mut waypoints, mut waypoint_of) = (vec![Waypoint::default()], std::collections::BTreeMap::from([(0, 0)]));
-        for (answer, &node) in wanted.iter().enumerate() {
-            let path = std::iter::successors(Some(node), |&node| Some(self.nodes[node].parent));
-            let new: Vec<usize> = path.take_while(|node| !waypoint_of.contains_key(node)).collect();
-            for &node in new.iter().rev() {
-                let (parent, next) = (self.nodes[node].parent, waypoints.len());
-                let Some((scored, first)) = &self.nodes[parent].split else { continue };
-                let describe = || {
-                    // Only held-back rows can hold a value that the node never saw.
-                    let weight = |child: usize| self.nodes[child].summary.weight();
-                    let (mut scored, is_right) = (scored.clone(), weight(first + 1) >= weight(*first));
-                    if let Question::Threshold { missing: missing @ None, .. } = &mut scored.question {
-                        *missing = Some(if is_right { Side::Right } else { Side::Left });
-                    }
-                    Fork { scored, default: is_right.into(), onward: Vec::new() }
-                };
-                waypoints[waypoint_of[&parent]]
-                    .fork
-                    .get_or_insert_with(describe)
-                    .onward
-                    .push(((node - first) as u32, next as u32));
-                waypoint_of.insert(node, next);
-                waypoints.push(Waypoint::default());
+    /// The held-back rows at every node, in the order of [`Levels::nodes`], given the answer.
+    pub(crate) fn held_back(&self, counts: &Counts) -> Vec<Option<Summary>> {
+        let mut summaries = vec![None; self.nodes.len()];
+        for (leaf, counted) in self.leaves().zip(&counts.0) {
+            summaries[leaf] = counted.as_ref().map(|counted| counted.summary.clone());
+        }
+        for node in (1..self.nodes.len()).rev() {
+            match (summaries[node].clone(), &mut summaries[self.nodes[node].parent]) {
+                (Some(child), Some(parent)) => _ = add_summary(parent, &child),
+                (child, parent @ None) => *parent = child,
+                (None, _) => {}
             }
-            waypoints[waypoint_of[&node]].wanted = Some((answer as u32, self.nodes[node].needs_table && !is_held_back));
         }
-        Request { waypoints, n_wanted: wanted.len(), is_held_back }
+        summaries
     }
 
-    /// Takes the merged answer to the last request, and splits those nodes.
-    pub(crate) fn absorb(&mut self, context: &Context<'_>, counts: &Counts) -> Result<()> {
-        if counts.0.len() != self.asked.len() || counts.0.iter().any(Option::is_none) {
-            return Err(Error::Data(
-                "the counts do not fit the tree so far; the rows must not change while it grows".into(),
-            ));
+    fn fork(&self, scored: &Scored, first_child: usize) -> Fork {
+        // Only held-back rows can hold a value that the node never saw.
+        let weight = |child: usize| self.nodes[child].summary.weight();
+        let (mut scored, is_right) = (scored.clone(), weight(first_child + 1) >= weight(first_child));
+        if let Question::Threshold { missing: missing @ None, .. } = &mut scored.question {
+            *missing = Some(if is_right { Side::Right } else { Side::Left });
         }
-        let asked = std::mem::take(&mut self.asked);
-        let answered = asked.iter().zip(counts.0.iter().flatten());
-        let choices =
-            job::try_map(answered.clone(), |(&node, counted)| choose(context, counted, self.nodes[node].depth))?;
-        for ((&node, counted), choice) in answered.zip(choices) {
-            self.nodes[node].summary = counted.summary.clone();
-            let Some((scored, may_split)) = choice else { continue };
-            let (first, depth) = (self.nodes.len(), self.nodes[node].depth + 1);
-            self.nodes[node].split = Some((scored, first));
-            let child =
-                |needs_table| Grown { parent: node, depth, summary: Summary::default(), needs_table, split: None };
-            self.nodes.extend(may_split.into_iter().map(child));
-            self.waiting.extend(first..self.nodes.len());
+        Fork { scored, default: is_right.into(), onward: Vec::new() }
+    }
+
+    /// No node in `wanted` may have been split.
+    fn request_for(&self, wanted: &[usize], is_held_back: bool) -> Request {
+        let (mut forks, mut fork_of, mut start) = (Vec::new(), BTreeMap::new(), 0);
+        for (mut place, mut node) in wanted.iter().copied().enumerate() {
+            // Climbs until it meets the way to an earlier node.
+            while node != 0 {
+                let (parent, n_forks) = (self.nodes[node].parent, forks.len());
+                let (scored, first) = self.nodes[parent].split.as_ref().expect("a parent is split");
+                let fork = *fork_of.entry(parent).or_insert_with(|| {
+                    forks.push(self.fork(scored, *first));
+                    n_forks
+                });
+                forks[fork].onward.push(((node - first) as u32, place as u32));
+                if fork < n_forks {
+                    break;
+                }
+                (node, place) = (parent, wanted.len() + 1 + fork);
+            }
+            start = if node == 0 { place as u32 } else { start };
+        }
+        let needs_table = wanted.iter().map(|&node| self.nodes[node].needs_table && !is_held_back).collect();
+        Request { needs_table, forks, start, is_held_back }
+    }
+
+    /// Takes the merged answer to the last request, and splits those nodes and their heirs.
+    pub(crate) fn absorb(&mut self, context: &Context<'_>, counts: &Counts) -> Result<()> {
+        if counts.0.len() != self.asked.len() {
+            return Err(rows_changed());
+        }
+        let mut tables = Vec::new();
+        for (node, counted) in std::mem::take(&mut self.asked).into_iter().zip(&counts.0) {
+            let Grown { parent, summary, .. } = &mut self.nodes[node];
+            let is_foreseen = self.sums_are_exact && node != 0;
+            let counted = counted.as_ref().filter(|counted| !is_foreseen || counted.summary.counts == summary.counts);
+            let counted = counted.ok_or_else(rows_changed)?;
+            let (parent, table) = (*parent, counted.table());
+            *summary = counted.summary.clone();
+            tables.extend(self.inherit(parent, &table));
+            tables.push((node, table));
+        }
+        tables.sort_unstable_by_key(|&(node, _)| node);
+        let choices = job::try_map(tables.iter(), |(node, table)| choose(context, &self.nodes[*node], table))?;
+        for ((node, table), choice) in tables.into_iter().zip(choices) {
+            if let Some((scored, children)) = choice {
+                self.split(node, table, scored, children);
+            }
         }
         Ok(())
+    }
+
+    /// Takes a child's table out of its parent's estate. After the last, gives the heir and its table.
+    fn inherit(&mut self, parent: usize, table: &[f64]) -> Option<(usize, Vec<f64>)> {
+        let estate = self.estates.get_mut(&parent)?;
+        estate.table.iter_mut().zip(table).for_each(|(rest, part)| *rest -= part);
+        estate.n_uncounted -= 1;
+        if estate.n_uncounted > 0 {
+            return None;
+        }
+        self.estates.remove(&parent).map(|estate| (estate.heir, estate.table))
+    }
+
+    fn split(&mut self, node: usize, table: Vec<f64>, scored: Scored, children: Vec<Child>) {
+        let (first, depth) = (self.nodes.len(), self.nodes[node].depth + 1);
+        self.nodes[node].split = Some((scored, first));
+        // Subtraction needs the table of every sibling, even a leaf, and must not ask for more tables than it saves.
+        let n_leaves = children.iter().filter(|child| !child.may_split).count();
+        let may_bequeath = self.sums_are_exact && n_leaves <= 1 && self.estates.len() / 2 < self.max_tables;
+        let largest =
+            (0..children.len()).max_by(|&a, &b| children[a].summary.size.total_cmp(&children[b].summary.size));
+        let heir = largest.filter(|&child| may_bequeath && children[child].may_split).map(|child| first + child);
+        if let Some(heir) = heir {
+            self.estates.insert(node, Estate { table, heir, n_uncounted: children.len() - 1 });
+        }
+        for (child, Child { summary, may_split }) in (first..).zip(children) {
+            let needs_table = may_split || heir.is_some();
+            self.nodes.push(Grown { parent: node, depth, summary, needs_table, split: None });
+            if heir != Some(child) && (needs_table || !self.sums_are_exact) {
+                self.waiting.push_back(child);
+            }
+        }
     }
 
     /// The variance of all values, in regression.
@@ -267,8 +211,8 @@ impl Levels {
     }
 }
 
-/// A node's split, and for each child whether it may be split in turn.
-fn choose(context: &Context<'_>, counted: &NodeCounts, depth: usize) -> Result<Option<(Scored, Vec<bool>)>> {
+/// A node's split and its children.
+fn choose(context: &Context<'_>, node: &Grown, table: &[f64]) -> Result<Option<(Scored, Vec<Child>)>> {
     fn search<S: Sample<Count = f64>>(
         context: &Context<'_>,
         summary: &Summary,
@@ -281,22 +225,19 @@ fn choose(context: &Context<'_>, counted: &NodeCounts, depth: usize) -> Result<O
         S::search(&search, &mut Workspace::default(), &mut found)?;
         Ok(found.pop())
     }
-    let NodeCounts { summary, table } = counted;
-    if table.is_empty() || !context.may_split(summary, depth) {
+    let Grown { summary, depth, .. } = node;
+    if table.is_empty() || !context.may_split(summary, *depth) {
         return Ok(None);
     }
-    let cells = table.chunks_exact(table.len() / context.layout.n_cells);
-    let (table, width, scored): (Vec<f64>, _, _);
-    if summary.spread.is_some() {
+    let width = table.len() / context.layout.n_cells;
+    let scored = if summary.spread.is_some() {
         // No bin is opened here, so its rows rise or fall as one.
-        table = cells.flat_map(|cell| [cell[0], cell[1], cell[1].max(0.0), cell[3]]).collect();
-        (width, scored) = (4, search::<Measured>(context, summary, &table)?);
+        let cells = table.chunks_exact(width).flat_map(|cell| [cell[0], cell[1], cell[1].max(0.0), cell[3]]);
+        search::<Measured>(context, summary, &Vec::from_iter(cells))?
     } else {
-        let kept: Vec<usize> =
-            summary.counts.iter().map(|&(class, _)| class as usize).chain([context.n_outputs()]).collect();
-        table = cells.flat_map(|cell| kept.iter().map(|&position| cell[position])).collect();
-        (width, scored) = (kept.len(), search::<Weighted>(context, summary, &table)?);
-    }
+        let kept = summary.counts.iter().map(|&(class, _)| class as usize).chain([width - 1]).zip(0..);
+        search::<Weighted>(context, summary, &rearranged(table, width, kept, summary.counts.len() + 1, |sum| sum))?
+    };
     let Some(scored) = scored else { return Ok(None) };
     // The split column's cells show each child's size and classes, which spares leaves a table.
     let (mut branches, n_branches) = (Vec::new(), scored.split().test.n_branches());
@@ -309,10 +250,13 @@ fn choose(context: &Context<'_>, counted: &NodeCounts, depth: usize) -> Result<O
     {
         children[branch as usize * width..].iter_mut().zip(cell).for_each(|(sum, count)| *sum += count);
     }
-    let may_split = |child: &[f64]| {
-        let is_mixed =
-            summary.spread.is_some() || child[..width - 1].iter().filter(|&&weight| weight > 0.0).count() > 1;
-        is_mixed && context.has_room(child[width - 1], depth + 1)
+    let describe = |cell: &[f64]| {
+        let mut child = Summary { size: cell[width - 1], ..Summary::default() };
+        if summary.spread.is_none() {
+            child.counts.extend((0..).zip(cell[..width - 1].iter().copied()).filter(|&(_, weight)| weight > 0.0));
+        }
+        let is_mixed = summary.spread.is_some() || !child.is_pure();
+        Child { may_split: is_mixed && context.has_room(child.size, depth + 1), summary: child }
     };
-    Ok(Some((scored, children.chunks_exact(width).map(may_split).collect())))
+    Ok(Some((scored, children.chunks_exact(width).map(describe).collect())))
 }

@@ -8,11 +8,14 @@ use pyo3::types::{PyBytes, PyDict, PyType};
 use super::input::PyTable;
 use super::model::PyModel;
 use super::run::run;
-use crate::Options;
-use crate::cluster::{Coordinator, Counts, Plan, Request, Shard, Sketch, from_bytes, to_bytes};
+use crate::cluster::{Coordinator, Counts, Cuts, Draft, Plan, Request, Shard, Sketch, from_bytes, to_bytes};
+use crate::{Job, Options};
 
-/// The engine runs many tasks side by side, so each takes one thread.
-const ONE_THREAD: Option<i64> = Some(1);
+/// The engine runs many tasks side by side, so each stays on its own thread. A watched job would
+/// queue behind the others for the process's one pool of that size.
+fn task() -> Job<'static> {
+    Job::new().threads(1)
+}
 
 fn options(given: &Bound<'_, PyDict>) -> PyResult<Options> {
     super::options::parse(given, &Arc::default())
@@ -39,13 +42,35 @@ macro_rules! message {
     };
 }
 
-message!(PySketch(Sketch) as "Sketch" {
+message!(PyDraft(Draft) as "Draft" {
     #[staticmethod]
-    fn of(py: Python<'_>, table: &PyTable, target: &str, given: &Bound<'_, PyDict>, partition: u64) -> PyResult<Self> {
-        let options = options(given)?;
-        run(py, ONE_THREAD, None, |job| Sketch::new(&table.0, target, &options, partition, job)).map(Self)
+    fn of(table: &PyTable, target: &str, given: &Bound<'_, PyDict>, cuts: Option<&PyCuts>, partition: u64) -> PyResult<Self> {
+        let (options, no_cuts) = (options(given)?, Cuts::default());
+        let cuts = cuts.map_or(&no_cuts, |cuts| &cuts.0);
+        Ok(Self(given.py().detach(|| Draft::new(&table.0, target, &options, cuts, partition, &task()))?))
     }
 
+    fn sketch(&self) -> PySketch {
+        PySketch(self.0.sketch().clone())
+    }
+
+    fn __sizeof__(&self) -> usize {
+        self.0.n_bytes()
+    }
+});
+
+message!(PyCuts(Cuts) as "Cuts" {
+    #[staticmethod]
+    fn of(sketch: &PySketch) -> Self {
+        Self(Cuts::new(&sketch.0))
+    }
+
+    fn suit(&self, sketch: &PySketch) -> bool {
+        self.0.suit(&sketch.0)
+    }
+});
+
+message!(PySketch(Sketch) as "Sketch" {
     #[getter]
     fn features(&self) -> Vec<&str> {
         self.0.features().collect()
@@ -56,24 +81,40 @@ message!(PySketch(Sketch) as "Sketch" {
         py.detach(|| others.iter().try_for_each(|other| sum.merge(&other.get().0)))?;
         Ok(Self(sum))
     }
+
+    fn __sizeof__(&self) -> usize {
+        self.0.n_bytes()
+    }
 });
 
 message!(PyPlan(Plan) as "Plan" {
     #[staticmethod]
-    fn of(sketch: &PySketch, given: &Bound<'_, PyDict>) -> PyResult<Self> {
-        Ok(Self(Plan::new(&sketch.0, &options(given)?)?))
+    fn of(sketch: &PySketch, cuts: &PyCuts, given: &Bound<'_, PyDict>) -> PyResult<Self> {
+        Ok(Self(Plan::new(&sketch.0, &cuts.0, &options(given)?)?))
+    }
+
+    #[getter]
+    fn sums_are_exact(&self) -> bool {
+        self.0.sums_are_exact()
     }
 });
 
 message!(PyShard(Shard) as "Shard" {
     #[staticmethod]
-    fn of(py: Python<'_>, plan: &PyPlan, table: &PyTable, given: &Bound<'_, PyDict>, partition: u64) -> PyResult<Self> {
-        let options = options(given)?;
-        run(py, ONE_THREAD, None, |job| Shard::new(&plan.0, &table.0, &options, partition, job)).map(Self)
+    fn of(py: Python<'_>, plan: &PyPlan, draft: &PyDraft) -> PyResult<Self> {
+        Ok(Self(py.detach(|| Shard::new(&plan.0, &draft.0))?))
     }
 
-    fn count(&self, py: Python<'_>, request: &PyRequest) -> PyResult<PyCounts> {
-        Ok(PyCounts(py.detach(|| self.0.count(&request.0, &crate::Job::new().threads(1)))?))
+    /// The merged answer of this shard and `others`.
+    #[pyo3(signature = (request, others=Vec::new()))]
+    fn count(&self, py: Python<'_>, request: &PyRequest, others: Vec<Py<Self>>) -> PyResult<PyCounts> {
+        py.detach(|| {
+            let mut sum = self.0.count(&request.0, &task())?;
+            for other in &others {
+                sum.merge(&other.get().0.count(&request.0, &task())?);
+            }
+            Ok(PyCounts(sum))
+        })
     }
 
     fn __sizeof__(&self) -> usize {
@@ -121,6 +162,8 @@ impl PyCoordinator {
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<PyDraft>()?;
+    module.add_class::<PyCuts>()?;
     module.add_class::<PySketch>()?;
     module.add_class::<PyPlan>()?;
     module.add_class::<PyShard>()?;
