@@ -8,9 +8,13 @@ from __future__ import annotations
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import joblib
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -22,10 +26,13 @@ from sklearn.tree import DecisionTreeClassifier
 
 import id3rs
 from harness import Bench, best_time, show_time
+from peers import codes, onnx_runtime
 from workloads import mixed
 
 ROWS = 1_000_000
 STREAM_COPIES = 100
+# The size at which the peers are fastest.
+PEER_BATCH_ROWS = 1 << 18
 OPTIONS = {"algorithm": "cart", "max_depth": 8}
 # A child's own high-water mark: getrusage would count the parent's memory from before the exec.
 SCORE_IN_CHILD = """
@@ -77,15 +84,34 @@ def time_csv_scoring(bench: Bench, model: Path, source: Path) -> None:
     )
 
 
+def score_with_peer(predict: Callable[[np.ndarray], Any], columns: list[str], source: Path, output: Path) -> None:
+    """Score Parquet to Parquet. All row groups have the same dictionaries, so their codes need no look-up."""
+    with pq.ParquetWriter(output, pa.schema({"prediction": pa.int64()})) as writer:
+        for batch in pq.ParquetFile(source, pre_buffer=False).iter_batches(PEER_BATCH_ROWS, columns=columns):
+            cells = [column.indices if pa.types.is_dictionary(column.type) else column for column in batch.columns]
+            numbers = pa.record_batch([column.cast(pa.float32(), safe=False) for column in cells], names=columns)
+            writer.write_batch(pa.record_batch({"prediction": predict(numbers.to_tensor(null_to_nan=True).to_numpy())}))
+
+
 def time_parquet_scoring(bench: Bench, model: Path, frame: pd.DataFrame) -> None:
     source, table = model.with_name("long.parquet"), pa.table(frame)
     with pq.ParquetWriter(source, table.schema) as writer:
         for _ in range(STREAM_COPIES):
             writer.write_table(table)
-    seconds, memory = score_in_child(model, source, model.with_name("scored.parquet"))
-    columns = id3rs.load(model).used_features
-    peer = {"pyarrow, only reading": lambda: sum(map(len, pq.ParquetFile(source).iter_batches(columns=columns)))}
-    bench.compare(f"score Parquet to Parquet, {ROWS * STREAM_COPIES:,} rows", seconds, peer, memory)
+    output, tree = model.with_name("scored.parquet"), id3rs.load(model)
+    # The peers too read only the columns that our tree tests.
+    columns = tree.used_features
+    fitted = DecisionTreeClassifier(max_depth=8).fit(codes(frame[columns]), frame["y"])
+    session = onnx_runtime(fitted)
+    predictors = {"ONNX Runtime": lambda x: session(x)[0], "scikit-learn": fitted.predict}
+    peers = {
+        f"pyarrow and {name}": partial(score_with_peer, predict, columns, source, output)
+        for name, predict in predictors.items()
+    }
+    reading = best_time(lambda: sum(map(len, pq.ParquetFile(source, pre_buffer=False).iter_batches(columns=columns))))
+    note = f"pyarrow only reading {show_time(reading)}; {score_in_child(model, source, output)[1]}"
+    job = f"score Parquet to Parquet, {ROWS * STREAM_COPIES:,} rows"
+    bench.compare(job, lambda: tree.predict_file(source, output), peers, note)
 
 
 def main() -> None:

@@ -44,3 +44,11 @@ def test_values_equal_predict_and_a_missing_column_fails_at_once(frame):
         on_spark.predict(tree, frame.drop("level"))
     with pytest.raises(id3rs.Error, match="has it already"):
         on_spark.predict(tree, on_spark.predict(tree, frame))
+
+
+def test_times_dotted_names_and_labels_of_mixed_types(frame):
+    times = pa.array([0, 10**15], pa.timestamp("us", "UTC"))
+    rows = pa.table({"order.time": times, "row": [0, 1]})
+    tree = id3rs.fit(rows, [1, "a"], algorithm="cart", ignore="row")
+    scored = module("id3rs.spark").predict(tree, frame.sparkSession.createDataFrame(rows)).toArrow().sort_by("row")
+    assert scored.to_pydict() == {**rows.to_pydict(), "prediction": ["1", "a"]}

@@ -177,3 +177,27 @@ def test_batches_pass_columns_on(tmp_path):
         assert {name: list(column) for name, column in batch.items()} == {
             "id": ids, "prediction": ["low", "high"], "probability_high": [0, 1], "probability_low": [1, 0],
         }  # fmt: skip
+
+
+def test_probabilities_take_one_walk_and_a_tie_goes_to_the_first_class(tmp_path, monkeypatch):
+    tree = id3rs.fit({"x": list("aabbb")}, list("qpqqp"), algorithm="id3")
+    (path := tmp_path / "in.csv").write_text("x\na\nb\n")
+    walks, score = [], id3rs._core.score
+    monkeypatch.setattr(id3rs._core, "score", lambda *arguments: (walks.append(1), score(*arguments))[1])
+    [batch] = tree.predict_batches(path, keep="x", probabilities=True)
+    tree.predict_file(path, tmp_path / "out.csv", probabilities=True)
+    assert batch["prediction"].tolist() == pd.read_csv(tmp_path / "out.csv").prediction.tolist() == ["p", "q"]
+    assert len(walks) == 2
+
+
+def test_a_bad_cell_of_a_file_scored_whole_is_named_by_its_line(tmp_path):
+    (path := tmp_path / "in.csv").write_text("kind,x,y\na,1,p\n\nb,oops,q\n")
+    for call in (
+        TREE.predict,
+        TREE.predict_index,
+        TREE.predict_proba,
+        TREE.apply,
+        lambda path: TREE.evaluate(path, "y"),
+    ):
+        with pytest.raises(id3rs.Error, match=r'in\.csv, line 4, column "x"'):
+            call(path)

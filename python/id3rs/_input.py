@@ -149,7 +149,10 @@ def _from_rows(rows: list[Any], model: _core.Model | None) -> _core.Table:
 
 def _from_file(data: Data, model: _core.Model | None, all_columns: bool, target: Target = None) -> _core.Table:
     file = as_file(data)
-    return read_to_train(file, target, {})[0] if model is None else read_to_score(file, model, all_columns, target)
+    if model is None:
+        return read_to_train(file, target, {})[0]
+    with read_to_score(file, model, all_columns, target) as table:
+        return table
 
 
 def as_table(data: Data, model: _core.Model | None = None, *, all_columns: bool = False) -> _core.Table:

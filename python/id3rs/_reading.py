@@ -67,16 +67,22 @@ def warn_of_empty_rows(file: File, reader: _core.read.Reader) -> None:
         warn(file, f"{count} {'row' if count == 1 else 'rows'} with only empty cells got no prediction")
 
 
-def read_to_score(file: File, model: _core.Model, all_features: bool, target: object = None) -> _core.Table:
-    """Return the columns that a model tests, or all that it was trained on, and any `target`."""
+@contextmanager
+def read_to_score(file: File, model: _core.Model, all_features: bool, target: object = None) -> Iterator[_core.Table]:
+    """Yield the columns that a model tests, or all that it was trained on, and any `target`.
+
+    An error about a cell of a text file leaves the block with its line.
+    """
     if format_of(file) == "parquet":
-        return Parquet(file, None if all_features else model.used_features).read()
+        yield Parquet(file, None if all_features else model.used_features).read()
+        return
     reader = open_text(file, [*model.features, target], whole=True)
     reader.use_model(model, all_features, name_among(target, reader.names) if is_name(target) else None)
     table = reader.read_all(None, None)
     if not is_name(target):
         warn_of_empty_rows(file, reader)
-    return table
+    with errors_by_line(file, reader):
+        yield table
 
 
 def read_to_train(

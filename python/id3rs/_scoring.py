@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,20 @@ from id3rs import _core
 from id3rs._base import OnUnseen, TreeBase
 from id3rs._core import predict_one, predict_proba_one, score
 from id3rs._evaluation import Evaluation, RegressionEvaluation
+from id3rs._file import as_file, is_path
 from id3rs._input import Data, Target, as_table, labelled
+from id3rs._reading import read_to_score
 
 
 class Scoring(TreeBase):
     """Scoring in memory."""
 
     __slots__ = ()
+
+    def _table(self, data: Data) -> AbstractContextManager[_core.Table]:
+        if is_path(data):
+            return read_to_score(as_file(data), self._model, False)
+        return nullcontext(as_table(data, self._model))
 
     def predict(self, data: Data, *, n_jobs: int | None = None, on_unseen: OnUnseen = "warn") -> NDArray[Any]:
         """Return the label of each row in its original type, or in regression its value.
@@ -34,24 +42,28 @@ class Scoring(TreeBase):
             "warn" once, "ignore" it, or raise an "error".
         """
         output = "values" if self._classes is None else self._classes
-        return score(self._model, as_table(data, self._model), output, n_jobs, on_unseen)
+        with self._table(data) as table:
+            return score(self._model, table, output, n_jobs, on_unseen)
 
     def predict_index(
         self, data: Data, *, n_jobs: int | None = None, on_unseen: OnUnseen = "warn"
     ) -> NDArray[np.int64]:
         """Return the position in `classes` of each row's label. The parameters are those of `predict`."""
-        return score(self._model, as_table(data, self._model), "index", n_jobs, on_unseen)
+        with self._table(data) as table:
+            return score(self._model, table, "index", n_jobs, on_unseen)
 
     def predict_proba(
         self, data: Data, *, n_jobs: int | None = None, on_unseen: OnUnseen = "warn"
     ) -> NDArray[np.float64]:
         """Return probabilities as rows by `classes`. The parameters are those of `predict`."""
         self._require_classes("probabilities")
-        return score(self._model, as_table(data, self._model), "probabilities", n_jobs, on_unseen)
+        with self._table(data) as table:
+            return score(self._model, table, "probabilities", n_jobs, on_unseen)
 
     def apply(self, data: Data, *, n_jobs: int | None = None, on_unseen: OnUnseen = "warn") -> NDArray[np.int64]:
         """Return the id of the node where each row stops or is first blended."""
-        return score(self._model, as_table(data, self._model), "nodes", n_jobs, on_unseen)
+        with self._table(data) as table:
+            return score(self._model, table, "nodes", n_jobs, on_unseen)
 
     def predict_one(self, row: Any, on_unseen: OnUnseen = "warn") -> Any:
         """Return the label or value of one row: a dict, or a tuple or 1-D array in the order of `features`.
@@ -70,8 +82,9 @@ class Scoring(TreeBase):
         self, data: Data, target: Target, *, n_jobs: int | None = None, on_unseen: OnUnseen = "warn"
     ) -> Evaluation | RegressionEvaluation:
         """Compare predictions with the truth: `.error` and `.confusion`, or in regression `.rmse`."""
-        table, truth = labelled(data, target, self._model)
-        results = _core.evaluate(self._model, table, truth, n_jobs, on_unseen)
+        with read_to_score(as_file(data), self._model, True, target) if is_path(data) else nullcontext(data) as rows:
+            table, truth = labelled(rows, target, self._model)
+            results = _core.evaluate(self._model, table, truth, n_jobs, on_unseen)
         if self._classes is None:
             return RegressionEvaluation(table.n_rows, *results)
         error, labels, confusion = results

@@ -30,7 +30,7 @@ class _Batch(NamedTuple):
 def _file_batches(file: File, model: _core.Model, keep: list[str], n_jobs: int | None) -> Iterator[_Batch]:
     n_rows = 0
     if format_of(file) == "parquet":
-        parquet = Parquet(file, dict.fromkeys([*model.used_features, *keep]), as_written=keep)
+        parquet = Parquet(file, dict.fromkeys([*model.used_features, *keep]), as_written=keep, threaded=n_jobs != 1)
         for rows in parquet.batches():
             n_rows += rows.num_rows
             kept = [rows.column(name) for name in keep]
@@ -100,9 +100,6 @@ class Streaming(TreeBase):
                 yield batch, scored
                 bar(batch.share_done, f"{tally.first_row:,} rows")
 
-    def _probability_columns(self, batch: _Batch, n_jobs: int | None) -> NDArray[Any]:
-        return _core.score(self._model, batch.table, "probabilities", n_jobs, "ignore").T
-
     def predict_batches(
         self,
         source: Any,
@@ -132,7 +129,7 @@ class Streaming(TreeBase):
         """
         kept = [keep] if isinstance(keep, str) else list(keep)
         names, tally = self._output_names(kept, probabilities), _core.UnseenTally(on_unseen)
-        output = "probabilities" if probabilities and not kept else "values" if self._classes is None else self._classes
+        output = "probabilities" if probabilities else "values" if self._classes is None else self._classes
         batches = _batches(source, self._model, kept, n_jobs)
 
         def predictions() -> Iterator[Any]:
@@ -140,8 +137,10 @@ class Streaming(TreeBase):
                 if not kept:
                     yield scored
                     continue
-                extra = self._probability_columns(batch, n_jobs) if probabilities else ()
-                yield dict(zip(names, [*map(_as_list, kept, batch.kept), scored, *extra], strict=True))
+                columns = [scored]
+                if probabilities:
+                    columns = [self._require_classes("probabilities")[_core.most_probable(scored)], *scored.T]
+                yield dict(zip(names, [*map(_as_list, kept, batch.kept), *columns], strict=True))
             tally.report()
 
         return predictions()
@@ -188,10 +187,11 @@ class Streaming(TreeBase):
         keep, classes = [keep] if isinstance(keep, str) else list(keep), self._model.classes
         names, tally = self._output_names(keep, probabilities), _core.UnseenTally(on_unseen)
         batches = _file_batches(file, self._model, keep, n_jobs)
-        scores = self._scored(batches, "index" if classes else "values", n_jobs, tally, progress)
+        output = "probabilities" if probabilities else "index" if classes else "values"
+        scores = self._scored(batches, output, n_jobs, tally, progress)
         with open_sink(path, names, raw=raw, n_jobs=n_jobs) as write, closing(scores):
             for batch, scored in scores:
-                extra = self._probability_columns(batch, n_jobs) if probabilities else ()
-                write([*batch.kept, ("coded", scored, classes) if classes else scored, *extra])
+                predicted, extra = (_core.most_probable(scored), scored.T) if probabilities else (scored, ())
+                write([*batch.kept, ("coded", predicted, classes) if classes else predicted, *extra])
         tally.report()
         return tally.first_row

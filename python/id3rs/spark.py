@@ -7,12 +7,13 @@ from typing import Any
 
 from id3rs import _core
 from id3rs._base import OnUnseen
+from id3rs._parquet import arrow_labels
 from id3rs._tree import Tree
 
 try:
     import pyarrow
     from pyspark.sql import types
-    from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
+    from pyspark.sql.pandas.types import from_arrow_type
 except ImportError as error:
     raise ImportError('id3rs.spark needs PySpark; install it with: pip install "id3rs[spark]"') from error
 
@@ -26,23 +27,28 @@ def predict(tree: Tree, frame: Any, *, probabilities: bool = False, on_unseen: O
     unseen categories goes to the executors' logs.
     """
     # No rows show a missing column or a bad option now, and not on the executors.
-    tree.predict(to_arrow_schema(frame.schema).empty_table(), on_unseen=on_unseen)
-    labels = None if tree.classes is None else pyarrow.array(tree.classes)
+    tree.predict(frame.sparkSession.createDataFrame([], frame.schema).limit(0).toArrow(), on_unseen=on_unseen)
+    labels = None if tree.classes is None else arrow_labels(tree.classes)
     added = {"prediction": types.DoubleType() if labels is None else from_arrow_type(labels.type, True)}
     if probabilities:
         added |= {f"probability_{label}": types.DoubleType() for label in tree._require_classes("probabilities")}
     if clashes := [name for name in added if name.lower() in map(str.lower, frame.columns)]:
         raise _core.Error(f'column "{clashes[0]}": the frame has it already; rename or drop it')
 
+    names = frame.columns
+
     def score(batches: Iterator[Any]) -> Iterator[Any]:
-        for batch in batches:
-            if labels is None:
-                columns = [tree.predict(batch, n_jobs=1, on_unseen=on_unseen)]
-            else:
-                columns = [labels.take(tree.predict_index(batch, n_jobs=1, on_unseen=on_unseen))]
+        for batch in (batch.rename_columns(names) for batch in batches):
             if probabilities:
-                columns.extend(tree.predict_proba(batch, n_jobs=1, on_unseen="ignore").T)
-            yield pyarrow.record_batch([*batch.columns, *columns], [*batch.schema.names, *added])
+                shares = tree.predict_proba(batch, n_jobs=1, on_unseen=on_unseen)
+                predicted, extra = _core.most_probable(shares), list(shares.T)
+            else:
+                method = tree.predict if labels is None else tree.predict_index
+                predicted, extra = method(batch, n_jobs=1, on_unseen=on_unseen), []
+            columns = [predicted if labels is None else labels.take(predicted), *extra]
+            yield pyarrow.record_batch([*batch.columns, *columns], [*names, *added])
 
     fields = [types.StructField(name, kind) for name, kind in added.items()]
-    return frame.mapInArrow(score, types.StructType([*frame.schema.fields, *fields]))
+    # mapInArrow takes a dot in a name for a field of a struct.
+    numbered = frame.toDF(*(f"c{position}" for position in range(len(names))))
+    return numbered.mapInArrow(score, types.StructType([*frame.schema.fields, *fields]))

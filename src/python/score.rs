@@ -88,6 +88,13 @@ fn score<'py>(
     }
 }
 
+/// The position of each row's predicted class, given its probabilities.
+#[pyfunction]
+fn most_probable<'py>(probabilities: numpy::PyReadonlyArray2<'py, f64>) -> Bound<'py, PyArray1<i64>> {
+    let class = |row: numpy::ndarray::ArrayView1<'_, f64>| crate::most_probable(row.iter().copied()) as i64;
+    PyArray1::from_iter(probabilities.py(), probabilities.as_array().outer_iter().map(class))
+}
+
 /// One row as Python gave it: a dict by name, or a sequence by position.
 pub(super) enum Row<'py> {
     Named(Bound<'py, PyDict>),
@@ -223,6 +230,7 @@ fn predict_proba_one<'py>(
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(score, module)?)?;
+    module.add_function(wrap_pyfunction!(most_probable, module)?)?;
     module.add_function(wrap_pyfunction!(predict_one, module)?)?;
     module.add_function(wrap_pyfunction!(predict_proba_one, module)?)
 }
