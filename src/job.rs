@@ -7,7 +7,7 @@
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -17,10 +17,14 @@ use crate::{Error, Result};
 /// Work on fewer cells than this costs less than waking a pool.
 const SMALL_WORK: usize = 40_000;
 const WATCH_INTERVAL: Duration = Duration::from_millis(40);
+/// Small work looks at the clock once in this many checks.
+const CHECKS_PER_LOOK: u32 = 128;
 const MAX_THREADS: usize = 1024;
 
 thread_local! {
     static IN_POOL: Cell<bool> = const { Cell::new(false) };
+    /// The checks that small work has made on this thread, and when it last called a watcher.
+    static SELF_WATCH: Cell<(u32, Option<Instant>)> = const { Cell::new((0, None)) };
 }
 
 type Watcher<'w> = dyn Fn(Option<f64>) -> bool + Send + Sync + 'w;
@@ -31,6 +35,8 @@ pub struct Job<'w> {
     threads: Option<usize>,
     watcher: Option<Box<Watcher<'w>>>,
     cancelled: AtomicBool,
+    /// Whether the work runs on the calling thread, which leaves it to call the watcher itself.
+    watches_itself: AtomicBool,
     done: AtomicU64,
     total: AtomicU64,
 }
@@ -65,7 +71,27 @@ impl<'w> Job<'w> {
     /// Fails once the job is cancelled. Long loops call it every few milliseconds.
     #[inline]
     pub(crate) fn check(&self) -> Result<()> {
+        if self.watches_itself.load(Relaxed) {
+            self.watch_if_due();
+        }
         if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    /// Few cells can still take long, as in a very deep tree.
+    #[inline(never)]
+    fn watch_if_due(&self) {
+        let (n_checks, mut watched) = SELF_WATCH.get();
+        if n_checks == CHECKS_PER_LOOK && watched.get_or_insert_with(Instant::now).elapsed() >= WATCH_INTERVAL {
+            self.watch();
+            watched = None;
+        }
+        SELF_WATCH.set((n_checks % CHECKS_PER_LOOK + 1, watched));
+    }
+
+    fn watch(&self) {
+        if !self.cancelled.load(Relaxed) && self.watcher.as_ref().is_some_and(|watcher| !watcher(self.share_done())) {
+            self.cancelled.store(true, Relaxed);
+        }
     }
 
     /// Announces `units` more of work.
@@ -85,26 +111,32 @@ impl<'w> Job<'w> {
 
     /// Runs `work`, which touches about `cells` cells, where this module's helpers are parallel.
     pub(crate) fn run<T: Send>(&self, cells: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        if cells < SMALL_WORK || IN_POOL.get() || (self.threads == Some(1) && self.watcher.is_none()) {
+        if IN_POOL.get() || (self.threads == Some(1) && self.watcher.is_none()) {
             return work();
         }
-        let Some(pool) = pool(self.threads.unwrap_or_else(Self::available_cores)) else {
-            return work();
+        let pool = (cells >= SMALL_WORK).then(|| pool(self.threads.unwrap_or_else(Self::available_cores))).flatten();
+        // Small work may go on to start large work on the same job.
+        let before = self.watches_itself.swap(pool.is_none() && self.watcher.is_some(), Relaxed);
+        let result = match pool {
+            Some(pool) if self.watcher.is_some() => self.run_watched(&pool, work),
+            Some(pool) => pool.install(work),
+            None => {
+                SELF_WATCH.set((0, SELF_WATCH.get().1.filter(|_| before)));
+                work()
+            }
         };
-        let Some(watcher) = &self.watcher else {
-            return pool.install(work);
-        };
+        self.watches_itself.store(before, Relaxed);
+        result
+    }
+
+    fn run_watched<T: Send>(&self, pool: &ThreadPool, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         let (sender, receiver) = mpsc::sync_channel(1);
         pool.in_place_scope(|scope| {
             scope.spawn(move |_| drop(sender.send(work())));
             loop {
                 match receiver.recv_timeout(WATCH_INTERVAL) {
                     Ok(result) => return self.check().and(result),
-                    Err(mpsc::RecvTimeoutError::Timeout) => {
-                        if self.check().is_ok() && !watcher(self.share_done()) {
-                            self.cancelled.store(true, Relaxed);
-                        }
-                    }
+                    Err(mpsc::RecvTimeoutError::Timeout) => self.watch(),
                     // The work panicked, and the scope passes that on.
                     Err(mpsc::RecvTimeoutError::Disconnected) => return Err(Error::Cancelled),
                 }

@@ -12,11 +12,16 @@ fn chain(n_rows: u32, job: &Job<'_>) -> Result<Tree> {
 }
 
 #[test]
+fn a_deep_tree_on_few_cells_is_watched() {
+    assert!(matches!(chain(9_900, &Job::new().watched(|_| false)), Err(Error::Cancelled)));
+}
+
+#[test]
 fn a_cancelled_job_stops_every_call() -> Result<()> {
     let job = Job::new().watched(|_| false);
     assert!(matches!(chain(500_000, &job), Err(Error::Cancelled)));
 
-    // Work this small is not watched, so only a look from inside its loops can stop it.
+    // Work this small stays on this thread, so only a look from inside its loops can stop it.
     let (tree, folder) = (chain(4, &Job::new())?, tempfile::tempdir().expect("a folder can be made"));
     let (picture, path) = (tree.draw(Drawing::default()), folder.path().join("model.json"));
     tree.save(&path)?;
