@@ -43,8 +43,9 @@ def request(
         table, labels = labelled(data, target)
         for option in column_options:
             options[option] = [column_name(key, table) for key in options[option]]
-        # The column that the labels came from would give them away.
-        if "features" not in options and not is_name(target) and (name := source_column(data, target)) in table.names:
+        # The column that the labels came from would give them away. A lone column is meant to be used.
+        may_leak = "features" not in options and not is_name(target) and len(table.names) > 1
+        if may_leak and (name := source_column(data, target)) in table.names:
             options["ignore"] = [*options.get("ignore", ()), name]
         if (weights := options.get("sample_weight")) is not None:
             check_aligned(data, target, weights)
