@@ -145,7 +145,11 @@ impl<S: Sample> RowSorter<S> {
     fn fetch(&mut self, samples: &[S]) {
         let exact = |&entry: &u128| Exact { key: (entry >> 64) as u64, sample: samples[entry as u32 as usize] };
         self.rows.clear();
-        self.rows.extend(self.entries.iter().map(exact));
+        if self.entries.len() > TASK_ROWS {
+            self.rows = job::collect(self.entries.len(), |position| exact(&self.entries[position]));
+        } else {
+            self.rows.extend(self.entries.iter().map(exact));
+        }
     }
 
     /// Calls `visit` with runs of the samples whose number is known, in order, and with the first
