@@ -31,6 +31,11 @@ def _frame_names(X: Any) -> list[str] | None:
     return None if names is None else [str(name) for name in names]
 
 
+def _is_plain(array: Any, n_dimensions: int) -> bool:
+    """Return whether this is an array of numbers that scikit-learn's checks, which are slow, would pass unchanged."""
+    return type(array) is np.ndarray and array.ndim == n_dimensions and array.size > 0 and array.dtype.kind in "fiub"
+
+
 class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     """What both estimators share."""
 
@@ -70,6 +75,8 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return hasattr(self, "tree_")
 
     def _as_array(self, X: Any) -> NDArray[Any]:
+        if _is_plain(X, 2):
+            return np.asarray(X)
         if isinstance(X, list | tuple):
             # Left to itself, NumPy turns the numbers in a list that also holds text into text.
             array = np.asarray(X)
@@ -97,18 +104,23 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         check_aligned(X, y, sample_weight)
-        return np.asarray(column_or_1d(y, warn=True))
+        return np.asarray(y if _is_plain(y, 1) else column_or_1d(y, warn=True))
 
     def _grow(self, X: Any, y: NDArray[Any], sample_weight: Any, task: Literal["classification", "regression"]) -> None:
         X = self._as_array(X) if _frame_names(X) is None else X
         validate_data(self, X, skip_check_array=True)
-        check_consistent_length(X, y)
+        if len(X) != len(y):
+            check_consistent_length(X, y)
         table = as_table(X)
         self._columns = table.names
         self.tree_ = fit(table, y, task=task, sample_weight=sample_weight, **self._options(len(y)))
+        is_by_position = not hasattr(self, "feature_names_in_") and self.tree_.features == self._columns
+        self._plain_width = len(self._columns) if is_by_position else None
 
     def _to_score(self, X: Any) -> Any:
         """Return `X` as the tree reads it. As everywhere in scikit-learn, columns go by position."""
+        if _is_plain(X, 2) and X.shape[1] == getattr(self, "_plain_width", None):
+            return X
         check_is_fitted(self)
         names = _frame_names(X)
         X = self._as_array(X) if names is None else X

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 
 use super::mark;
 use crate::table::{Cells, Number, with_numbers};
+use crate::vectors::widely;
 use crate::{Column, Error, Job, Numbers, Result, Value};
 
 /// Leaves a byte's last value for missing cells.
@@ -166,7 +167,14 @@ impl Finder {
     /// Writes the first bin whose edge is not below each number, and the last byte for NaN.
     fn write_bins(&self, numbers: &[f64], codes: &mut [u8]) {
         let mut slots = [0; RUN];
-        slots.iter_mut().zip(numbers).for_each(|(slot, &number)| *slot = self.slot(number));
+        widely(
+            #[inline(always)]
+            || {
+                for (slot, &number) in slots.iter_mut().zip(numbers) {
+                    *slot = self.slot(number);
+                }
+            },
+        );
         for ((code, &number), &slot) in codes.iter_mut().zip(numbers).zip(&slots) {
             let mut bin = self.first_bins[slot as usize];
             bin += u8::from(number > self.edges[usize::from(bin)]);

@@ -31,9 +31,20 @@ impl Tree {
         let (mut as_leaf, mut as_subtree) = (vec![0.0; n_nodes], vec![0.0; n_nodes]);
         // A blended row's label depends on all its leaves at once, so its mixture is kept.
         let (mut mixtures, mut visitors) = (Vec::new(), HashMap::<usize, Vec<(usize, f64)>>::new());
+        let mut climb = |mut node: usize, (row, n_alike): (u32, u32)| {
+            let loss = |node: usize| f64::from(n_alike) * truth.loss(row as usize, predictions[node]);
+            as_subtree[node] += loss(node);
+            as_leaf[node] += loss(node);
+            while node > 0 {
+                node = parents[node] as usize;
+                as_leaf[node] += loss(node);
+            }
+        };
+        // Rows with one label wait at their node and climb together: one row, and how many are like it.
+        let mut waiting = vec![[(0, 0); 2]; n_nodes];
         for (row, &stop) in stops.iter().enumerate() {
             job.check()?;
-            let mut node = stop as usize;
+            let node = stop as usize;
             if self.missing() == Missing::Blend && self.nodes.split(node).is_some() {
                 let outcome = self.walk(cell(row), |node, share, _| {
                     visitors.entry(node).or_default().push((mixtures.len(), share))
@@ -41,12 +52,15 @@ impl Tree {
                 mixtures.push((row, outcome.output(self)));
                 continue;
             }
-            as_subtree[node] += truth.loss(row, predictions[node]);
-            as_leaf[node] += truth.loss(row, predictions[node]);
-            while node > 0 {
-                node = parents[node] as usize;
-                as_leaf[node] += truth.loss(row, predictions[node]);
+            let group = &mut waiting[node][truth.key(row) as usize % 2];
+            if group.1 > 0 && truth.key(group.0 as usize) != truth.key(row) {
+                climb(node, std::mem::take(group));
             }
+            *group = (row as u32, group.1 + 1);
+        }
+        for (node, groups) in waiting.into_iter().enumerate() {
+            job.check()?;
+            groups.into_iter().filter(|group| group.1 > 0).for_each(|group| climb(node, group));
         }
         let loss = |row: usize, output: &[f64]| {
             truth.loss(

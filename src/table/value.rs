@@ -127,7 +127,11 @@ impl Value<'_> {
 
 impl PartialEq for Value<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.key() == other.key()
+        match (self, other) {
+            // An integer's key takes a slow conversion.
+            (Self::Int(whole), Self::Int(other)) => whole == other,
+            _ => self.key() == other.key(),
+        }
     }
 }
 

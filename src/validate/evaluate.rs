@@ -55,6 +55,15 @@ impl Truth {
         if matches!(self, Self::Values(_)) { nodes.estimate(node)[0] } else { nodes.class(node) as f64 }
     }
 
+    /// A number that two rows share only if they have the same label or value.
+    #[inline]
+    pub(crate) fn key(&self, row: usize) -> u64 {
+        match self {
+            Self::Labels { codes, .. } => codes.get(row) as u64,
+            Self::Values(values) => values[row].to_bits(),
+        }
+    }
+
     /// 1 for a wrong label and 0 for a right one, or the squared error.
     #[inline]
     pub(crate) fn loss(&self, row: usize, prediction: f64) -> f64 {

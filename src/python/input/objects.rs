@@ -2,7 +2,7 @@
 
 use arrow_buffer::NullBuffer;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyFrozenSet, PyList, PySet, PyString, PyTuple};
+use pyo3::types::{PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PySet, PyString, PyTuple};
 
 use super::{PyTable, by_position, unread};
 use crate::python::errors::Error;
@@ -44,14 +44,23 @@ impl<'py> Cells<'py> {
     #[inline]
     fn push(&mut self, object: Borrowed<'_, 'py, PyAny>) -> PyResult<()> {
         let hash = ((object.as_ptr().addr() as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize;
-        if let Self::Categories { codes, recent, .. } = self
-            && let Some((held, code)) = &recent[hash & (recent.len() - 1)]
-            && held.as_ptr() == object.as_ptr()
-        {
-            codes.push(*code);
-            return Ok(());
+        match self {
+            Self::Floats(numbers) if let Ok(number) = object.cast_exact::<PyFloat>() => numbers.push(number.value()),
+            Self::Integers(numbers, _)
+                if object.is_exact_instance_of::<PyInt>()
+                    && let Ok(whole) = object.extract() =>
+            {
+                numbers.push(whole)
+            }
+            Self::Categories { codes, recent, .. }
+                if let Some((held, code)) = &recent[hash & (recent.len() - 1)]
+                    && held.as_ptr() == object.as_ptr() =>
+            {
+                codes.push(*code)
+            }
+            _ => return self.push_new(object.to_owned(), hash),
         }
-        self.push_new(object.to_owned(), hash)
+        Ok(())
     }
 
     fn push_new(&mut self, object: Bound<'py, PyAny>, hash: usize) -> PyResult<()> {
@@ -67,7 +76,10 @@ impl<'py> Cells<'py> {
                 }
             },
         }
-        if let Self::Categories { codes, recent, .. } = self {
+        // Where objects do not repeat, remembering each would cost as much as reading it.
+        if let Self::Categories { codes, recent, .. } = self
+            && (codes.len() < REMEMBERED[0] || hash.wrapping_add(codes.len()).is_multiple_of(8))
+        {
             recent.resize(REMEMBERED[usize::from(codes.len() > REMEMBERED[1])], None);
             let slot = hash & (recent.len() - 1);
             recent[slot] = codes.last().map(|&code| (object, code));
