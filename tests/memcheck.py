@@ -29,7 +29,7 @@ def read_from_python():
         x, labels = np.arange(n_rows * 3).reshape(n_rows, 3) * 7 % 23, np.arange(n_rows) % 3
         arrays = [x.astype(dtype) for dtype in ("f8", "f4", ">f8", "i1", "?", "M8[s]", "U3", object)]
         tables = [view for array in arrays for view in (array, np.asfortranarray(array), array[::-1, ::2])]
-        tables.append(np.ma.masked_less(x, 4))
+        tables += [np.ma.masked_less(x, 4), [{f"k{cell % 3}": cell / 2, "t": str(cell)} for cell in x[:, 0].tolist()]]
         texts = [None if cell < 4 else "t" * cell for cell in [9, 9, 9, *x[:, 0].tolist()]]
         columns = [pa.array(texts, kind) for kind in (pa.string(), pa.large_string(), pa.string_view())]
         columns += [columns[0].dictionary_encode(), pa.array([text and len(text) for text in texts], pa.int16())]

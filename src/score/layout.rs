@@ -15,8 +15,8 @@ pub(super) const STOPPED: u32 = 1 << 31;
 /// The state of a row that the plain walk must score.
 pub(super) const ESCAPE: u32 = u32::MAX;
 /// Once tables hold this many entries, a test that lists few of its column's categories gets none.
-const FREE_ENTRIES: usize = 1 << 20;
-const ENTRIES_PER_CATEGORY: usize = 16;
+const FREE_ENTRIES: usize = 1 << 21;
+const ENTRIES_PER_CATEGORY: usize = 32;
 /// The most probabilities that are worked out ahead.
 const MAX_OUTPUTS: usize = 1 << 22;
 /// Compiling this many nodes costs about as much as one row's plain walk.

@@ -41,7 +41,7 @@ impl<'py> Cells<'py> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, object: Borrowed<'_, 'py, PyAny>) -> PyResult<()> {
         let hash = ((object.as_ptr().addr() as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize;
         match self {
@@ -63,6 +63,7 @@ impl<'py> Cells<'py> {
         Ok(())
     }
 
+    #[inline(never)]
     fn push_new(&mut self, object: Bound<'py, PyAny>, hash: usize) -> PyResult<()> {
         match self {
             Self::Unusable(len, _) => *len += 1,
@@ -217,6 +218,14 @@ pub(super) fn rows(rows: &Bound<'_, PyList>, tree: Option<&Tree>) -> PyResult<Py
     })
 }
 
+/// Adds the cell of `row` to a column that is read, after missing cells for the rows that lacked it.
+#[inline(always)]
+fn push_at<'py>(cells: &mut Option<Cells<'py>>, row: usize, object: Borrowed<'_, 'py, PyAny>) -> PyResult<()> {
+    let Some(cells) = cells else { return Ok(()) };
+    (cells.len()..row).for_each(|_| cells.push_value(&Value::Missing));
+    cells.push(object)
+}
+
 /// A list of dicts, as a table. A key that some rows lack is missing there.
 pub(super) fn records(records: &Bound<'_, PyList>, model: Option<&PyModel>) -> PyResult<Table<'static>> {
     let (positions, mut n_rows) = (PyDict::new(records.py()), 0);
@@ -225,11 +234,24 @@ pub(super) fn records(records: &Bound<'_, PyList>, model: Option<&PyModel>) -> P
         let record = record
             .cast_into::<PyDict>()
             .map_err(|_| Error::new_err(format!("row {n_rows} is not a dict, as row 0 is; make all rows dicts")))?;
-        for (guess, (key, object)) in record.iter().enumerate() {
+        let (mut cursor, mut key, mut object) = (0, std::ptr::null_mut(), std::ptr::null_mut());
+        for guess in 0.. {
+            // SAFETY: `record` is a live dict. Its entry is borrowed only until Python code could
+            // run: the key's lookup below and `push` both take references of their own first.
+            let (key, object) = unsafe {
+                if pyo3::ffi::PyDict_Next(record.as_ptr(), &raw mut cursor, &raw mut key, &raw mut object) == 0 {
+                    break;
+                }
+                (Borrowed::from_ptr(record.py(), key), Borrowed::from_ptr(record.py(), object))
+            };
             // Rows mostly have the same key objects in the same order.
-            let position = match columns.get(guess).filter(|column| column.0.is(&key)) {
-                Some(_) => guess,
-                None if let Some(position) = positions.get_item(&key)? => position.extract()?,
+            if let Some((_, _, cells)) = columns.get_mut(guess).filter(|column| column.0.is(key)) {
+                push_at(cells, n_rows, object)?;
+                continue;
+            }
+            let (key, object) = (key.to_owned(), object.to_owned());
+            let position = match positions.get_item(&key)? {
+                Some(position) => position.extract()?,
                 None => {
                     crate::check_width(columns.len() + 1)?;
                     positions.set_item(&key, columns.len())?;
@@ -239,9 +261,7 @@ pub(super) fn records(records: &Bound<'_, PyList>, model: Option<&PyModel>) -> P
                     columns.len() - 1
                 }
             };
-            let Some(cells) = &mut columns[position].2 else { continue };
-            (cells.len()..n_rows).for_each(|_| cells.push_value(&Value::Missing));
-            cells.push(object.as_borrowed())?;
+            push_at(&mut columns[position].2, n_rows, object.as_borrowed())?;
         }
         n_rows += 1;
         records.py().check_signals()?;
