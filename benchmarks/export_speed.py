@@ -70,7 +70,7 @@ def library_batch(bench: Bench, job: str, library: ctypes.CDLL, tree: id3rs.Tree
 def single_rows(bench: Bench, library: Callable[[], Path], tree: id3rs.Tree, peer: Peer, frame, folder: Path) -> None:
     """Each loop prints its best time for a row, and the sum of the labels.
 
-    m2cgen's code takes an array of numbers. Ours takes names, except in C, and handles missing values.
+    m2cgen's code always takes cells by position, and its label is the greater of its two probabilities.
     """
     rows, matrix = frame.to_dict("records"), peers.codes(frame)
     tree.save(folder / "model.json")
@@ -85,11 +85,11 @@ def single_rows(bench: Bench, library: Callable[[], Path], tree: id3rs.Tree, pee
     gcc = ["gcc", "-O2", f"-DN_ROWS={shape[0]}", f"-DN_COLUMNS={shape[1]}", "-I.", LOOPS / "loop.c", "-o", "loop"]
     javac = ["javac", "-d", ".", "Model.java", "Peer.java", LOOPS / "Loop.java"]
     java, node = ["java", "-cp", ".", "Loop", *shape], ["node", LOOPS / "loop.mjs", *shape]
-    commands = {
-        "C code": ([gcc, [folder / "loop"]], [[*gcc, "-DPEER"], [folder / "loop"]]),
-        "Java code": ([javac, java], [[*java, "peer"]]),
-        "JavaScript code": ([node], [[*node, "peer"]]),
-    }
+    c_peer = [[*gcc, "-DPEER"], [folder / "loop"]]
+    commands = {"C code, one row as a struct": ([gcc, [folder / "loop"]], c_peer)}
+    for way in ("position", "name"):
+        commands[f"Java code, one row by {way}"] = ([javac, [*java, way]], [[*java, "peer"]])
+        commands[f"JavaScript code, one row by {way}"] = ([[*node, way]], [[*node, "peer"]])
 
     def loop(steps: list[list], labels: np.ndarray) -> float:
         seconds, total = [run(*step, cwd=folder) for step in steps][-1].split()
@@ -101,16 +101,30 @@ def single_rows(bench: Bench, library: Callable[[], Path], tree: id3rs.Tree, pee
         linking = [f"-I{ROOT / 'include'}", f"-L{library().parent}", f"-Wl,-rpath,{library().parent}", "-lid3rs"]
         runtime = {"ONNX Runtime, from Python": partial(peers.onnx_runtime(peer), matrix[:1].copy())}
         bench.compare(job, loop([[*gcc, "-DLIBRARY", *linking], [folder / "loop"]], labels), runtime, note)
-    for name, (ours, theirs) in commands.items():
-        if bench.wants(job := f"{name}, one row"):
+    for job, (ours, theirs) in commands.items():
+        if bench.wants(job):
             bench.compare(job, loop(ours, labels), {"m2cgen": loop(theirs, peer.predict(matrix))}, note)
     code: dict = {}
     exec(tree.to_code("python") + m2cgen.export_to_python(peer), code)
-    lists = matrix.tolist()
-    theirs = {"m2cgen": best_time(lambda: list(map(code["score"], lists))) / len(rows)}
+    lists, score = matrix.tolist(), code["score"]
     note += f"; scikit-learn {show_time(best_time(partial(peer.predict_proba, matrix[:1])))}"
-    seconds = best_time(lambda: list(map(code["predict_proba"], rows))) / len(rows)
-    bench.compare("Python code, one row", seconds, theirs, note)
+
+    def per_row(call: Call) -> float:
+        return best_time(call) / len(rows)
+
+    def peer_labels() -> list[bool]:
+        return [(probabilities := score(row))[1] > probabilities[0] for row in lists]
+
+    def each(function: Callable, cells: list) -> Call:
+        return lambda: [function(row) for row in cells]
+
+    for job, function, cells, theirs in [
+        ("Python code, one row by position", "predict_array", lists, peer_labels),
+        ("Python code, one row by name", "predict", rows, peer_labels),
+        ("Python code, one row's probabilities by position", "predict_proba_array", lists, each(score, lists)),
+    ]:
+        if bench.wants(job):
+            bench.compare(job, per_row(each(code[function], cells)), {"m2cgen": per_row(theirs)}, note)
 
 
 def sql(bench: Bench, job: str, dialect: str, tree: id3rs.Tree, peer: Peer, frame) -> None:

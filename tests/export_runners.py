@@ -45,7 +45,13 @@ def as_double(cell):
     return math.nan if cell is None else float(microseconds(cell) if isinstance(cell, TIMES) else cell)
 
 
-def tagged_rows(case):
+def fixed_rows(case):
+    """The rows with each cell in its column's fixed type."""
+    fixed = {name: cells if is_spelled(cells) else list(map(as_double, cells)) for name, cells in case.tested.items()}
+    return [{name: cells[row] for name, cells in fixed.items()} for row in range(case.n_rows)]
+
+
+def tagged_rows(case, way):
     """The rows as lines of `name=tag:value` cells, with text in hexadecimal and times in microseconds."""
 
     def tagged(cell):
@@ -54,16 +60,20 @@ def tagged_rows(case):
         )
         return f"{type(cell).__name__}:{str(value).replace('inf', 'Infinity').replace('nan', 'NaN')}"
 
-    return "".join(" ".join(f"{k.encode().hex()}={tagged(v)}" for k, v in row.items()) + "\n" for row in case.rows)
+    rows = fixed_rows(case) if way == "array" else case.rows
+    return "".join(" ".join(f"{k.encode().hex()}={tagged(v)}" for k, v in row.items()) + "\n" for row in rows)
 
 
-def run_python(case, _folder):
-    model = {}
+def run_python(case, _folder, way="names"):
+    model, rows, suffix = {}, case.rows, ""
     exec(compile(case.tree.to_code("python"), "model.py", "exec"), model)
-    predictions = [model["predict"](row) for row in case.rows]
+    if way == "array":
+        assert model["FEATURES"] == case.tree.features
+        rows, suffix = [list(map(row.get, case.tree.features)) for row in fixed_rows(case)], "_array"
+    predictions = list(map(model[f"predict{suffix}"], rows))
     if case.tree.classes is None:
         return None, np.array(predictions)[:, None]
-    return results(case, predictions, [model["predict_proba"](row) for row in case.rows])
+    return results(case, predictions, list(map(model[f"predict_proba{suffix}"], rows)))
 
 
 def run_c(case, folder, flags=("-O1", "-march=native", "-ffp-contract=fast", "-fexpensive-optimizations")):
@@ -80,22 +90,28 @@ def run_c(case, folder, flags=("-O1", "-march=native", "-ffp-contract=fast", "-f
     return parse_lines(case, run(folder / "driver"))
 
 
-def run_javascript(case, folder):
+def run_javascript(case, folder, way="names"):
     (folder / "model.mjs").write_text(case.tree.to_code("javascript"), "utf-8")
-    return parse_lines(case, run("node", DRIVERS / "driver.mjs", folder / "model.mjs", input=tagged_rows(case)))
+    return parse_lines(
+        case, run("node", DRIVERS / "driver.mjs", folder / "model.mjs", way, input=tagged_rows(case, way))
+    )
 
 
-def run_java(cases, folder):
-    """Unlike the others, this takes a list of cases, since the compiler is slow to start."""
+def run_java(cases, folder, ways=("names",)):
+    """The compiler is slow to start, so this takes many cases, and returns a list of results for each way in."""
     for index, case in enumerate(cases):
         (folder / f"Model{index}.java").write_text(case.tree.to_code("java", name=f"trees.Model{index}"), "ascii")
-        (folder / f"Model{index}.rows").write_text(tagged_rows(case))
+        for way in ways:
+            (folder / f"Model{index}.{way}").write_text(tagged_rows(case, way))
     sources = [DRIVERS / "Driver.java", *folder.glob("*.java")]
     run(
         "javac", "-J-XX:TieredStopAtLevel=1", "--release", "8", "-Xlint:all,-options", "-Werror", "-d", folder, *sources
     )
-    run("java", "-cp", ".", "Driver", *(f"Model{index}" for index in range(len(cases))), cwd=folder)
-    return [parse_lines(case, (folder / f"Model{index}.out").read_text()) for index, case in enumerate(cases)]
+    run("java", "-cp", ".", "Driver", *(f"Model{i}.{way}" for i in range(len(cases)) for way in ways), cwd=folder)
+    return [
+        [parse_lines(case, (folder / f"Model{index}.{way}.out").read_text()) for index, case in enumerate(cases)]
+        for way in ways
+    ]
 
 
 def run_onnx(case, _folder, runtime=None):

@@ -54,7 +54,7 @@ def test_code_matches_loosely_typed_cells_as_predict_does(tmp_path):
     categories = [["a", "4", "007", "2.5", "true"], [9, 4, 7, 2.5, 1], [False, True], [-1, True, 1, 4, "4", "a", ""]]
     cases = [Case(by_category(each), {"x": cells}) for each in categories]
     cases.append(Case(case("missing right").tree, {"x": ["0.5", " 3.5 ", "1e-3", True, 7]}))
-    for loose, from_java in zip(cases, run_java(cases, tmp_path), strict=True):
+    for loose, from_java in zip(cases, *run_java(cases, tmp_path), strict=True):
         for found in (from_java, run_python(loose, tmp_path), run_javascript(loose, tmp_path)):
             assert_agrees(loose, found)
 
@@ -83,6 +83,19 @@ def test_code_refuses_an_absent_key_and_text_that_is_no_number(row, problem, tmp
     (tmp_path / "model.mjs").write_text(tree.to_code("javascript"))
     with pytest.raises(AssertionError, match=f'TypeError: column "x": {".*" + problem if row else "the row has no"}'):
         run("node", "-e", f"import('./model.mjs').then((model) => model.predict({json.dumps(row)}))", cwd=tmp_path)
+
+
+def test_a_caller_may_change_the_probabilities_that_it_gets():
+    model = python_module(by_category(["a", "b"]))
+    model["predict_proba"]({"x": "b"}).clear()
+    model["predict_proba_array"](["b"]).clear()
+    assert model["predict_proba_array"](["b"]) == [0, 1]
+
+
+def test_javascript_refuses_an_array_of_the_wrong_length(tmp_path):
+    (tmp_path / "model.mjs").write_text(case("missing right").tree.to_code("javascript"))
+    with pytest.raises(AssertionError, match="TypeError: the array needs 1 cells, not 0"):
+        run("node", "-e", "import('./model.mjs').then((model) => model.predictArray([]))", cwd=tmp_path)
 
 
 def test_javascript_can_be_pasted_into_a_page():

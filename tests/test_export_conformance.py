@@ -10,6 +10,7 @@ from export_runners import run_c, run_java, run_javascript, run_onnx, run_python
 from support import module
 
 every_case = pytest.mark.parametrize("name", BUILDERS)
+WAYS_IN = ["names", "array"]
 
 
 def assert_agrees(probed, found):
@@ -19,19 +20,27 @@ def assert_agrees(probed, found):
 
 
 @every_case
-@pytest.mark.parametrize("runner", [run_python, run_c, run_javascript])
-def test_code_agrees(runner, name, tmp_path):
-    assert_agrees(case(name), runner(case(name), tmp_path))
+def test_c_agrees(name, tmp_path):
+    assert_agrees(case(name), run_c(case(name), tmp_path))
+
+
+@every_case
+@pytest.mark.parametrize("way", WAYS_IN)
+@pytest.mark.parametrize("runner", [run_python, run_javascript])
+def test_a_module_agrees(runner, way, name, tmp_path):
+    assert_agrees(case(name), runner(case(name), tmp_path, way))
 
 
 @pytest.fixture(scope="module")
 def java_results(tmp_path_factory):
-    return dict(zip(BUILDERS, run_java(list(map(case, BUILDERS)), tmp_path_factory.mktemp("java")), strict=True))
+    results = run_java(list(map(case, BUILDERS)), tmp_path_factory.mktemp("java"), WAYS_IN)
+    return dict(zip(BUILDERS, zip(*results, strict=True), strict=True))
 
 
 @every_case
 def test_java_agrees(name, java_results):
-    assert_agrees(case(name), java_results[name])
+    for found in java_results[name]:
+        assert_agrees(case(name), found)
 
 
 @pytest.fixture(scope="module", params=["sqlite", "duckdb", "postgres"])
@@ -74,8 +83,14 @@ def test_trees_past_the_limits_of_a_java_method_and_class_compile(tmp_path):
     x = np.arange(50_000) / 7
     leafy = fitted({"x": x.tolist()}, x, algorithm="cart", task="regression")
     wide = many_categories(70_000, algorithm="cart")
-    assert leafy.tree.n_leaves == 50_000
-    for large, found in zip([leafy, wide], run_java([leafy, wide], tmp_path), strict=True):
-        assert_agrees(large, found)
+    # Each leaf has probabilities of its own, for as many classes as a table of outcomes takes.
+    weights = np.random.default_rng(0).random(16 * 600)
+    columns, labels = {"x": (np.arange(16 * 600) // 16).tolist()}, np.arange(16 * 600) % 16
+    varied = fitted(columns, labels, algorithm="cart", sample_weight=weights)
+    assert (leafy.tree.n_leaves, varied.tree.n_leaves) == (50_000, 600)
+    cases = [leafy, wide, varied]
+    for large, by_name, by_position in zip(cases, *run_java(cases, tmp_path, WAYS_IN), strict=True):
+        assert_agrees(large, by_name)
+        assert_agrees(large, by_position)
         assert_agrees(large, run_c(large, tmp_path, flags=["-O0"]))
         assert_agrees(large, run_onnx(large, tmp_path))

@@ -2,7 +2,7 @@ import java.nio.*;
 import java.nio.file.*;
 import java.util.*;
 
-/** Prints the best time to score one row with our class or m2cgen's, and the sum of the labels. */
+/** Prints the best time to score one row by name, by position or with m2cgen's class, and the sum of the labels. */
 public class Loop {
     public static void main(String[] shape) throws Exception {
         ByteBuffer cells = ByteBuffer.wrap(Files.readAllBytes(Paths.get("rows.bin"))).order(ByteOrder.nativeOrder());
@@ -19,11 +19,13 @@ public class Loop {
         for (long end = System.nanoTime() + 2_000_000_000L; System.nanoTime() < end; ) {
             long start = System.nanoTime();
             total = 0;
-            if (shape.length > 2) {
+            if (shape[2].equals("peer")) {
                 for (double[] array : arrays) {
                     double[] probabilities = Peer.score(array);
                     total += probabilities[1] > probabilities[0] ? 1 : 0;
                 }
+            } else if (shape[2].equals("position")) {
+                for (double[] array : arrays) total += Model.predictArray(array);
             } else {
                 for (Map<String, Object> row : rows) total += Model.predict(row);
             }

@@ -1,14 +1,14 @@
-// Prints the best time to score one row with our module or m2cgen's, and the sum of the labels.
+// Prints the best time to score one row by name, by position or with m2cgen's module, and the sum of the labels.
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 
-const isPeer = process.argv[4] === "peer";
+const way = process.argv[4], isPeer = way === "peer";
 const model = await import(pathToFileURL(isPeer ? "peer.mjs" : "model.mjs"));
 const likelier = (probabilities) => Number(probabilities[1] > probabilities[0]);
-const predict = isPeer ? (row) => likelier(model.score(row)) : model.predict;
+const predict = isPeer ? (row) => likelier(model.score(row)) : way === "name" ? model.predict : model.predictArray;
 const [nRows, nColumns] = process.argv.slice(2).map(Number);
 const cells = new Float64Array(new Uint8Array(readFileSync("rows.bin")).buffer);
-const rows = Array.from({ length: nRows }, (_, row) => isPeer ? [...cells.subarray(row * nColumns, (row + 1) * nColumns)] :
+const rows = Array.from({ length: nRows }, (_, row) => way !== "name" ? [...cells.subarray(row * nColumns, (row + 1) * nColumns)] :
     Object.fromEntries(Array.from({ length: nColumns }, (_, column) => ["x" + column, cells[row * nColumns + column]])));
 
 let best = Infinity, total = 0;

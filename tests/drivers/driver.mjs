@@ -3,6 +3,8 @@ import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 
 const model = await import(pathToFileURL(process.argv[2]));
+const isArray = process.argv[3] === "array";
+const [predict, predictProba] = isArray ? [model.predictArray, model.predictProbaArray] : [model.predict, model.predictProba];
 const text = (hex) => Buffer.from(hex, "hex").toString();
 
 function iso(micros) {
@@ -25,8 +27,11 @@ const readers = {
 const lines = readFileSync(0, "utf8").split("\n").slice(0, -1).map((line, index) => {
     const cells = line.split(" ").filter(Boolean).map((cell) => cell.split(/[=:]/));
     const entries = cells.map(([name, tag, value]) => [text(name), readers[tag](value)]);
-    const row = index % 2 ? new Map(entries) : Object.fromEntries(entries);
-    if (!model.classes) return ":" + model.predict(row);
-    return Buffer.from(String(model.predict(row))).toString("hex") + ":" + model.predictProba(row).join(" ");
+    const map = new Map(entries);
+    // An array's missing numbers alternate between NaN and null.
+    const cellOf = (name) => (index % 2 && Number.isNaN(map.get(name)) ? null : map.get(name));
+    const row = isArray ? model.features.map(cellOf) : index % 2 ? map : Object.fromEntries(entries);
+    if (!model.classes) return ":" + predict(row);
+    return Buffer.from(String(predict(row))).toString("hex") + ":" + predictProba(row).join(" ");
 });
 console.log(lines.join("\n"));

@@ -1,6 +1,6 @@
 //! C: a header in which a row is a struct with a field for each tested column.
 
-use super::syntax::{BRACES, Syntax, Words, check_identifier, fill, real};
+use super::syntax::{Access, BRACES, Returns, Signature, Syntax, Words, check_identifier, fill, real};
 use super::walk::Program;
 use crate::export::inputs::{Form, Input};
 use crate::{Error, Result, Value};
@@ -90,13 +90,20 @@ impl Syntax for C {
         format!("{}_{name}", self.prefix)
     }
 
-    fn open(&self, part: usize, share: Option<&str>) -> String {
-        let share = share.map(|share| format!(", double {share}")).unwrap_or_default();
-        format!(
-            "static void {}(const {}_row *row, double *out{share}) {{\n    (void)row;\n",
-            self.part_name(part),
-            self.prefix
-        )
+    /// A struct's fields cost no more than positions.
+    fn accesses(&self) -> &'static [Access] {
+        &[Access::Name]
+    }
+
+    /// The outputs lie on the stack, and cost next to nothing.
+    fn always_sums(&self) -> bool {
+        true
+    }
+
+    fn open(&self, signature: &Signature) -> String {
+        let result = if signature.returns == Returns::Sums { "double *" } else { "void " };
+        let parameters = signature.parameters([&format!("const {}_row *", self.prefix), "double *", "double "]);
+        format!("static {result}{}({parameters}) {{\n    (void)row;\n", self.part_name(signature.part))
     }
 
     fn add(&self, output: usize, share: &str, value: f64) -> String {

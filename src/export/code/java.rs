@@ -1,33 +1,47 @@
-//! Java: a class in which a row is a `Map`.
+//! Java: a class in which a row is a `Map` or an array.
 //!
 //! A class holds at most 65,535 constants, so each function and each run of definitions has a
 //! nested class of its own.
 
 use std::borrow::Cow;
 
-use super::syntax::{BRACES, Syntax, Words, check_identifier, escape_utf16, fill, real};
+use super::syntax::{Access, BRACES, Returns, Signature, Syntax, Words, check_identifier, escape_utf16, fill, real};
 use super::walk::Program;
+use crate::export::inputs::{Form, Input};
 use crate::export::labels::Labels;
 use crate::{Error, Result, Value};
 
 /// Each nested class takes three of the outer one's constants, and a call of it two more.
 const MAX_NESTED_CLASSES: usize = 12_000;
-const DEFINITIONS_PER_CLASS: usize = 1000;
+/// A method holds 65,535 bytes, and the longest outcome takes 121.
+const DEFINITIONS_PER_CLASS: usize = 500;
 /// A constant holds 65,535 bytes, and a character takes up to six.
 const CHARACTERS_PER_CONSTANT: usize = 10_000;
 
-const WORDS: Words = Words { is_nan: "Double.isNaN", declare_real: "double ", declare_code: "int ", ..BRACES };
+const WORDS: Words = Words {
+    is_nan: "Double.isNaN",
+    declare_real: "double ",
+    declare_code: "int ",
+    category: "category",
+    zeros: |n_outputs| format!("new double[{n_outputs}]"),
+    ..BRACES
+};
 
 pub(super) struct Java<'n> {
     package: Option<&'n str>,
     class: &'n str,
+    takes_text: bool,
 }
 
 impl<'n> Java<'n> {
-    pub(super) fn new(name: &'n str) -> Result<Self> {
+    pub(super) fn new(name: &'n str, inputs: &[Input<'_>]) -> Result<Self> {
         name.split('.').try_for_each(check_identifier)?;
         let (package, class) = name.rsplit_once('.').map_or((None, name), |(package, class)| (Some(package), class));
-        Ok(Self { package, class })
+        Ok(Self { package, class, takes_text: inputs.iter().any(|input| matches!(input.form, Form::Spelled(_))) })
+    }
+
+    fn array_type(&self) -> &'static str {
+        if self.takes_text { "Object[] " } else { "double[] " }
     }
 
     fn literal(&self, value: &Value<'_>) -> String {
@@ -65,11 +79,25 @@ impl Syntax for Java<'_> {
         format!("Part{part}.walk")
     }
 
-    fn open(&self, part: usize, share: Option<&str>) -> String {
-        let share = share.map(|share| format!(", double {share}")).unwrap_or_default();
-        format!(
-            "private static final class Part{part} {{ static void walk(Map<String, ?> row, double[] out{share}) {{\n"
-        )
+    /// Readers take the row, since a `Map` gives null for an absent key too.
+    fn source(&self, _name: &str) -> String {
+        "row".into()
+    }
+
+    fn number_in(&self, cell: String) -> String {
+        if self.takes_text { format!("unboxed({cell})") } else { cell }
+    }
+
+    fn open(&self, signature: &Signature) -> String {
+        let row = if signature.access == Access::Name { "Map<String, ?> " } else { self.array_type() };
+        let (part, parameters) = (signature.part, signature.parameters([row, "double[] ", "double "]));
+        let result = match signature.returns {
+            Returns::Nothing => "void",
+            Returns::Sums => "double[]",
+            Returns::Outcome => "int",
+            Returns::Value => "double",
+        };
+        format!("private static final class Part{part} {{ static {result} walk({parameters}) {{\n")
     }
 
     fn close(&self) -> &'static str {
@@ -86,7 +114,9 @@ impl Syntax for Java<'_> {
         };
         let mut definitions: Vec<_> =
             labels.values().iter().map(|label| format!("LABELS.add({});", self.literal(label))).collect();
-        definitions.extend(self.definitions(program.inputs, &|value| self.literal(value)));
+        let names = program.tree.features().iter().map(|feature| self.literal(&feature.name.as_str().into()));
+        definitions.extend(names.map(|name| format!("NAMES.add({name});")));
+        definitions.extend(self.definitions(program, &|value| self.literal(value)));
         let (mut classes, mut loads) = (Vec::from_iter(program.functions.iter().map(Cow::from)), String::new());
         for (index, run) in definitions.chunks(DEFINITIONS_PER_CLASS).enumerate() {
             let body = run.join("\n    ");
@@ -110,6 +140,8 @@ impl Syntax for Java<'_> {
             ("package", &self.package.map(|package| format!("package {package};\n\n")).unwrap_or_default()),
             ("name", self.class),
             ("label", label_type),
+            ("array", self.array_type()),
+            ("n_outcomes", &program.outcomes.arguments.len().to_string()),
             ("loads", &loads),
             ("functions", &indented),
         ];

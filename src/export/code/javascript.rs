@@ -1,11 +1,17 @@
-//! JavaScript: an ES module in which a row is an object or a `Map`.
+//! JavaScript: an ES module in which a row is an object, a `Map` or an array.
 
-use super::syntax::{BRACES, Syntax, Words, escape_utf16, is_visible, real};
+use super::syntax::{Access, BRACES, Signature, Syntax, Words, escape_utf16, is_visible, real};
 use super::walk::Program;
 use crate::{Result, Value};
 
-const WORDS: Words =
-    Words { equals: "===", is_nan: "Number.isNaN", declare_real: "const ", declare_code: "const ", ..BRACES };
+const WORDS: Words = Words {
+    equals: "===",
+    is_nan: "Number.isNaN",
+    declare_real: "const ",
+    declare_code: "const ",
+    zeros: |_| "ZEROS.slice()".into(),
+    ..BRACES
+};
 
 pub(super) struct JavaScript;
 
@@ -30,14 +36,19 @@ impl Syntax for JavaScript {
         if is_visible(character) { literal.push(character) } else { escape_utf16(character, literal) }
     }
 
-    /// Engines speed up a property access that always has the same name, so each test has its own.
-    fn source(&self, name: &str) -> String {
-        format!("row[{name}]")
+    /// A number is read with no call, since engines inline only so many in one function.
+    fn number(&self, name: &str) -> String {
+        format!("(typeof (cell = row[{name}]) === \"number\" ? cell : number(cell, {name}))")
     }
 
-    fn open(&self, part: usize, share: Option<&str>) -> String {
-        let share = share.map(|share| format!(", {share}")).unwrap_or_default();
-        format!("function {}(row, out{share}) {{\n", self.part_name(part))
+    /// A comparison would take null for 0.
+    fn number_in(&self, cell: String) -> String {
+        format!("({cell} ?? NaN)")
+    }
+
+    fn open(&self, signature: &Signature) -> String {
+        let variables = if signature.access == Access::Name { "    let cell;\n" } else { "" };
+        format!("function {}({}) {{\n{variables}", self.part_name(signature.part), signature.parameters([""; 3]))
     }
 
     fn file(&self, program: &Program<'_>) -> Result<String> {

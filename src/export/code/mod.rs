@@ -6,6 +6,7 @@
 mod c;
 mod java;
 mod javascript;
+mod outcomes;
 mod python;
 mod syntax;
 mod walk;
@@ -48,7 +49,7 @@ impl Tree {
         let inputs = inputs(self)?;
         let syntax: Box<dyn Syntax> = match (language, name) {
             (Language::C, _) => Box::new(c::C::new(name.unwrap_or("model"), &inputs)?),
-            (Language::Java, _) => Box::new(java::Java::new(name.unwrap_or("Model"))?),
+            (Language::Java, _) => Box::new(java::Java::new(name.unwrap_or("Model"), &inputs)?),
             (Language::JavaScript, None) => Box::new(javascript::JavaScript),
             (Language::Python, None) => Box::new(python::Python),
             _ => return Err(Error::Options("name is for C and Java; a module is named by its file".into())),

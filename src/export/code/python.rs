@@ -1,6 +1,6 @@
-//! Python: a module in which a row maps names to values.
+//! Python: a module in which a row is a mapping or a sequence.
 
-use super::syntax::{Syntax, Words, is_visible, real};
+use super::syntax::{Signature, Syntax, Words, is_visible, real};
 use super::walk::Program;
 use crate::{Error, Result, Value};
 
@@ -22,6 +22,10 @@ const WORDS: Words = Words {
     is_nan: "math.isnan",
     declare_real: "",
     declare_code: "",
+    category: "code",
+    zeros: |n_outputs| format!("[0.0] * {n_outputs}"),
+    // A call costs as much as a test, and Python has no limit.
+    max_bytes: 100_000,
 };
 
 pub(super) struct Python;
@@ -53,8 +57,13 @@ impl Syntax for Python {
         format!("_{name}")
     }
 
-    fn open(&self, part: usize, share: Option<&str>) -> String {
-        format!("def {}(row, out{}):\n", self.part_name(part), share.map(|s| format!(", {s}")).unwrap_or_default())
+    /// A float is read with no call.
+    fn number(&self, name: &str) -> String {
+        format!("(cell if type(cell := row[{name}]) is float else _number(cell, {name}))")
+    }
+
+    fn open(&self, signature: &Signature) -> String {
+        format!("def {}({}):\n", self.part_name(signature.part), signature.parameters([""; 3]))
     }
 
     fn close(&self) -> &'static str {

@@ -5,6 +5,44 @@ use crate::export::inputs::{Form, Input};
 use crate::export::labels::Labels;
 use crate::{CLASS_TIE, Error, Result, Value};
 
+/// How a function finds a cell in its row.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    Name,
+    /// In an array, with a cell of a fixed type for each training column.
+    Position,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Returns {
+    /// It adds to `out`.
+    Nothing,
+    /// It adds to `out`, and returns it.
+    Sums,
+    /// A position among the program's outcomes.
+    Outcome,
+    Value,
+}
+
+/// A function takes a row, then perhaps the outputs and a share.
+pub(super) struct Signature {
+    pub(super) part: usize,
+    pub(super) access: Access,
+    pub(super) returns: Returns,
+    pub(super) share: Option<String>,
+}
+
+impl Signature {
+    /// The parameters, each after its type.
+    pub(super) fn parameters(&self, [row, out, share]: [&str; 3]) -> String {
+        match (self.returns, &self.share) {
+            (Returns::Outcome | Returns::Value, _) => format!("{row}row"),
+            (_, None) => format!("{row}row, {out}out"),
+            (_, Some(name)) => format!("{row}row, {out}out, {share}{name}"),
+        }
+    }
+}
+
 /// The small words of a language. A pair goes around an expression.
 pub(super) struct Words {
     pub(super) comment: &'static str,
@@ -21,6 +59,12 @@ pub(super) struct Words {
     pub(super) is_nan: &'static str,
     pub(super) declare_real: &'static str,
     pub(super) declare_code: &'static str,
+    /// The template's reader of a category by name.
+    pub(super) category: &'static str,
+    /// The outputs before anything is added to them.
+    pub(super) zeros: fn(n_outputs: usize) -> String,
+    /// Text in one function.
+    pub(super) max_bytes: usize,
 }
 
 /// The words of C, which Java and JavaScript mostly keep.
@@ -39,6 +83,10 @@ pub(super) const BRACES: Words = Words {
     is_nan: "isnan",
     declare_real: "const double ",
     declare_code: "const int ",
+    category: "code",
+    zeros: |_| "out".into(),
+    // Java compiles a method to machine code only below 8,000 bytes of bytecode.
+    max_bytes: 16_000,
 };
 
 pub(super) trait Syntax {
@@ -47,11 +95,20 @@ pub(super) trait Syntax {
     /// Appends a character that is not printable ASCII to a string literal.
     fn escape(&self, character: char, literal: &mut String);
 
-    /// The lines that open the function `part`, which takes a row, the outputs, and perhaps a share.
-    fn open(&self, part: usize, share: Option<&str>) -> String;
+    /// The lines that open a function.
+    fn open(&self, signature: &Signature) -> String;
 
     /// The whole file.
     fn file(&self, program: &Program<'_>) -> Result<String>;
+
+    fn accesses(&self) -> &'static [Access] {
+        &[Access::Name, Access::Position]
+    }
+
+    /// Whether functions fill `out` even for a row that stops at one node.
+    fn always_sums(&self) -> bool {
+        false
+    }
 
     fn close(&self) -> &'static str {
         "}\n"
@@ -72,19 +129,37 @@ pub(super) trait Syntax {
     }
 
     /// The first argument of a template's readers, for the column with this quoted name.
-    fn source(&self, _name: &str) -> String {
-        "row".into()
+    fn source(&self, name: &str) -> String {
+        format!("row[{name}]")
+    }
+
+    /// The expression for the number in the column with this quoted name.
+    fn number(&self, name: &str) -> String {
+        format!("{}({}, {name})", self.helper("number"), self.source(name))
+    }
+
+    /// The expression for the number in an array's cell.
+    fn number_in(&self, cell: String) -> String {
+        cell
     }
 
     /// The expression for a row's number, or for its category's code.
     fn read(&self, input: &Input<'_>, _slot: usize) -> String {
         let name = self.quote(&input.feature.name);
-        let source = self.source(&name);
-        let position = self.helper(if input.time_scale().is_some() { "microseconds" } else { "number" });
+        let call = |reader: &str| format!("{}({}, {name})", self.helper(reader), self.source(&name));
         match (&input.form, input.time_scale()) {
-            (Form::Ordered(_), _) => format!("{position}({source}, {name})"),
-            (_, Some(_)) => format!("{}({name}, {position}({source}, {name}))", self.helper("code")),
-            (_, None) => format!("{}({source}, {name})", self.helper("category")),
+            (Form::Ordered(_), None) => self.number(&name),
+            (Form::Ordered(_), Some(_)) => call("microseconds"),
+            (_, Some(_)) => format!("{}({}, {name})", self.helper("code"), call("microseconds")),
+            (_, None) => call(self.words().category),
+        }
+    }
+
+    /// As [`Syntax::read`], for a row that is an array.
+    fn read_at(&self, input: &Input<'_>, position: usize) -> String {
+        match input.form {
+            Form::Ordered(_) => self.number_in(format!("row[{position}]")),
+            _ => format!("{}(row[{position}], {})", self.helper("code"), self.quote(&input.feature.name)),
         }
     }
 
@@ -130,19 +205,23 @@ pub(super) trait Syntax {
     /// The file of a language that needs no declarations of types.
     fn module(&self, template: &str, program: &Program<'_>, literal: &dyn Fn(&Value<'_>) -> String) -> String {
         let labels = Labels::new(program.tree.classes().unwrap_or_default());
+        let features: Vec<_> = program.tree.features().iter().map(|feature| self.quote(&feature.name)).collect();
         let values: [(_, &str); _] = [
+            ("features", &features.join(", ")),
             ("classes", &labels.values().iter().map(literal).collect::<Vec<_>>().join(", ")),
-            ("definitions", &self.definitions(program.inputs, literal).join("\n")),
+            ("definitions", &self.definitions(program, literal).join("\n")),
             ("functions", &program.functions.join("\n")),
         ];
         fill(template, program, &values)
     }
 
-    /// The calls that give a template's lookup tables each category, and each alias of one.
-    fn definitions(&self, inputs: &[Input<'_>], literal: &dyn Fn(&Value<'_>) -> String) -> Vec<String> {
-        let mut calls = Vec::new();
-        for input in inputs {
-            let (name, end) = (self.quote(&input.feature.name), self.words().terminator);
+    /// The calls that give a template's lookup tables each outcome, each category, and each alias of one.
+    fn definitions(&self, program: &Program<'_>, literal: &dyn Fn(&Value<'_>) -> String) -> Vec<String> {
+        let (outcome, end) = (self.helper("outcome"), self.words().terminator);
+        let mut calls: Vec<_> =
+            program.outcomes.arguments.iter().map(|each| format!("{outcome}({each}){end}")).collect();
+        for input in program.inputs {
+            let name = self.quote(&input.feature.name);
             let mut call = |function: &str, value: &Value<'_>, code: u32| {
                 calls.push(format!("{}({name}, {code}, {}){end}", self.helper(function), literal(value)));
             };
@@ -192,7 +271,15 @@ pub(super) fn fill(template: &str, program: &Program<'_>, values: &[(&str, &str)
     let tree = program.tree;
     let about = format!("A decision tree with {} leaves, written by id3rs.", tree.n_leaves());
     let (n_outputs, tie) = (tree.n_outputs().to_string(), format!("{CLASS_TIE:?}"));
-    let common = [("about", &*about), ("n_outputs", &n_outputs), ("tie", &tie), ("start", &program.start), ("", "$")];
+    let [by_name, by_position] = &program.starts;
+    let common = [
+        ("about", &*about),
+        ("n_outputs", &n_outputs),
+        ("tie", &tie),
+        ("by_name", by_name),
+        ("by_position", by_position),
+        ("", "$"),
+    ];
     let size = template.len() * 2 + values.iter().map(|(_, value)| value.len()).sum::<usize>();
     let (mut text, mut is_kept) = (String::with_capacity(size), true);
     for line in template.lines() {

@@ -1,17 +1,20 @@
 //! Writes the nodes as nested conditions, in any language, from the leaves up.
 //!
-//! Every function adds a row's outputs to `out`. A blended row takes several arms, in the order
-//! and with the products of [`Tree::walk`], so the sums agree to the last bit. A block that grows
-//! too long or too deep moves to a function of its own, since compilers limit both.
+//! Where a row stops at one node, a function returns that node's value or outcome. Otherwise it adds
+//! the row's outputs to `out`: a blended row takes several arms, in the order and with the products
+//! of [`Tree::walk`], so the sums agree to the last bit. A block that grows too long or too deep
+//! moves to a function of its own, since compilers limit both.
+//!
+//! The nodes are written once for each [`Access`], so that a row is never copied, and only the
+//! cells on its path are read.
 
-use super::syntax::{Syntax, Words};
+use super::outcomes::{MAX_CLASSES, Outcomes};
+use super::syntax::{Access, Returns, Signature, Syntax, Words};
 use crate::export::arms::{Arm, Portion, Step, When, arms, blends};
 use crate::export::inputs::{Form, Input, slot};
 use crate::job::Disposable;
 use crate::{Job, Node, Result, Tree};
 
-/// Text in one function. Java compiles a method to machine code only below 8,000 bytes of bytecode.
-const MAX_BYTES: usize = 16_000;
 /// Levels in one function. Python allows 100.
 const MAX_NESTING: usize = 32;
 /// Arms in one chain. More are reached through tests on ranges of codes.
@@ -27,10 +30,13 @@ pub(super) struct Program<'p> {
     pub(super) job: &'p Job<'p>,
     /// Each comes after those that it calls.
     pub(super) functions: Vec<String>,
-    /// The call that scores `row` into `out`.
-    pub(super) start: String,
+    /// The expression that scores `row`, for each [`Access`]: its outcome, its probabilities or its value.
+    pub(super) starts: [String; 2],
+    pub(super) outcomes: Outcomes,
     /// The longest chain of calls.
     pub(super) call_depth: usize,
+    /// What the functions below the root return.
+    returns: Returns,
     blends: bool,
     has_masks: bool,
 }
@@ -43,6 +49,9 @@ impl Program<'_> {
             "always" => true,
             "classes" => self.tree.classes().is_some(),
             "value" => self.tree.classes().is_none(),
+            "outcomes" => self.returns == Returns::Outcome,
+            "sums" => self.returns == Returns::Nothing,
+            "summed classes" => self.has("sums") && self.has("classes"),
             "blends" => self.blends,
             "masks" => self.has_masks,
             "numbers" => any(|input| input.feature.scale().is_some() && input.time_scale().is_none()),
@@ -93,6 +102,7 @@ struct Writer<'w> {
     syntax: &'w dyn Syntax,
     words: &'static Words,
     program: Program<'w>,
+    access: Access,
     /// For each node, the id in the name of the variable that holds the share of the row there.
     share_ids: Vec<usize>,
 }
@@ -108,42 +118,68 @@ pub(super) fn program<'p>(
         let inherited = (!blends(node)).then_some(share_ids[node.id()]);
         node.children().for_each(|child| share_ids[child.id()] = inherited.unwrap_or(child.id()));
     }
-    let (functions, start, blends) = (Vec::new(), String::new(), tree.nodes().any(blends));
-    let program = Program { tree, inputs, job, functions, start, call_depth: 0, blends, has_masks: false };
-    let mut writer = Writer { syntax, words: syntax.words(), program, share_ids };
-    let mut blocks = Disposable(tree.nodes().map(|_| Block::default()).collect());
-    for node in tree.nodes().rev().filter(|node| !node.is_leaf()) {
-        job.check()?;
-        blocks.0[node.id()] = writer.test(node, &mut blocks.0);
+    let blends = tree.nodes().any(blends);
+    let returns = match tree.classes() {
+        _ if blends || syntax.always_sums() => Returns::Nothing,
+        Some(classes) if classes.len() > MAX_CLASSES => Returns::Nothing,
+        Some(_) => Returns::Outcome,
+        None => Returns::Value,
+    };
+    let (functions, starts, outcomes) = Default::default();
+    let program =
+        Program { tree, inputs, job, functions, starts, outcomes, call_depth: 0, returns, blends, has_masks: false };
+    let mut writer = Writer { syntax, words: syntax.words(), program, access: Access::Name, share_ids };
+    for &access in syntax.accesses() {
+        writer.access = access;
+        writer.program.starts[access as usize] = writer.whole_tree()?;
     }
-    let whole = writer.step(Step::at(tree.root()), &mut blocks.0);
-    writer.program.call_depth = writer.move_out(whole, tree.root()).call_depth;
-    writer.program.start = writer.call(blends.then_some("1.0"));
     Ok(writer.program)
 }
 
 impl Writer<'_> {
+    /// Writes the functions for every node, and returns the expression that scores `row` with them.
+    fn whole_tree(&mut self) -> Result<String> {
+        let tree = self.program.tree;
+        let mut blocks = Disposable(tree.nodes().map(|_| Block::default()).collect());
+        for node in tree.nodes().rev().filter(|node| !node.is_leaf()) {
+            self.program.job.check()?;
+            blocks.0[node.id()] = self.test(node, &mut blocks.0);
+        }
+        let mut whole = self.step(Step::at(tree.root()), &mut blocks.0);
+        self.program.call_depth = self.program.call_depth.max(whole.call_depth + 1);
+        if self.program.returns != Returns::Nothing {
+            return Ok(format!("{}(row)", self.define(&whole, tree.root(), self.program.returns)));
+        }
+        whole.push(format!("return out{}", self.words.terminator));
+        let (name, zeros) = (self.define(&whole, tree.root(), Returns::Sums), (self.words.zeros)(tree.n_outputs()));
+        let share = if self.program.blends { ", 1.0" } else { "" };
+        Ok(format!("{name}(row, {zeros}{share}){}", if tree.classes().is_some() { "" } else { "[0]" }))
+    }
+
     fn share(&self, node: Node<'_>) -> Option<String> {
         self.program.blends.then(|| format!("share{}", self.share_ids[node.id()]))
     }
 
-    /// A call of the newest function.
-    fn call(&self, share: Option<&str>) -> String {
-        let name = self.syntax.part_name(self.program.functions.len());
-        let share = share.map(|share| format!(", {share}")).unwrap_or_default();
-        format!("{name}(row, out{share}){}", self.words.terminator)
-    }
-
-    /// Makes a function of statements that run at `node`, and returns its call.
-    fn move_out(&mut self, block: Block, node: Node<'_>) -> Block {
-        let share = self.share(node);
-        let mut function = self.syntax.open(self.program.functions.len() + 1, share.as_deref());
+    /// Makes a function of statements that run at `node`, and returns its name.
+    fn define(&mut self, block: &Block, node: Node<'_>, returns: Returns) -> String {
+        let part = self.program.functions.len() + 1;
+        let mut function = self.syntax.open(&Signature { part, access: self.access, returns, share: self.share(node) });
         for (level, line) in &block.lines {
             function.extend(std::iter::repeat_n("    ", level + 1).chain([line.as_str(), "\n"]));
         }
         self.program.functions.push(function + self.syntax.close());
+        self.syntax.part_name(part)
+    }
+
+    /// Replaces statements that run at `node` with a call.
+    fn move_out(&mut self, block: Block, node: Node<'_>) -> Block {
+        let (name, end) = (self.define(&block, node, self.program.returns), self.words.terminator);
         let mut call = Block { call_depth: block.call_depth + 1, ..Block::default() };
-        call.push(self.call(share.as_deref()));
+        call.push(match (self.program.returns, self.share(node)) {
+            (Returns::Nothing, Some(share)) => format!("{name}(row, out, {share}){end}"),
+            (Returns::Nothing, None) => format!("{name}(row, out){end}"),
+            _ => format!("return {name}(row){end}"),
+        });
         call
     }
 
@@ -155,13 +191,26 @@ impl Writer<'_> {
     }
 
     fn stop(&mut self, node: Node<'_>) -> Block {
+        let (mut block, end) = (Block::default(), self.words.terminator);
+        match self.program.returns {
+            Returns::Nothing | Returns::Sums => return self.add_outputs(node),
+            Returns::Value => block.push(format!("return {:?}{end}", node.output()[0])),
+            Returns::Outcome => {
+                let outcome = self.program.outcomes.position(&node.output());
+                block.push(format!("return {outcome}{end}  {}", self.syntax.comment(&node.prediction().to_string())));
+            }
+        }
+        block
+    }
+
+    fn add_outputs(&mut self, node: Node<'_>) -> Block {
         let (classes, share) = (node.tree().classes(), self.share(node));
         let (mut calls, mut block) = (Block::default(), Block::default());
         for (output, value) in node.output().into_iter().enumerate() {
             if value == 0.0 && classes.is_some() {
                 continue;
             }
-            if block.bytes > MAX_BYTES {
+            if block.bytes > self.words.max_bytes {
                 calls.append(self.move_out(std::mem::take(&mut block), node), 0);
             }
             let statement = match &share {
@@ -186,13 +235,11 @@ impl Writer<'_> {
             arms.into_iter().zip(bodies).map(|(arm, body)| self.clause(node, arm, body)).collect();
         let n_ranged = clauses.iter().take_while(|clause| matches!(clause.when, When::Among(_))).count();
         let rest = clauses.split_off(n_ranged);
-        let mut level = 0;
         while clauses.len() > MAX_ARMS {
-            level += 1;
-            clauses = self.group(node, clauses, level);
+            clauses = self.group(node, clauses);
         }
         clauses.extend(rest);
-        self.chain(node, clauses, 0)
+        self.chain(node, clauses)
     }
 
     /// Moves out the deep blocks, then the longest, until they all fit in one function.
@@ -200,7 +247,9 @@ impl Writer<'_> {
         let mut order: Vec<usize> = (0..bodies.len()).collect();
         order.sort_by_key(|&index| std::cmp::Reverse(bodies[index].bytes));
         for index in order {
-            if bodies[index].nesting >= MAX_NESTING || bodies.iter().map(|body| body.bytes).sum::<usize>() > MAX_BYTES {
+            if bodies[index].nesting >= MAX_NESTING
+                || bodies.iter().map(|body| body.bytes).sum::<usize>() > self.words.max_bytes
+            {
                 bodies[index] = self.move_out(std::mem::take(&mut bodies[index]), place(index));
             }
         }
@@ -216,25 +265,28 @@ impl Writer<'_> {
     }
 
     /// Gathers runs of clauses, whose codes rise, into one clause each.
-    fn group(&mut self, node: Node<'_>, clauses: Vec<Clause>, level: usize) -> Vec<Clause> {
+    fn group(&mut self, node: Node<'_>, clauses: Vec<Clause>) -> Vec<Clause> {
         let (mut groups, mut clauses) = (Vec::new(), clauses.into_iter().peekable());
         while clauses.peek().is_some() {
             let run: Vec<Clause> = clauses.by_ref().take(MAX_ARMS).collect();
             let codes =
                 run.iter().flat_map(|clause| if let When::Among(codes) = &clause.when { &codes[..] } else { &[] });
             let (when, takes_missing) = (When::Among(codes.copied().collect()), run.iter().any(|c| c.takes_missing));
-            let chain = self.chain(node, run, level);
+            let chain = self.chain(node, run);
             let body = self.move_out(chain, node);
             groups.push(Clause { when, takes_missing, remark: String::new(), scaling: None, body });
         }
         groups
     }
 
-    /// The statements that choose among `clauses`. Only the chain at `level` 0 covers every cell.
-    fn chain(&mut self, node: Node<'_>, clauses: Vec<Clause>, level: usize) -> Block {
+    /// The statements that choose among `clauses`. Every cell that comes here takes one of them.
+    fn chain(&mut self, node: Node<'_>, mut clauses: Vec<Clause>) -> Block {
+        if clauses.len() == 1 && !blends(node) {
+            return clauses.remove(0).body;
+        }
         let (words, input) = (self.words, &self.program.inputs[slot(node)]);
         let (is_ordered, is_exclusive) = (input.feature.scale().is_some(), !blends(node));
-        let (mut block, mut cell) = (Block::default(), self.syntax.read(input, slot(node)));
+        let (mut block, mut cell) = (Block::default(), self.read(node));
         if !(is_ordered && is_exclusive) {
             let (declare, letter) = if is_ordered { (words.declare_real, 'x') } else { (words.declare_code, 'c') };
             let variable = format!("{letter}{}", node.id());
@@ -247,7 +299,7 @@ impl Writer<'_> {
         };
         let last = clauses.len() - 1;
         for (index, clause) in clauses.into_iter().enumerate() {
-            let mut line = if is_exclusive && level == 0 && index == last {
+            let mut line = if is_exclusive && index == last {
                 words.otherwise.to_string()
             } else {
                 let [open, close] = if is_exclusive && index > 0 { words.later_test } else { words.first_test };
@@ -268,6 +320,15 @@ impl Writer<'_> {
             }
         }
         block
+    }
+
+    /// The expression for the number that `node` tests, or for its category's code.
+    fn read(&self, node: Node<'_>) -> String {
+        let (slot, input) = (slot(node), &self.program.inputs[slot(node)]);
+        match self.access {
+            Access::Name => self.syntax.read(input, slot),
+            Access::Position => self.syntax.read_at(input, self.program.tree.used_features()[slot]),
+        }
     }
 
     /// Comparisons with NaN are false, so the opposite one, negated, also takes a missing number.
