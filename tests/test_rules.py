@@ -131,3 +131,9 @@ def test_a_tree_5000_deep_has_short_rules_and_prints_their_start():
     rules = id3rs.fit({"x": np.arange(5000)}, np.arange(5000) % 2, algorithm="cart").rules()
     assert rules[2500].premise == "2499.5 < x <= 2500.5"
     assert "showing 500 of 5000 rules" in str(rules)
+
+
+def test_a_long_frame_has_every_rule_once_and_in_order():
+    x = np.arange(45_000)
+    frame = id3rs.fit({"x": x}, x / 2, algorithm="cart", task="regression").rules().to_frame()
+    assert (frame.index.tolist(), frame["prediction"].tolist()) == (x.tolist(), (x / 2).tolist())

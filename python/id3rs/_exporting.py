@@ -21,7 +21,7 @@ class Exporting(TreeBase):
         language
             C gives a header, Java a class, and JavaScript an ES module. In all but C, `predict(row)`
             takes a mapping from column names to values, in which null or None is missing.
-            `predict_array` or `predictArray` is faster, and takes the cells in the order of `features`.
+            `predict_array` or `predictArray` takes the cells in the order of `features`.
         name
             The prefix of every name in C ("model" by default), or the Java class, with its package
             if it has one ("Model").

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, Self, overload
 
 from id3rs import _core
 from id3rs._report import Report, as_frame, format_table
 
+_RULES_PER_PART = 20_000
 _MAX_PRINTED = 500
 _COLUMNS = ("node", "conditions", "prediction", "support", "confidence", "lift")
 
@@ -118,8 +120,12 @@ class Rules(Report, Sequence[Rule]):
 
     def to_frame(self) -> Any:
         """Return a pandas frame with a row for each rule, whose `node` joins it to `Tree.apply`."""
-        columns = zip(*map(self._rules.facts, self._indexes), strict=True)
-        return as_frame(dict(zip(self._columns, columns, strict=False)))
+        # pandas cannot be interrupted while it builds a frame, so a long one is made in parts.
+        parts = []
+        for start in self._indexes[::_RULES_PER_PART]:
+            columns = zip(*map(self._rules.facts, self._indexes[start : start + _RULES_PER_PART]), strict=True)
+            parts.append(as_frame(dict(zip(self._columns, columns, strict=False))))
+        return sys.modules["pandas"].concat(parts, ignore_index=True)
 
     def __str__(self) -> str:
         header, rules = self._columns[2:], self[:_MAX_PRINTED]
