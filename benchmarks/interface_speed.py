@@ -49,6 +49,8 @@ def time_rust(matrix: np.ndarray, y: np.ndarray) -> list[float]:
     with tempfile.TemporaryDirectory() as folder:
         np.vstack([matrix.T, y]).astype("<f4").tofile(columns := Path(folder, "columns.bin"))
         cargo = ["cargo", "bench", "--quiet", "--bench", "api", "--profile", os.environ.get("ID3RS_PROFILE", "release")]
+        # With the C library's settings, the two share one build of the crate.
+        cargo += ["--features", "capi", "--target-dir", "target/capi"]
         command = [*cargo, "--", *map(str, (columns, len(y), DEPTH, BUDGET))]
         return [*map(float, subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout.split())]
 
