@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -22,10 +22,14 @@ class Scoring(TreeBase):
 
     __slots__ = ()
 
-    def _table(self, data: Data) -> AbstractContextManager[_core.Table]:
-        if is_path(data):
-            return read_to_score(as_file(data), self._model, False)
-        return nullcontext(as_table(data, self._model))
+    def _score(self, data: Data, output: Any, n_jobs: int | None, on_unseen: OnUnseen) -> NDArray[Any]:
+        # Asking what else a plain array could be would take a tenth of a small batch's time.
+        if type(data) is np.ndarray and data.ndim == 2 and data.dtype.names is None:
+            return score(self._model, _core.Table.from_matrix(data, self._model), output, n_jobs, on_unseen)
+        if not is_path(data):
+            return score(self._model, as_table(data, self._model), output, n_jobs, on_unseen)
+        with read_to_score(as_file(data), self._model, False) as table:
+            return score(self._model, table, output, n_jobs, on_unseen)
 
     def predict(self, data: Data, *, n_jobs: int | None = None, on_unseen: OnUnseen = "warn") -> NDArray[Any]:
         """Return the label of each row in its original type, or in regression its value.
@@ -42,28 +46,24 @@ class Scoring(TreeBase):
             "warn" once, "ignore" it, or raise an "error".
         """
         output = "values" if self._classes is None else self._classes
-        with self._table(data) as table:
-            return score(self._model, table, output, n_jobs, on_unseen)
+        return self._score(data, output, n_jobs, on_unseen)
 
     def predict_index(
         self, data: Data, *, n_jobs: int | None = None, on_unseen: OnUnseen = "warn"
     ) -> NDArray[np.int64]:
         """Return the position in `classes` of each row's label. The parameters are those of `predict`."""
-        with self._table(data) as table:
-            return score(self._model, table, "index", n_jobs, on_unseen)
+        return self._score(data, "index", n_jobs, on_unseen)
 
     def predict_proba(
         self, data: Data, *, n_jobs: int | None = None, on_unseen: OnUnseen = "warn"
     ) -> NDArray[np.float64]:
         """Return probabilities as rows by `classes`. The parameters are those of `predict`."""
         self._require_classes("probabilities")
-        with self._table(data) as table:
-            return score(self._model, table, "probabilities", n_jobs, on_unseen)
+        return self._score(data, "probabilities", n_jobs, on_unseen)
 
     def apply(self, data: Data, *, n_jobs: int | None = None, on_unseen: OnUnseen = "warn") -> NDArray[np.int64]:
         """Return the id of the node where each row stops or is first blended."""
-        with self._table(data) as table:
-            return score(self._model, table, "nodes", n_jobs, on_unseen)
+        return self._score(data, "nodes", n_jobs, on_unseen)
 
     def predict_one(self, row: Any, on_unseen: OnUnseen = "warn") -> Any:
         """Return the label or value of one row: a dict, or a tuple or 1-D array in the order of `features`.
