@@ -72,7 +72,7 @@ def time_shapes(bench: Bench) -> None:
 
 
 def time_features(bench: Bench) -> None:
-    for rows in (100, 10_000, 100_000):
+    for rows in (100, 10_000, 1_000_000):
         if not bench.wants(job := f"feature: {rows:,} rows"):
             continue
         x, y = workloads.mixed(rows, seed=8)

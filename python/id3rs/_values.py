@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import enum
 import numbers
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -109,3 +110,11 @@ def label_array(labels: list[Any]) -> NDArray[Any]:
     array = np.array(labels, dtype)
     array.flags.writeable = False
     return array
+
+
+def caller_level() -> int:
+    """Return the stack level at which a warning from the extension names the user's own line."""
+    frame, level = sys._getframe(1), 1
+    while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("id3rs."):
+        frame, level = frame.f_back, level + 1
+    return level

@@ -57,7 +57,8 @@ impl OnUnseen {
             (Self::Warn, Some(message)) => {
                 let message =
                     std::ffi::CString::new(message + "; pass on_unseen=\"ignore\" or \"error\" to change this")?;
-                PyErr::warn(py, &py.get_type::<UnseenCategoryWarning>(), &message, 2)
+                let level = super::values::helper(py, "caller_level")?.call0()?.extract()?;
+                PyErr::warn(py, &py.get_type::<UnseenCategoryWarning>(), &message, level)
             }
             _ => Ok(()),
         }
