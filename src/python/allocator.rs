@@ -2,6 +2,8 @@
 //!
 //! mimalloc keeps freed memory, and huge pages spare large blocks most of their page faults and
 //! address translations. Small blocks get none: that would hold 6 MB for every thread.
+//!
+//! It is version 2: version 3 crashes once the thread that first loaded it has ended.
 
 use std::alloc::{GlobalAlloc, Layout};
 
