@@ -124,7 +124,7 @@ def test_a_new_file_fits_the_schema_and_reads_back_unchanged(name, validator, tm
     ("path", "value", "reason"),
     [
         (("format",), "other", "its format is not"),
-        (("format_version",), 2, "format version 2.*upgrade"),
+        (("format_version",), 3, "format version 3.*upgrade"),
         (("classes",), ["yes", "no"], "not sorted"),
         (("classes",), list(range(10_001)), "1 to 10000 classes"),
         (("features", 1, "name"), "x", "same name"),

@@ -4,7 +4,7 @@ use super::columns::id3rs_column;
 use super::status::{guard, id3rs_status, input, output, write};
 use super::tree::id3rs_tree;
 use super::value::id3rs_value;
-use crate::{Cell, Column, Error, Job, Result, Scorer, Table, Tree, Unseen};
+use crate::{Column, Error, Job, Result, Scorer, Table, Tree, Unseen};
 
 /// Where results go. Only the buffers that are not null are filled.
 #[repr(C)]
@@ -52,7 +52,7 @@ pub unsafe extern "C" fn id3rs_predict_row(
         let outcome = tree.score_row(|position| {
             let feature = &tree.features()[position];
             let cell = feature.cell(&cells[position].read(&feature.name)?, 0)?;
-            if cell == Cell::Unseen && !unseen.contains(&position) {
+            if feature.is_unseen(cell) && !unseen.contains(&position) {
                 unseen.push(position);
             }
             Ok::<_, Error>(cell)

@@ -189,7 +189,7 @@ impl Plan {
                 Coding::Categories(values) => (Kind::Categorical(Categories::new(values.clone())), None),
                 Coding::Bins(scale, ..) => (Kind::Ordered(*scale), None),
             };
-            Feature { name: name.clone(), kind, left_out }
+            Feature { left_out, ..Feature::new(name, kind) }
         };
         let (features, classes) =
             (self.columns.iter().map(feature).collect(), self.classes.clone().map(Categories::new));

@@ -182,7 +182,7 @@ impl<'a> Source<'a> {
             (kind, left_out) = (Kind::Ordered(Scale::Number), Some(LeftOut::Empty));
         }
         let candidate = Candidate { feature: position, n_known, has_missing, codes, bins, lane: None };
-        Ok((Feature { name: column.name().into(), kind, left_out }, candidate))
+        Ok((Feature { left_out, is_complete: false, ..Feature::new(column.name(), kind) }, candidate))
     }
 
     pub(crate) fn encode(&self, options: &Options, rules: &Rules, job: &Job<'_>) -> Result<Dataset<'_>> {

@@ -160,7 +160,7 @@ impl<'py> Row<'py> {
             }
         };
         let cell = column.cell(&value, 0)?;
-        if cell == Cell::Unseen {
+        if column.is_unseen(cell) {
             unseen.record(&column.name, 0, &value);
         }
         Ok(cell)

@@ -9,6 +9,7 @@ impl Feature {
     pub fn cell(&self, value: &Value<'_>, row: usize) -> Result<Cell> {
         match (&self.kind, value) {
             _ if value.is_missing() => Ok(Cell::Missing),
+            (_, Value::Text(text)) if self.markers.iter().any(|marker| marker == text.trim()) => Ok(Cell::Missing),
             (Kind::Categorical(categories), _) => Ok(categories.find(value).map_or(Cell::Unseen, Cell::Category)),
             (Kind::Ordered(Scale::Number), Value::Float(number)) => Ok(Cell::Number(*number)),
             (Kind::Ordered(scale), _) => self.position(*scale, value, row).map(Cell::Number),
@@ -70,7 +71,7 @@ impl Tree {
     }
 }
 
-/// Cells of one column that held categories never seen in training.
+/// Cells of one column that were unlike all in training: new categories, or gaps where it had none.
 #[derive(Clone, Debug, PartialEq)]
 pub struct UnseenColumn {
     /// The column's name.
@@ -120,10 +121,15 @@ impl Unseen {
     pub fn message(&self) -> Option<String> {
         let describe = |UnseenColumn { column, count, example, .. }: &UnseenColumn| {
             let cells = if *count == 1 { "cell" } else { "cells" };
-            format!(
-                "column {column:?} has {count} {cells} with a category not seen in training, such as {}",
-                example.quoted()
-            )
+            match example {
+                Value::Missing => {
+                    format!("column {column:?} has {count} missing or unseen {cells}, and had no gap in training")
+                }
+                _ => format!(
+                    "column {column:?} has {count} {cells} with a category not seen in training, such as {}",
+                    example.quoted()
+                ),
+            }
         };
         (!self.0.is_empty()).then(|| self.0.iter().map(describe).collect::<Vec<_>>().join("; "))
     }
@@ -131,10 +137,11 @@ impl Unseen {
     /// Fails, naming the first unseen cell, if there was one.
     pub fn refuse(&self) -> Result<()> {
         let Some(first) = self.0.first() else { return Ok(()) };
-        let problem = format!(
-            "the category {} was not seen in training; correct it, or allow it with on_unseen=\"warn\"",
-            first.example.quoted()
-        );
+        let cause = match &first.example {
+            Value::Missing => "the value is missing, which it never was in training".into(),
+            category => format!("the category {} was not seen in training", category.quoted()),
+        };
+        let problem = format!("{cause}; correct it, or allow it with on_unseen=\"warn\"");
         Err(Error::cell(&first.column, first.row, problem))
     }
 }

@@ -1,7 +1,7 @@
 //! A tree compiled for scoring: one small step for each inner node, and a table of where to go.
 //!
 //! Every entry comes from `Nodes::route`, so no kernel holds a rule of its own. What a table
-//! cannot express (a blend, an unseen category) is an [`ESCAPE`] to the plain walk.
+//! cannot express (a blend, an unseen cell) is an [`ESCAPE`] to the plain walk.
 
 use std::cmp::Ordering;
 use std::sync::OnceLock;
@@ -114,7 +114,9 @@ impl Tree {
 }
 
 fn next_state(tree: &Tree, states: &[u32], node: usize, cell: Cell) -> u32 {
+    let is_complete = || tree.nodes.split(node).is_some_and(|split| tree.features()[split.feature].is_complete);
     match tree.nodes.route(node, cell, tree.missing()) {
+        _ if cell == Cell::Missing && is_complete() => ESCAPE,
         Route::Branch(branch) => states[tree.nodes.children(node).start + branch],
         Route::Stop => STOPPED | node as u32,
         Route::Blend => ESCAPE,

@@ -61,6 +61,8 @@ struct Link {
     column: u16,
     /// 1 if a missing value takes the first child.
     missing_goes_first: u8,
+    /// 1 if a missing value is unseen, which this kernel cannot report.
+    missing_is_unseen: u8,
 }
 
 /// A threshold and a link for each node, by id.
@@ -86,7 +88,7 @@ impl<T: Float> MatrixLayout<T> {
                 let column = column(tree.root().feature_index()?)?;
                 return Some((
                     T::at_most(f64::NAN),
-                    Link { first: node.id() as u32 - 1, column, missing_goes_first: 0 },
+                    Link { first: node.id() as u32 - 1, column, missing_goes_first: 0, missing_is_unseen: 0 },
                 ));
             };
             let threshold = T::at_most(match test {
@@ -95,7 +97,13 @@ impl<T: Float> MatrixLayout<T> {
                 Test::Subset { .. } | Test::Multiway { .. } => return None,
             });
             let missing_goes_first = (node.route(Cell::Missing) == Route::Branch(0)).into();
-            let link = Link { first: node.child(0).id() as u32, column: column(feature)?, missing_goes_first };
+            let missing_is_unseen = node.feature()?.is_complete.into();
+            let link = Link {
+                first: node.child(0).id() as u32,
+                column: column(feature)?,
+                missing_goes_first,
+                missing_is_unseen,
+            };
             (node.feature()?.scale() == Some(crate::Scale::Number)).then_some((threshold, link))
         };
         let (thresholds, links): (Vec<T>, Vec<Link>) = tree.nodes().map(cut).collect::<Option<_>>()?;
@@ -168,8 +176,8 @@ impl<T> Cells<T> for &[*const T] {
     }
 }
 
-/// Takes `steps` steps with some rows. Unless it `ROUTES` missing values, it returns false if it
-/// met one.
+/// Takes `steps` steps with some rows. Returns false if it met a missing value that is unseen or,
+/// unless it `ROUTES` them, any missing value.
 #[inline(always)]
 #[expect(clippy::neg_cmp_op_on_partial_ord, reason = "NaN on either side must count, and this is one carry flag")]
 fn advance<T: Float, C: Cells<T>, const ROUTES: bool>(
@@ -192,6 +200,7 @@ fn advance<T: Float, C: Cells<T>, const ROUTES: bool>(
         };
     }
     let (thresholds, links, mut sums) = (&layout.thresholds[..], &layout.links[..], [T::default(); LANES]);
+    let mut met_unseen = 0;
     for _ in 0..steps {
         for (rows, nodes) in rows.as_chunks::<LANES>().0.iter().zip(nodes.as_chunks_mut::<LANES>().0) {
             for lane in 0..LANES {
@@ -204,13 +213,14 @@ fn advance<T: Float, C: Cells<T>, const ROUTES: bool>(
                 nodes[lane] = link.first + u32::from(!(threshold >= cell));
                 if ROUTES {
                     nodes[lane] -= u32::from(link.missing_goes_first & u8::from(cell.is_nan()));
+                    met_unseen |= link.missing_is_unseen & u8::from(cell.is_nan());
                 } else {
                     sums[lane] = sums[lane] + cell;
                 }
             }
         }
     }
-    !sums.into_iter().fold(T::default(), T::add).is_nan()
+    met_unseen == 0 && !sums.into_iter().fold(T::default(), T::add).is_nan()
 }
 
 /// Scores the rows from `first_row` on. Returns false if it met a NaN that it cannot route.

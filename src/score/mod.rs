@@ -89,7 +89,7 @@ impl<'s> Scorer<'s> {
     pub fn cell(&self, feature: usize, row: usize, unseen: &mut Unseen) -> Result<Cell> {
         let (value, feature) = (self.value(feature, row), &self.tree.features()[feature]);
         let cell = feature.cell(&value, row)?;
-        if cell == Cell::Unseen {
+        if feature.is_unseen(cell) {
             unseen.record(&feature.name, row, &value);
         }
         Ok(cell)

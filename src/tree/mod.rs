@@ -39,13 +39,8 @@ impl Tree {
     pub(crate) fn new(schema: &Schema, nodes: Nodes, training: Training) -> Self {
         let mut is_used = vec![false; schema.features.len()];
         nodes.tested_features().for_each(|feature| is_used[feature] = true);
-        let features = schema.features.iter().zip(&is_used).map(|(feature, is_used)| match feature.kind {
-            Kind::Categorical(_) if !is_used => {
-                let kind = Kind::Categorical(Categories::default());
-                Feature { name: feature.name.clone(), kind, left_out: feature.left_out }
-            }
-            _ => feature.clone(),
-        });
+        let kept = |(feature, is_used): (&Feature, &bool)| if *is_used { feature.clone() } else { feature.untested() };
+        let features = schema.features.iter().zip(&is_used).map(kept);
         let schema = Schema { features: features.collect(), classes: schema.classes.clone(), ..*schema };
         let used_features = (0..is_used.len()).filter(|&feature| is_used[feature]).collect();
         Self { schema, nodes, training, used_features, parents: OnceLock::new(), layout: Default::default() }

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::Cell;
 use crate::table::ValueIndex;
 use crate::{Scale, Value};
 
@@ -106,15 +107,32 @@ pub enum Kind {
 /// Why a training column was never a candidate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum LeftOut {
     /// Every cell is missing.
     Empty,
-    /// Text that is nearly all distinct, such as names or ids.
+    /// Its values name rows: text that is nearly all distinct, or distinct numbers called an id.
     Identifier,
+    /// Distinct whole numbers that count the rows.
+    RowNumber,
+    /// The labels are its cells, or were made from them.
+    Labels,
+}
+
+impl LeftOut {
+    pub(crate) fn reason(self) -> &'static str {
+        match self {
+            Self::Empty => "every cell is missing",
+            Self::Identifier => "an identifier: nearly every value is distinct",
+            Self::RowNumber => "it numbers the rows",
+            Self::Labels => "the labels come from it",
+        }
+    }
 }
 
 /// One training column.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Feature {
     /// The column's name.
     pub name: String,
@@ -122,9 +140,35 @@ pub struct Feature {
     pub kind: Kind,
     /// Why it was left out, if it was.
     pub left_out: Option<LeftOut>,
+    /// The codes of ordered categories, lowest first; empty for any other column. A two-way test
+    /// on such a column has the lower categories as its left subset.
+    pub order: Vec<u32>,
+    /// Whether training read these numbers or dates from text.
+    pub from_text: bool,
+    /// Text that stands for a missing value, without its outer spaces.
+    pub markers: Vec<String>,
+    /// Whether every training row had a value, so that a missing one is unseen.
+    pub is_complete: bool,
 }
 
 impl Feature {
+    pub(crate) fn new(name: impl Into<String>, kind: Kind) -> Self {
+        let (name, order, markers) = (name.into(), Vec::new(), Vec::new());
+        Self { name, kind, left_out: None, order, from_text: false, markers, is_complete: false }
+    }
+
+    /// The same column without its categories, which could be private.
+    pub(crate) fn untested(&self) -> Self {
+        let kind = self.scale().map_or(Kind::Categorical(Categories::default()), Kind::Ordered);
+        Self { left_out: self.left_out, from_text: self.from_text, ..Self::new(&self.name, kind) }
+    }
+
+    /// Whether the column held nothing like `cell` in training.
+    #[inline]
+    pub fn is_unseen(&self, cell: Cell) -> bool {
+        cell == Cell::Unseen || (cell == Cell::Missing && self.is_complete)
+    }
+
     /// The column's categories; none if it is ordered.
     pub fn categories(&self) -> &[Value<'static>] {
         match &self.kind {
@@ -165,7 +209,7 @@ pub struct Estimate {
     pub error: f64,
     /// The same measure for always predicting the majority class, or the mean.
     pub baseline: f64,
-    /// The number of folds, of five, that were held back in turn.
+    /// The number of folds that were held back in turn.
     pub folds: u32,
 }
 
@@ -183,7 +227,10 @@ pub struct Training {
     /// The expected error, if the tree's size was chosen on held-back rows.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub estimate: Option<Estimate>,
-    /// Sentences for the summary.
+    /// How the estimate was measured, in words for the summary.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub estimate_method: String,
+    /// Lines for the summary. One may start with a title and a colon.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
 }

@@ -1,6 +1,6 @@
 //! A few lines on what a tree was trained on, how large it is and how well it should do.
 
-use super::{LeftOut, Tree, show_rounded};
+use super::{Tree, show_rounded};
 
 const MAX_LISTED: usize = 20;
 
@@ -53,10 +53,7 @@ impl Tree {
             add_names(title, columns.map(|feature| feature.name.clone()).collect());
         }
         add_names("Tested", self.used_features().iter().map(|&index| self.features()[index].name.clone()).collect());
-        let left_out = self.features().iter().filter_map(|feature| match feature.left_out? {
-            LeftOut::Empty => Some(format!("{} (every cell is missing)", feature.name)),
-            LeftOut::Identifier => Some(format!("{} (nearly every value is distinct)", feature.name)),
-        });
+        let left_out = self.features().iter().filter_map(|f| Some(format!("{} ({})", f.name, f.left_out?.reason())));
         add_names("Left out", left_out.collect());
         lines.extend(training.notes.iter().cloned());
         lines.join("\n")

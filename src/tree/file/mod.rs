@@ -3,6 +3,7 @@
 //! `write` and `read` convert between a tree and `records`, and `lines` between those and text.
 
 mod lines;
+mod migrate;
 mod read;
 mod records;
 mod write;
@@ -16,7 +17,7 @@ use crate::limits::MAX_MODEL_BYTES;
 use crate::{AtomicFile, Error, Job, Result};
 
 /// The version of the model file that this release writes. It reads this one and all earlier.
-pub const FORMAT_VERSION: u64 = 1;
+pub const FORMAT_VERSION: u64 = 2;
 const FORMAT: &str = "id3rs";
 /// What is read from a file between looks at the job.
 const BYTES_PER_READ: u64 = 1 << 24;

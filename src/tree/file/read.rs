@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::records::{FeatureRecord, Model, NodeLists, Number, test_kind};
-use super::{FORMAT, FORMAT_VERSION, lines};
+use super::{FORMAT, FORMAT_VERSION, lines, migrate};
 use crate::limits::{MAX_CLASSES, MAX_COLUMNS};
 use crate::tree::{Categories, Feature, Kind, MISSING_CODE, Nodes, Schema, Side, Split, Test, Tree};
 use crate::{Error, Job, Result};
@@ -40,6 +40,9 @@ fn check_version(format: &str, version: u64) -> Result<(), String> {
 pub(super) fn parse(text: &[u8], job: &Job<'_>) -> Result<Tree> {
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
     let mut model = lines::parse(text, job)?.map_or_else(|| parse_whole(text), Ok).map_err(Error::Model)?;
+    if model.format_version == 1 {
+        migrate::from_version_1(&mut model);
+    }
     let schema = schema(&mut model).map_err(Error::Model)?;
     let nodes = nodes(model.nodes, &schema, job)?;
     Ok(Tree::new(&schema, nodes, model.training))
@@ -82,13 +85,19 @@ fn categories(values: Vec<crate::Value<'static>>, owner: &str) -> Result<Categor
 }
 
 fn feature(record: FeatureRecord) -> Result<Feature, String> {
-    let FeatureRecord { name, r#type, categories: listed, left_out } = record;
+    let FeatureRecord { name, r#type, categories: listed, left_out, order, from_text, markers, complete } = record;
+    let mut codes = order.clone();
+    codes.sort_unstable();
+    require!(
+        codes.is_empty() || codes.into_iter().eq(0..listed.len() as u32),
+        "the order of {name:?} does not list each of its categories once"
+    );
     let kind = match crate::Scale::named(&r#type) {
         Some(scale) if listed.is_empty() => Kind::Ordered(scale),
         None if r#type == "category" => Kind::Categorical(categories(listed, &format!("the categories of {name:?}"))?),
         _ => return Err(format!("column {name:?} has an unknown type, or categories that its type does not allow")),
     };
-    Ok(Feature { name, kind, left_out })
+    Ok(Feature { name, kind, left_out, order, from_text, markers, is_complete: complete })
 }
 
 fn nodes(mut lists: NodeLists, schema: &Schema, job: &Job<'_>) -> Result<Nodes> {

@@ -30,6 +30,14 @@ pub(super) struct FeatureRecord {
     pub(super) categories: Vec<Value<'static>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) left_out: Option<LeftOut>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) order: Vec<u32>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) from_text: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) markers: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) complete: bool,
 }
 
 /// The entries of [`NodeLists::test`].

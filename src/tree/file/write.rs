@@ -11,6 +11,10 @@ pub(super) fn describe(tree: &Tree, job: &Job<'_>) -> Result<Model> {
         r#type: feature.type_name().into(),
         categories: feature.categories().to_vec(),
         left_out: feature.left_out,
+        order: feature.order.clone(),
+        from_text: feature.from_text,
+        markers: feature.markers.clone(),
+        complete: feature.is_complete,
     });
     let (tests, outputs) = job::join(|| list_tests(&tree.nodes, job), || list_outputs(tree, job));
     let NodeLists { n_classes, class, weight, rows, probability, value, .. } = outputs?;
