@@ -1,7 +1,7 @@
 //! Files that appear only when they are whole.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs::{self, File, Metadata};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
@@ -10,6 +10,51 @@ use crate::{Error, Job, Result};
 
 /// A sync cannot be cancelled, so a large file is synced in parts.
 const BYTES_PER_SYNC: usize = 1 << 24;
+/// Linux gives up after this many links too.
+const MAX_LINKS: usize = 40;
+
+/// Where `path` leads, even if nothing is there yet. It stops at the name of an open descriptor.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MAX_LINKS {
+        match fs::read_link(&path) {
+            Ok(target) if !names_descriptor(&path) => path = path.with_file_name(target),
+            _ => return Ok(path),
+        }
+    }
+    Err(io::Error::other("its links lead in a circle"))
+}
+
+/// Whether `path` is such as `/dev/fd/1`, to which `/dev/stdout` links.
+fn names_descriptor(path: &Path) -> bool {
+    let folder = path.parent().and_then(|folder| folder.canonicalize().ok()).unwrap_or_default();
+    folder.ends_with("fd") && (folder.starts_with("/proc") || folder.starts_with("/dev"))
+}
+
+/// Opens a descriptor's name so that what it already holds stays.
+fn open_descriptor(path: &Path) -> io::Result<File> {
+    // Only a duplicate shares its position with what the shell writes next.
+    #[cfg(unix)]
+    match path.file_name().and_then(|name| name.to_str()) {
+        Some("1") => return std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned().map(File::from),
+        Some("2") => return std::os::fd::AsFd::as_fd(&io::stderr()).try_clone_to_owned().map(File::from),
+        _ => {}
+    }
+    File::options().append(true).open(path)
+}
+
+/// Gives `draft` the owner of the `old` file, and returns whether it can then stand in for that.
+#[cfg(unix)]
+fn take_over(draft: &File, old: &Metadata) -> bool {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    let has_owner = draft.metadata().is_ok_and(|new| (new.uid(), new.gid()) == (old.uid(), old.gid()));
+    old.nlink() == 1 && (has_owner || fchown(draft, Some(old.uid()), Some(old.gid())).is_ok())
+}
+
+#[cfg(not(unix))]
+fn take_over(_: &File, _: &Metadata) -> bool {
+    true
+}
 
 /// A file under construction. Until [`AtomicFile::commit`], any old file at its path stays whole;
 /// dropping it discards what was written.
@@ -18,6 +63,8 @@ pub struct AtomicFile {
     /// `None` for a device or a pipe, which is written directly because it must not be replaced.
     draft: Option<TempPath>,
     path: PathBuf,
+    /// The old file, if the whole draft must be copied into it to keep its owner or its other names.
+    old_file: Option<File>,
 }
 
 impl AtomicFile {
@@ -27,23 +74,42 @@ impl AtomicFile {
     }
 
     fn open(path: &Path) -> io::Result<Self> {
-        let old = fs::metadata(path).ok();
-        if old.as_ref().is_some_and(|old| !old.is_file()) {
-            return Ok(Self { file: File::create(path)?, draft: None, path: path.into() });
+        let path = follow_links(path)?;
+        if names_descriptor(&path) {
+            return Ok(Self { file: open_descriptor(&path)?, draft: None, path, old_file: None });
         }
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let old = fs::metadata(&path).ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return Ok(Self { file: File::create(&path)?, draft: None, path, old_file: None });
+        }
         let folder = path.parent().unwrap_or(Path::new("."));
         let draft = tempfile::Builder::new().prefix(".id3rs-").make_in(folder, |name| File::create_new(name))?;
         let (file, draft) = draft.into_parts();
+        let mut old_file = None;
         if let Some(old) = old {
+            if !take_over(&file, &old) {
+                old_file = Some(File::options().write(true).open(&path)?);
+            }
             file.set_permissions(old.permissions())?;
         }
-        Ok(Self { file, draft: Some(draft), path })
+        Ok(Self { file, draft: Some(draft), path, old_file })
+    }
+
+    /// Whether what is written goes straight to a terminal.
+    pub fn is_terminal(&self) -> bool {
+        self.file.is_terminal()
     }
 
     /// Puts the finished file in place.
     pub fn commit(self) -> Result<()> {
         let Some(draft) = self.draft else { return Ok(()) };
+        if let Some(mut old) = self.old_file {
+            let length = File::open(&draft).and_then(|mut whole| io::copy(&mut whole, &mut old));
+            return length
+                .and_then(|length| old.set_len(length))
+                .and_then(|()| old.sync_all())
+                .map_err(Error::io(&self.path));
+        }
         self.file.sync_all().map_err(Error::io(&self.path))?;
         drop(self.file);
         draft.persist(&self.path).map_err(|failure| Error::io(&self.path)(failure.error))

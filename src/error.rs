@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::tree::show_name;
+
 /// The result of anything that can meet bad input.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -34,10 +36,10 @@ pub enum Error {
     #[error("{0}")]
     Options(String),
     /// A model file is malformed.
-    #[error("not a valid id3rs model: {0}")]
+    #[error("not a valid id3rs model: {}", show_name(.0))]
     Model(String),
     /// A file could not be read or written.
-    #[error("{}: {source}", path.display())]
+    #[error("{}: {source}", show_name(&path.to_string_lossy()))]
     Io {
         /// The file.
         path: PathBuf,

@@ -1,12 +1,37 @@
-//! Columns as delimited text that is safe to open in a spreadsheet.
+//! Columns as delimited text that is safe to open in a spreadsheet, and the names that output may have.
 
 use std::io::Write;
+use std::path::Path;
 
-use crate::read::numbers::parse_number;
-use crate::{Column, Job, Result, Table, Value, job};
+use crate::read::numbers::is_number;
+use crate::tree::show_name;
+use crate::{Column, Error, Job, Result, Table, Value, job};
 
 /// Rows written in one task.
 const TASK_ROWS: usize = 1 << 12;
+
+/// Extensions by which people and programs tell a file's format.
+const EXTENSIONS: &str = "7z arff arrow avro br bz2 c csv db dot dta duckdb feather gv gz h h5 hdf5 htm html ipc java \
+    joblib jpeg jpg js json jsonl lz4 mjs ndjson npy npz ods onnx orc parquet pdf pickle pkl pmml png pq psv py rar rds \
+    sav snappy sql sqlite svg tab tar tgz toml tsv xls xlsb xlsm xlsx xml xz yaml yml zip zst";
+
+/// Fails if the name of `path` promises a format, and it is none of the `allowed` ones, such as `csv.gz`.
+pub fn check_name(path: &Path, allowed: &[&str]) -> Result<()> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let promised = |name: &str| {
+        let (_, extension) = name.rsplit_once('.')?;
+        EXTENSIONS.split(' ').find(|known| *known == extension)
+    };
+    let promise = match name.strip_suffix(".gz").and_then(promised) {
+        Some(packed) => Some(format!("{packed}.gz")),
+        None => promised(&name).map(String::from),
+    };
+    let Some(promise) = promise.filter(|promise| !allowed.contains(&&**promise)) else { return Ok(()) };
+    let (path, usual) = (path.to_string_lossy(), allowed.first().unwrap_or(&"txt"));
+    let problem =
+        format!("this cannot be written in the format of a .{promise} file; give it a name such as *.{usual}");
+    Err(Error::Options(format!("{}: {problem}", show_name(&path))))
+}
 
 /// How cells are written.
 #[derive(Clone, Copy, Debug)]
@@ -18,22 +43,47 @@ pub struct Csv {
     pub raw: bool,
 }
 
+/// Lines of delimited text, and what the guard against formulas did to them.
+#[derive(Debug, Default)]
+pub struct Written {
+    /// The text, in UTF-8.
+    pub bytes: Vec<u8>,
+    /// The number of cells that got a leading apostrophe.
+    pub n_guarded: usize,
+    /// The first of those cells, without it.
+    pub first_guarded: Option<String>,
+}
+
+impl Written {
+    /// The lines of all `parts`, in order.
+    pub fn join(parts: &[Self]) -> Self {
+        Self {
+            bytes: Vec::from_iter(parts.iter().map(|part| &part.bytes[..])).concat(),
+            n_guarded: parts.iter().map(|part| part.n_guarded).sum(),
+            first_guarded: parts.iter().find_map(|part| part.first_guarded.clone()),
+        }
+    }
+}
+
 fn is_formula(text: &str) -> bool {
     let start = text.trim_start();
-    let is_harmless = || {
-        start.bytes().all(|byte| matches!(byte, b'+' | b'-'))
-            || [false, true].into_iter().any(|comma| parse_number(start.trim_end(), comma).is_some())
-    };
+    let is_harmless = || start.bytes().all(|byte| matches!(byte, b'+' | b'-')) || is_number(start.trim_end());
     start.starts_with(['=', '@', '＝', '＠', '＋', '－']) || (start.starts_with(['+', '-']) && !is_harmless())
 }
 
 impl Csv {
-    fn write_text(self, text: &str, out: &mut Vec<u8>) {
+    fn write_text(self, text: &str, written: &mut Written) {
+        let out = &mut written.bytes;
         // A spreadsheet may split on another delimiter than ours, and so start a cell in mid-text.
-        let is_quoted =
-            text.bytes().any(|byte| byte == self.delimiter || matches!(byte, b'"' | b'\n' | b'\r' | b';' | b'\t'));
+        // Quotes also tell empty text from a missing value.
+        let is_quoted = text.is_empty()
+            || text.bytes().any(|byte| byte == self.delimiter || matches!(byte, b'"' | b'\n' | b'\r' | b';' | b'\t'));
         out.extend(is_quoted.then_some(b'"'));
-        out.extend((!self.raw && is_formula(text)).then_some(b'\''));
+        if !self.raw && is_formula(text) {
+            out.push(b'\'');
+            written.n_guarded += 1;
+            written.first_guarded.get_or_insert_with(|| text.into());
+        }
         if is_quoted {
             out.extend_from_slice(text.replace('"', "\"\"").as_bytes());
             out.push(b'"');
@@ -42,42 +92,43 @@ impl Csv {
         }
     }
 
-    fn write_row<'v>(self, cells: impl Iterator<Item = Value<'v>>, out: &mut Vec<u8>) {
-        let start = out.len();
+    fn write_row<'v>(self, cells: impl Iterator<Item = Value<'v>>, written: &mut Written) {
+        let start = written.bytes.len();
         for (position, cell) in cells.enumerate() {
+            let out = &mut written.bytes;
             out.extend((position > 0).then_some(self.delimiter));
             match cell {
                 Value::Missing => {}
-                Value::Text(text) => self.write_text(&text, out),
+                Value::Text(text) => self.write_text(&text, written),
                 Value::Int(digit @ 0..=9) => out.push(b'0' + digit as u8),
                 Value::Float(number) => out.extend_from_slice(zmij::Buffer::new().format(number).as_bytes()),
                 other => write!(out, "{other}").expect("a vector takes any bytes"),
             }
         }
         // Readers pass over an empty line.
-        out.extend_from_slice(if out.len() == start { b"\"\"\n" } else { b"\n" });
+        written.bytes.extend_from_slice(if written.bytes.len() == start { b"\"\"\n" } else { b"\n" });
     }
 
     /// The line of column names.
-    pub fn header(self, table: &Table<'_>) -> Vec<u8> {
-        let mut out = Vec::new();
+    pub fn header(self, table: &Table<'_>) -> Written {
+        let mut out = Written::default();
         self.write_row(table.columns().iter().map(|column| column.name().into()), &mut out);
         out
     }
 
     /// A line for each row. Numbers read back exactly, and a missing cell is empty.
-    pub fn rows(self, table: &Table<'_>, job: &Job<'_>) -> Result<Vec<u8>> {
+    pub fn rows(self, table: &Table<'_>, job: &Job<'_>) -> Result<Written> {
         let (columns, n_rows) = (table.columns(), table.n_rows());
         columns.iter().try_for_each(Column::check_usable)?;
         job.run(n_rows * columns.len() * 4, || {
             let parts = job::try_map((0..n_rows).step_by(TASK_ROWS), |first| {
-                let mut out = Vec::new();
+                let mut out = Written::default();
                 for row in first..n_rows.min(first + TASK_ROWS) {
                     self.write_row(columns.iter().map(|column| column.get(row)), &mut out);
                 }
                 job.check().map(|()| out)
             })?;
-            Ok(parts.concat())
+            Ok(Written::join(&parts))
         })
     }
 }

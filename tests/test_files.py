@@ -65,9 +65,11 @@ SAVED_FORMS = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "utf-16": delimited("\t").encode("utf-16"),
     "utf-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
-    "windows-1252": CLEAN.encode("cp1252"),
     "decomposed accents": CLEAN.replace("café", unicodedata.normalize("NFD", "café"), 1),
     "gzip": gzip.compress(CLEAN[:30].encode()) + gzip.compress(CLEAN[30:].encode()),
+    "padded gzip": gzip.compress(CLEAN[:30].encode()) + bytes(7) + gzip.compress(CLEAN[30:].encode()) + bytes(70_000),
+    "single quotes": CLEAN.replace('"', "'"),
+    "code fence": f"```csv\n{CLEAN}```\n",
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
@@ -139,10 +141,12 @@ def test_late_cells_count_as_much_as_early_ones(saved, n_jobs):
         "y": [i % 9 > 4 for i in range(n + 1)],
     }
     path = saved(pd.DataFrame(table, dtype=object).to_csv(index=False, lineterminator="\r\n").encode("cp1252"))
-    with pytest.warns(id3rs.FileWarning, match='line 90002: "more"'):
+    with pytest.warns(id3rs.FileWarning) as caught:
         read = as_table(path)
+    assert 'line 90002 has "déjà vu à côté"' in str(caught[0].message)
+    assert 'line 90002: "more"' in str(caught[1].message)
     assert {name: read.column(name).to_list() for name in table} == table
-    assert model(path, "y", n_jobs=n_jobs, categorical="word") == model(table, "y")
+    assert model(path, "y", n_jobs=n_jobs, categorical="word", encoding="cp1252") == model(table, "y")
 
 
 @pytest.mark.parametrize(

@@ -144,3 +144,83 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
         id3rs.fit(path, "x")
     with pytest.raises(id3rs.Error, match='line 3, column "z": the label is missing'):
         id3rs.fit(path, "z")
+
+
+def workbook(path, *rows):
+    module("python_calamine")
+    book = module("openpyxl").Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(path)
+    return book
+
+
+def test_a_failed_formula_is_missing_with_a_warning_and_is_kept_as_it_is(tmp_path):
+    workbook(path := tmp_path / "t.xlsx", ["x", "k"], [1, 1.234], ["#DIV/0!", "#N/A"], [2, "#REF!"])
+    with pytest.warns(id3rs.FileWarning, match="line 3: the error #DIV/0! is read as missing, as 1 more"):
+        assert columns(path) == {"x": [1, None, 2], "k": [1.234, None, None]}
+    tree = id3rs.fit({"x": [1, 2]}, ["a", "b"], algorithm="cart")
+    with pytest.warns(id3rs.FileWarning):
+        assert next(tree.predict_batches(path, keep="k"))["k"] == ["1.234", "#N/A", "#REF!"]
+
+
+def test_a_workbook_keeps_spellings_in_text_apart(tmp_path):
+    workbook(path := tmp_path / "t.xlsx", ["version", "n", "pair"], ["1.10", 1.234, "0,5"], ["1.1", 2, "2,5"])
+    with pytest.warns(id3rs.FileWarning, match='"pair"'):
+        assert columns(path) == {"version": ["1.10", "1.1"], "n": [1.234, 2], "pair": ["0,5", "2,5"]}
+
+
+def test_a_stray_cell_far_from_the_table_is_named_and_a_mere_style_is_harmless(tmp_path):
+    book = workbook(path := tmp_path / "t.xlsx", ["x"], [1], [2])
+    book.active["XFD1000000"].number_format = "0.0"
+    book.save(path)
+    assert columns(path) == {"x": [1, 2]}
+    book.active["XFD1000000"] = 1
+    book.save(path)
+    with pytest.raises(id3rs.Error, match="reaches to XFD1000000"):
+        columns(path)
+
+
+def test_a_stored_index_is_read_only_by_name(tmp_path):
+    module("pyarrow")
+    frame = pd.DataFrame({"x": [1, 2], "y": ["a", "b"]}, pd.Index([7, 3], name="key"))
+    frame.to_parquet(path := tmp_path / "t.parquet")
+    tree = id3rs.fit(path, -1, algorithm="cart")
+    assert tree.to_json() == id3rs.fit(frame, "y", algorithm="cart").to_json()
+    assert next(tree.predict_batches(path, keep="key"))["key"] == [7, 3]
+    assert id3rs.fit(path, "y", algorithm="cart", features="key").evaluate(path, "y").error == 0
+
+
+def test_int96_timestamps_hold_any_year(tmp_path):
+    rows = {"when": [dt.datetime(1, 1, 1), dt.datetime(9999, 12, 31, 23, 59, 59, 999999)]}
+    options = {"use_deprecated_int96_timestamps": True, "store_schema": False}
+    module("pyarrow.parquet").write_table(module("pyarrow").table(rows), path := tmp_path / "t.parquet", **options)
+    assert columns(path) == rows
+
+
+def test_a_folder_is_one_table_with_the_columns_of_its_paths(tmp_path):
+    arrow, parquet, folder = module("pyarrow"), module("pyarrow.parquet"), tmp_path / "sales"
+    parts = {
+        "year=2023/zip=007": {"x": [1, 2], "note": ["a", "b"]},
+        "year=2024/zip=12": {"x": [2.5], "note": [None]},
+        "year=2024/zip=__HIVE_DEFAULT_PARTITION__": {"x": [4]},
+        "_temporary": {"x": [0]},
+    }
+    for name, rows in parts.items():
+        (folder / name).mkdir(parents=True)
+        parquet.write_table(arrow.table(rows), folder / name / "part-0.parquet")
+    (folder / "_SUCCESS").touch()
+    zips = ["007", "007", "12", None]
+    expected = {"x": [1, 2, 2.5, 4], "note": ["a", "b", None, None], "year": [2023, 2023, 2024, 2024], "zip": zips}
+    assert columns(folder) == expected
+    for features in (["year"], ["note"], []):
+        tree = id3rs.fit(folder, list("ppqq"), algorithm="cart", features=features)
+        labels = list("ppqq" if features else "pppp")
+        tree.predict_file(folder, tmp_path / "out.parquet", keep="zip")
+        assert parquet.read_table(tmp_path / "out.parquet").to_pydict() == {"zip": zips, "prediction": labels}
+        assert tree.predict(folder).tolist() == [label for batch in tree.predict_batches(folder) for label in batch]
+    with pytest.raises(id3rs.OptionError, match="part of the input"):
+        tree.predict_file(folder, folder / "scored.parquet")
+    (folder / "_delta_log").mkdir()
+    with pytest.raises(id3rs.Error, match="Delta"):
+        columns(folder)

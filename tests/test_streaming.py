@@ -112,6 +112,7 @@ def test_regression_values_read_back_exactly_and_a_single_leaf_scores_every_row(
         assert output.read_text() == "prediction\nTrue\nTrue\n"
 
 
+@pytest.mark.filterwarnings("ignore::id3rs.FileWarning")
 def test_text_that_a_spreadsheet_would_run_stays_text(tmp_path):
     formulas, harmless = ["=1+1", "@SUM(A1)", "+A1", "-2+3", '=A("x,y")'], ["+", "-", "-5", "+1.5e3", "a;=b", "007"]
     texts = formulas + harmless

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import importlib
 import os
+import re
+import stat
 import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,12 +16,15 @@ from id3rs import _core
 Path: TypeAlias = str | os.PathLike[str]
 
 STANDARD_STREAM = "-"
-_SUFFIXES = {"parquet": (".parquet", ".pq"), "xlsx": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")}
+PARQUET_SUFFIXES = (".parquet", ".pq")
+_SUFFIXES = {"parquet": PARQUET_SUFFIXES, "xlsx": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")}
 _FORMATS = ("csv", "jsonl", "arff", *_SUFFIXES)
+# What a terminal would act on, or reorder a line by. Tabs and line feeds only lay text out.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class FileWarning(UserWarning):
-    """A file was read, but perhaps not as it was meant."""
+    """A file was read or written, but perhaps not as it was meant."""
 
 
 class Reading(TypedDict, total=False):
@@ -28,6 +33,7 @@ class Reading(TypedDict, total=False):
     format: Literal["csv", "jsonl", "arff", "parquet", "xlsx"] | None
     encoding: str | None
     delimiter: str | None
+    quote: Literal['"', "'"] | None
     sheet: str | int | None
     skip_rows: int | None
     header: bool | None
@@ -50,14 +56,16 @@ class File:
     Parameters
     ----------
     path
-        CSV or other delimited text, JSON Lines or ARFF, each perhaps gzipped; Parquet; or a
-        workbook. "-" is standard input.
+        CSV or other delimited text, JSON Lines or ARFF, each perhaps gzipped; Parquet, or a
+        folder of it; or a workbook. "-" is standard input.
     format
-        By default it follows the file's name, and an unknown name means delimited text.
+        By default it follows the file's name, and under any other name its first line.
     encoding
-        Such as "windows-1252". By default it is detected.
+        Such as "windows-1252" or "cp936". Text that is not UTF-8 is otherwise guessed, with a warning.
     delimiter
-        One character. By default a comma, a semicolon, a tab or a bar is detected.
+        One character. By default a comma, a semicolon, a tab, a bar or runs of spaces are detected.
+    quote
+        A double or a single quote. By default it is detected.
     sheet
         A worksheet's name, or its position from 0.
     skip_rows
@@ -92,9 +100,14 @@ class File:
         return f"id3rs.File({self.path!r}{''.join(f', {name}={value!r}' for name, value in self.options.items())})"
 
 
+def escaped(text: str) -> str:
+    """Return text with its control characters spelled out, so that it is safe to show."""
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
 def name_of(file: File) -> str:
     """Return what messages call a file."""
-    return "standard input" if file.path == STANDARD_STREAM else file.path
+    return "standard input" if file.path == STANDARD_STREAM else escaped(file.path)
 
 
 def check_keywords(options: Mapping[str, object]) -> None:
@@ -110,28 +123,39 @@ def is_path(data: object) -> bool:
 
 
 def as_file(source: Path | File, **options: Any) -> File:
-    """Return a path or a file as a file with these options too."""
+    """Return a path or a file as a file with these options too. C4.5's `.names` stands for its `.data`."""
     given = {name: value for name, value in options.items() if value is not None}
-    return File(source.path, **source.options | given) if isinstance(source, File) else File(source, **given)
+    file = File(source.path, **source.options | given) if isinstance(source, File) else File(source, **given)
+    stem, suffix = os.path.splitext(file.path)
+    if suffix == ".names" and os.path.isfile(f"{stem}.data"):
+        file.path = f"{stem}.data"
+    return file
 
 
 def format_of(file: File) -> str:
     """Return "parquet", "xlsx", or else a format that the extension reads."""
     by_name = (name for name, suffixes in _SUFFIXES.items() if file.path.lower().endswith(suffixes))
-    return str(file.options.get("format") or next(by_name, "text"))
+    is_folder = file.path != STANDARD_STREAM and os.path.isdir(file.path)
+    return str(file.options.get("format") or next(by_name, "parquet" if is_folder else "text"))
 
 
 def check_distinct(output: Path, *inputs: Path) -> None:
-    """Refuse to write over an input, by whatever name or link."""
-    if output == STANDARD_STREAM or not os.path.isfile(output):
-        return
+    """Refuse to write over an input, by whatever name or link, or into a folder that is one."""
     for path in inputs:
         try:
-            is_same = os.path.samefile(sys.stdin.fileno() if path == STANDARD_STREAM else path, output)
-        except OSError:
-            continue
-        if is_same:
-            raise _core.OptionError(f"{os.fspath(output)} is also an input, and would be lost; write to another file")
+            written = os.stat(sys.stdout.fileno() if output == STANDARD_STREAM else output)
+            read = os.stat(sys.stdin.fileno() if path == STANDARD_STREAM else path)
+        except (OSError, AttributeError):
+            pass
+        else:
+            if stat.S_ISREG(written.st_mode) and os.path.samestat(written, read):
+                name = "standard output" if output == STANDARD_STREAM else escaped(os.fspath(output))
+                raise _core.OptionError(f"{name} is also an input, and would be lost; write to another file")
+        is_inside = os.path.realpath(output).startswith(os.path.join(os.path.realpath(path), ""))
+        if is_inside and os.fspath(output).lower().endswith(PARQUET_SUFFIXES):
+            raise _core.OptionError(
+                f"{escaped(os.fspath(output))} would become part of the input; write to another folder"
+            )
 
 
 def import_extra(module: str, extra: str) -> Any:
@@ -142,9 +166,9 @@ def import_extra(module: str, extra: str) -> Any:
         raise ImportError(f'{extra} files need an extra; install it with: pip install "id3rs[{extra}]"') from error
 
 
-def warn(file: File, message: str) -> None:
+def warn(file: File | str, message: str) -> None:
     """Issue a `FileWarning` at the user's own call."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("id3rs", "contextlib"):
         frame, level = frame.f_back, level + 1
-    warnings.warn(f"{name_of(file)}: {message}", FileWarning, stacklevel=level)
+    warnings.warn(f"{name_of(file) if isinstance(file, File) else file}: {message}", FileWarning, stacklevel=level)

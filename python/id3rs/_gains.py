@@ -79,7 +79,7 @@ def gain_table(data: Data, target: Target, *, algorithm: str = "id3", **options:
     )
     if callable(criterion):
         raise _core.OptionError("gain_table takes a criterion's name, not a function")
-    with request("Scoring columns", data, target, {"algorithm": algorithm, **options}) as prepared:
+    with request("Scoring columns", data, target, {"algorithm": algorithm, **options}, grows=False) as prepared:
         return GainTable._of(_core.gain_table(prepared), criterion)
 
 

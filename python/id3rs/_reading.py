@@ -34,19 +34,19 @@ def name_among(key: object, names: Sequence[str]) -> str:
 
 def open_text(file: File, expected: Iterable[object], *, whole: bool) -> _core.read.Reader:
     """Open any file but Parquet. `expected` holds the columns that will be asked for."""
-    names, options = [key for key in expected if isinstance(key, str)], file.options
+    names = [key for key in expected if isinstance(key, str)]
     contents: bytes | BinaryIO | None = None
     if format_of(file) == "xlsx":
-        from id3rs._workbook import sheet_as_text
+        from id3rs._workbook import open_sheet
 
-        contents, options = sheet_as_text(file, names)
-    elif file.path == STANDARD_STREAM:
+        return open_sheet(file, names)
+    if file.path == STANDARD_STREAM:
         contents = sys.stdin.buffer.read() if whole else sys.stdin.buffer
     elif whole and not os.path.isfile(file.path):
         # Waiting for a pipe here, and not in the extension, lets Ctrl-C through.
         with open(file.path, "rb") as stream:
             contents = stream.read()
-    return _core.read.Reader(name_of(file), contents, options, names)
+    return _core.read.Reader(file.path if contents is None else name_of(file), contents, file.options, names)
 
 
 @contextmanager
@@ -75,11 +75,14 @@ def read_to_score(file: File, model: _core.Model, all_features: bool, target: ob
     An error about a cell of a text file leaves the block with its line.
     """
     if format_of(file) == "parquet":
-        yield Parquet(file, None if all_features else model.used_features).read()
+        named = [*model.features, target] if is_name(target) else model.features
+        yield Parquet(file, None if all_features else model.used_features, named=named).read()
         return
     reader = open_text(file, [*model.features, target], whole=True)
     reader.use_model(model, all_features, name_among(target, reader.names) if is_name(target) else None)
     table = reader.read_all(None, None)
+    for message in reader.warnings:
+        warn(file, message)
     if not is_name(target):
         warn_of_empty_rows(file, reader)
     with errors_by_line(file, reader):
@@ -91,12 +94,17 @@ def read_to_train(
     target: object,
     options: Mapping[str, Any],
     progress: Callable[[float | None], None] | None = None,
+    *,
+    allow_ambiguities: bool = False,
 ) -> tuple[_core.Table, _core.read.Reader | None]:
-    """Return the columns that a fit with these options needs, and the reader if it is text."""
-    if format_of(file) == "parquet":
-        return Parquet(file, None).read(), None
+    """Return the columns that a fit with these options needs, and the reader if it is text.
+
+    With `allow_ambiguities`, the caller must then call `check_ambiguities`.
+    """
     needed = [key for key in (target, options.get("sample_weight")) if is_name(key)]
     features, ignore, categorical = (options.get(option, []) for option in ("features", "ignore", "categorical"))
+    if format_of(file) == "parquet":
+        return Parquet(file, None, named=[*needed, *features, *ignore, *categorical]).read(), None
     reader = open_text(file, [*needed, *features, *ignore, *categorical], whole=True)
     names = reader.names
 
@@ -105,7 +113,16 @@ def read_to_train(
 
     skipped = named(ignore) | (set(names) - named(features) if "features" in options else set())
     reader.set_roles(list(skipped - named(needed)), list(named(categorical)))
+    if allow_ambiguities:
+        reader.allow_ambiguities(list(named(needed)))
     table = reader.read_all(options.get("n_jobs"), progress)
     for message in reader.warnings:
         warn(file, message)
     return table, reader
+
+
+def check_ambiguities(file: File, reader: _core.read.Reader, request: _core._Request) -> None:
+    """Refuse a file that leaves a column's reading open, unless the tree of `request` does without that column."""
+    if reader.has_ambiguities:
+        for message in reader.check_ambiguities(_core.fit(request)):
+            warn(file, message)

@@ -11,16 +11,22 @@ from id3rs import _core
 from id3rs._file import READING_OPTIONS, as_file, is_path
 from id3rs._input import Data, Target, as_column, check_aligned, column_name, is_name, labelled, source_column
 from id3rs._progress import Progress
-from id3rs._reading import errors_by_line, read_to_train
+from id3rs._reading import check_ambiguities, errors_by_line, read_to_train
 
 
 @contextmanager
 def request(
-    title: str, data: Data, target: Target, options: dict[str, Any], remarks: list[tuple[str, str]] | None = None
+    title: str,
+    data: Data,
+    target: Target,
+    options: dict[str, Any],
+    remarks: list[tuple[str, str]] | None = None,
+    *,
+    grows: bool = True,
 ) -> Iterator[_core._Request]:
     """Yield what the extension's training functions take, under a progress bar.
 
-    What was noticed while reading a file is added to `remarks`.
+    What was noticed while reading a file is added to `remarks`. Unless the work `grows` trees, every column counts.
     """
     options = {name: value for name, value in options.items() if value is not None}
     reading = {name: options.pop(name) for name in READING_OPTIONS if name in options}
@@ -28,11 +34,12 @@ def request(
     for option in column_options:
         options[option] = [options[option]] if is_name(options[option]) else list(options[option])
     show = options.pop("progress", None)
+    reader = None
     with ExitStack() as stack:
         if is_path(data):
             file = as_file(data, **reading)
             with Progress("Reading", show) as progress:
-                data, reader = read_to_train(file, target, options, progress)
+                data, reader = read_to_train(file, target, options, progress, allow_ambiguities=grows)
             if reader is not None:
                 stack.enter_context(errors_by_line(file, reader))
                 if remarks is not None:
@@ -59,4 +66,7 @@ def request(
         n_jobs = options.pop("n_jobs", None)
         if not isinstance(n_jobs, Integral | None):
             raise TypeError(f"n_jobs must be a whole number, not {n_jobs!r}")
-        yield table, labels, options, None if n_jobs is None else int(n_jobs), progress
+        prepared = table, labels, options, None if n_jobs is None else int(n_jobs), progress
+        if reader is not None:
+            check_ambiguities(file, reader, prepared)
+        yield prepared

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from typing import Any, NamedTuple, Unpack
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from id3rs import _core
 from id3rs._base import OnUnseen, TreeBase
-from id3rs._file import File, Path, Reading, as_file, check_distinct, check_keywords, format_of, is_path
+from id3rs._file import File, Path, Reading, as_file, check_distinct, check_keywords, format_of, is_path, warn
 from id3rs._input import as_table
 from id3rs._parquet import Parquet
 from id3rs._progress import Progress
@@ -33,28 +34,45 @@ def _file_batches(file: File, model: _core.Model, keep: list[str], n_jobs: int |
         parquet = Parquet(file, dict.fromkeys([*model.used_features, *keep]), as_written=keep, threaded=n_jobs != 1)
         for rows in parquet.batches():
             n_rows += rows.num_rows
-            kept = [rows.column(name) for name in keep]
+            kept = [rows.select([name]) for name in keep]
             yield _Batch(_core.Table.from_arrow(rows, model), kept, n_rows / max(1, parquet.n_rows))
         return
     reader = open_text(file, [*model.features, *keep], whole=False)
     reader.use_model(model, False, None)
+    n_said = 0
     while (batch := reader.next_batch(keep, n_jobs)) is not None:
+        for message in reader.warnings[n_said:]:
+            warn(file, message)
+            n_said += 1
         yield _Batch(*batch, reader.share_done, errors_by_line(file, reader, n_rows))
         n_rows += batch[0].n_rows
     warn_of_empty_rows(file, reader)
 
 
+def _own_cells(data: Any, name: str, column: _core.Column) -> Any:
+    """Return a column as its container holds it, since the extension rounds decimals and drops zones."""
+    if isinstance(data, list) and all(isinstance(row, dict) and name in row for row in data):
+        return [row[name] for row in data]
+    names = data if isinstance(data, Mapping) else getattr(data, "column_names", getattr(data, "columns", ()))
+    cells: Any = data[name] if name in names else None
+    if hasattr(cells, "notna"):
+        return [cell if is_known else None for cell, is_known in zip(cells, cells.notna(), strict=True)]
+    return cells if isinstance(cells, list) or hasattr(cells, "to_list") or hasattr(cells, "to_pylist") else column
+
+
 def _table_batch(data: Any, model: _core.Model, keep: list[str]) -> _Batch:
     table = as_table(data, model, all_columns=bool(keep))
-    return _Batch(table, [table.column(name) for name in keep])
+    return _Batch(table, [_own_cells(data, name, table.column(name)) for name in keep])
 
 
 def _batches(source: Any, model: _core.Model, keep: list[str], n_jobs: int | None) -> Iterator[_Batch]:
     if is_path(source):
         return _file_batches(as_file(source), model, keep, n_jobs)
-    # pandas offers a stream too, but only with pyarrow, and by a copy.
-    if hasattr(source, "iloc") or isinstance(source, np.ndarray | Mapping):
+    # pandas offers a stream too, but only with pyarrow, and by a copy. Polars has types that pyarrow lacks.
+    if hasattr(source, "iloc") or isinstance(source, np.ndarray | Mapping) or (keep and hasattr(source, "iter_slices")):
         source = [source]
+    elif keep and hasattr(source, "__arrow_c_stream__") and importlib.util.find_spec("pyarrow"):
+        source = importlib.import_module("pyarrow").RecordBatchReader.from_stream(source)
     elif hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
         source = _core.ArrowBatches(source)
     elif hasattr(source, "collect_batches"):
@@ -64,8 +82,12 @@ def _batches(source: Any, model: _core.Model, keep: list[str], n_jobs: int | Non
     return (_table_batch(data, model, keep) for data in source)
 
 
-def _as_list(name: str, cells: Any) -> list[Any]:
-    return (cells if isinstance(cells, _core.Column) else _core.Column(name, cells)).to_list()
+def _as_list(cells: Any) -> list[Any]:
+    if hasattr(cells, "schema"):
+        cells = cells.column(0)
+    if hasattr(cells, "to_pylist"):
+        return list(cells.to_pylist())
+    return list(cells.to_list() if hasattr(cells, "to_list") else cells)
 
 
 class Streaming(TreeBase):
@@ -140,7 +162,7 @@ class Streaming(TreeBase):
                 columns = [scored]
                 if probabilities:
                     columns = [self._require_classes("probabilities")[_core.most_probable(scored)], *scored.T]
-                yield dict(zip(names, [*map(_as_list, kept, batch.kept), *columns], strict=True))
+                yield dict(zip(names, [*map(_as_list, batch.kept), *columns], strict=True))
             tally.report()
 
         return predictions()
@@ -168,12 +190,12 @@ class Streaming(TreeBase):
             Where to write a column `prediction`, in row order: as Parquet, TSV or CSV, by its
             name, with gzip for ".gz". It appears only when it is whole. "-" is standard output.
         keep
-            Columns of `src` to copy before the prediction. Those of a text file stay text.
+            Columns of `src` to copy exactly, before the prediction. Those of a text file stay text.
         probabilities
             Whether to add a column `probability_<class>` for each class.
         raw
             Whether to write even text that a spreadsheet would run as a formula just as it is.
-            Otherwise it gets a leading apostrophe in CSV and TSV.
+            Otherwise it gets a leading apostrophe in CSV and TSV, and a `FileWarning` says so.
         n_jobs, on_unseen
             As for `predict`.
         progress

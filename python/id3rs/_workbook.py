@@ -4,34 +4,42 @@ from __future__ import annotations
 
 import csv
 import datetime as dt
-import functools
 import io
+import re
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, BinaryIO
 
 from id3rs import _core
-from id3rs._file import STANDARD_STREAM, File, import_extra
+from id3rs._file import STANDARD_STREAM, File, import_extra, name_of, warn
+from id3rs._workbook_extent import check_extent
 
 _TOP_ROWS = 60
 _MAX_CELLS = 1 << 29
+_NUMBER_START = re.compile(r"^\s*[-+]?\d", re.MULTILINE)
+_COMMA_IN_NUMBER = re.compile(r"\d,\d")
 
 
-def _text(cell: object, decimal: str) -> str:
+def _text(cell: object, decimal: str, has_commas: bool) -> str:
     if isinstance(cell, float):
         if cell.is_integer() and abs(cell) < 1e15:
             return str(int(cell))
         text = repr(cell)
-        # A fourth decimal keeps 1.234 from being taken for thousands.
-        return (text + "0" if text[-4:-3] == "." and "e" not in text else text).replace(".", decimal)
+        # Beside text with decimal commas, a fourth decimal keeps 1.234 from being taken for thousands.
+        return (text + "0" if has_commas and text[-4:-3] == "." and "e" not in text else text).replace(".", decimal)
     if isinstance(cell, dt.timedelta):
         return f"{cell.days} days +{(dt.datetime.min + (cell - dt.timedelta(cell.days))).time()}"
     return str(cell)
 
 
-def _choose_sheet(book: Any, wanted: str | int | None, expected: Sequence[str], path: str) -> Any:
+def _choose_sheet(stream: BinaryIO, wanted: str | int | None, expected: Sequence[str], path: str) -> Any:
+    book = import_extra("python_calamine", "xlsx").CalamineWorkbook.from_filelike(stream)
     names: list[str] = book.sheet_names
-    load = functools.partial(book.get_sheet_by_name, load_merged_cells=False)
+
+    def load(name: str) -> Any:
+        check_extent(stream, name, path)
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
     if wanted in names:
         return load(wanted)
     if wanted is not None:
@@ -52,23 +60,48 @@ def _choose_sheet(book: Any, wanted: str | int | None, expected: Sequence[str], 
     return best[0] if best else load(names[0])
 
 
-def sheet_as_text(file: File, expected: Sequence[str]) -> tuple[bytes, dict[str, Any]]:
-    """Return the sheet that holds the `expected` columns, and the options with which to read it."""
-    calamine = import_extra("python_calamine", "xlsx")
-    options = dict(file.options)
-    for name in options.keys() & {"encoding", "delimiter"}:
-        raise _core.OptionError(f"{name}= does not apply to a workbook; leave it out")
+def _load(file: File, expected: Sequence[str]) -> Any:
+    calamine, name = import_extra("python_calamine", "xlsx"), name_of(file)
     with io.BytesIO(sys.stdin.buffer.read()) if file.path == STANDARD_STREAM else open(file.path, "rb") as stream:
         try:
-            book = calamine.CalamineWorkbook.from_filelike(stream)
-            sheet = _choose_sheet(book, options.pop("sheet", None), expected, file.path)
+            sheet = _choose_sheet(stream, file.options.get("sheet"), expected, name)
         except calamine.CalamineError as error:
-            raise _core.Error(f"{file.path}: it cannot be read as a workbook ({error}); save it again") from None
+            raise _core.Error(f"{name}: it cannot be read as a workbook ({error}); save it again") from None
     if sheet.height * sheet.width > _MAX_CELLS:
-        raise _core.Error(f"{file.path}: the sheet has more cells than the limit of {_MAX_CELLS}; save it as CSV")
+        raise _core.Error(f"{name}: the sheet has more cells than the limit of {_MAX_CELLS}; save it as CSV")
+    return sheet
+
+
+def _failed_formulas(file: File, rows: Sequence[Sequence[object]], first_line: int) -> list[str]:
+    """Return the errors that cells hold, with a warning unless they are meant as missing values."""
+    kind, meant = import_extra("python_calamine", "xlsx").CellError, file.options.get("missing_values", ["#N/A"])
+    cells = [(line, str(cell)) for line, row in enumerate(rows, first_line) for cell in row if type(cell) is kind]
+    if failed := [(line, error) for line, error in cells if error not in meant]:
+        (line, error), others = failed[0], f", as {len(failed) - 1} more cells are" if len(failed) > 1 else ""
+        warn(
+            file,
+            f"line {line}: the error {error} is read as missing{others}; correct it, or list it in missing_values=",
+        )
+    return sorted({error for _, error in failed})
+
+
+def open_sheet(file: File, expected: Sequence[str]) -> _core.read.Reader:
+    """Open the sheet that holds the `expected` columns."""
+    options = {name: value for name, value in file.options.items() if name != "sheet"}
+    for name in options.keys() & {"encoding", "delimiter", "quote"}:
+        raise _core.OptionError(f"{name}= does not apply to a workbook; leave it out")
+    sheet = _load(file, expected)
+    rows, n_above = sheet.to_python(preserve_errors=True), sheet.start[0] if sheet.start else 0
+    texts = ["\n".join({cell for cell in column if type(cell) is str}) for column in zip(*rows, strict=True)]
+    decimal, has_commas = options.get("decimal", "."), any(map(_COMMA_IN_NUMBER.search, texts))
+    out = io.StringIO()
     # Empty lines stand for the rows above the table, so that a line's number is its row's.
-    text = io.StringIO()
-    text.write("\n" * (sheet.start[0] if sheet.start else 0))
-    decimal = options.get("decimal", ".")
-    csv.writer(text, lineterminator="\n").writerows([_text(cell, decimal) for cell in row] for row in sheet.to_python())
-    return text.getvalue().encode(), options | {"format": "csv", "delimiter": ","}
+    out.write("\n" * n_above)
+    lines = ([cell if type(cell) is str else _text(cell, decimal, has_commas) for cell in row] for row in rows)
+    csv.writer(out, lineterminator="\n").writerows(lines)
+    contents = out.getvalue().encode()
+    errors = _failed_formulas(file, rows, n_above + 1) if b"#" in contents else []
+    options |= {"format": "csv", "delimiter": ",", "quote": '"'}
+    reader = _core.read.Reader(name_of(file), contents, options, expected)
+    reader.describe_sheet([position for position, text in enumerate(texts) if _NUMBER_START.search(text)], errors)
+    return reader

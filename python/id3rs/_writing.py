@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from id3rs import _core
-from id3rs._file import STANDARD_STREAM, File, format_of
-from id3rs._parquet import ParquetSink
+from id3rs._file import STANDARD_STREAM, File, escaped, format_of, warn
+from id3rs._parquet import ParquetSink, exact_column
 
-_UNWRITTEN = (".jsonl", ".ndjson", ".json", ".arff")
+_DELIMITERS = {"csv": ",", "tsv": "\t", "tab": "\t", "psv": "|"}
+_WRITTEN = [*_DELIMITERS, *(f"{name}.gz" for name in _DELIMITERS), "gz", "parquet", "pq"]
 
 
 class _StandardOutput:
@@ -22,9 +23,33 @@ class _StandardOutput:
             rest = rest[sys.stdout.buffer.write(rest) :]
 
 
-def open_output(path: str) -> AbstractContextManager[Any]:
-    """Return standard output for "-", or else a binary file that appears when its block ends well."""
-    return nullcontext(_StandardOutput()) if path == STANDARD_STREAM else _core.read.Output(path)
+class _Terminal:
+    """Shows text with its control characters spelled out."""
+
+    def __init__(self, output: Any) -> None:
+        self._output = output
+
+    def write(self, contents: bytes) -> None:
+        self._output.write(escaped(contents.decode(errors="backslashreplace")).encode())
+
+
+@contextmanager
+def open_output(path: str) -> Iterator[Any]:
+    """Yield standard output for "-", or else a binary file that appears when its block ends well."""
+    # The path may be another name for standard output, and what was printed comes first.
+    if sys.stdout is not None and not sys.stdout.closed:
+        sys.stdout.flush()
+    if path == STANDARD_STREAM:
+        yield _Terminal(_StandardOutput()) if sys.stdout.isatty() else _StandardOutput()
+        return
+    with _core.read.Output(path) as output:
+        yield _Terminal(output) if output.isatty() else output
+
+
+def _as_column(name: str, cells: Any) -> _core.Column:
+    if isinstance(cells, _core.Column):
+        return cells
+    return exact_column(name, cells) if hasattr(cells, "schema") else _core.Column(name, cells)
 
 
 @contextmanager
@@ -32,12 +57,10 @@ def open_sink(
     path: str, names: Sequence[str], *, raw: bool, n_jobs: int | None
 ) -> Iterator[Callable[[Sequence[Any]], None]]:
     """Yield a function that adds rows, as one source of cells for each of `names`."""
-    kind, plain_name = format_of(File(path)), path.lower().removesuffix(".gz")
-    if kind == "xlsx" or plain_name.endswith(_UNWRITTEN):
-        raise _core.OptionError(f"{path} cannot be written in that format; end its name in .csv, .tsv or .parquet")
+    _core.read.check_name(path, _WRITTEN)
     with ExitStack() as stack:
         output = stack.enter_context(open_output(path))
-        if kind == "parquet":
+        if format_of(File(path)) == "parquet":
             sink = stack.enter_context(closing(ParquetSink(output)))
             yield lambda columns: sink.write(names, columns)
             return
@@ -45,13 +68,20 @@ def open_sink(
             import gzip
 
             output = stack.enter_context(gzip.GzipFile("", "wb", 6, output, mtime=0))
-        delimiter, is_first = "\t" if plain_name.endswith((".tsv", ".tab")) else ",", True
+        delimiter = _DELIMITERS.get(path.lower().removesuffix(".gz").rpartition(".")[2], ",")
+        is_first, n_guarded, first_guarded = True, 0, None
 
         def write(columns: Sequence[Any]) -> None:
-            nonlocal is_first
-            pairs = zip(names, columns, strict=True)
-            named = [cells if isinstance(cells, _core.Column) else _core.Column(name, cells) for name, cells in pairs]
-            output.write(_core.read.to_csv(named, delimiter, raw, is_first, n_jobs))
-            is_first = False
+            nonlocal is_first, n_guarded, first_guarded
+            named = [_as_column(name, cells) for name, cells in zip(names, columns, strict=True)]
+            lines, count, first = _core.read.to_csv(named, delimiter, raw, is_first, n_jobs)
+            output.write(lines)
+            is_first, n_guarded, first_guarded = False, n_guarded + count, first_guarded or first
 
         yield write
+    if n_guarded:
+        cells = f"{n_guarded} cells, such as {first_guarded}," if n_guarded > 1 else f"the cell {first_guarded}"
+        warn(
+            "standard output" if path == STANDARD_STREAM else File(path),
+            f"{cells} got a leading apostrophe, so that no spreadsheet runs a formula; pass raw=True to change nothing",
+        )

@@ -14,8 +14,8 @@ use super::model::PyModel;
 use super::options::named;
 use super::run::run;
 use crate::read::{Input, ReadOptions, Reader, Role};
-use crate::write::Csv;
-use crate::{AtomicFile, Job, Table};
+use crate::write::{Csv, Written};
+use crate::{AtomicFile, Job, Table, Value};
 
 /// A Python file object that reads bytes.
 struct PyStream(Py<PyAny>);
@@ -47,6 +47,7 @@ fn set_option(options: &mut ReadOptions, name: &str, value: &Bound<'_, PyAny>) -
         "format" => options.format = Some(named(name, value.extract()?)?),
         "encoding" => options.encoding = value.extract()?,
         "delimiter" => options.delimiter = value.extract()?,
+        "quote" => options.quote = value.extract()?,
         "skip_rows" => options.skip_rows = value.extract()?,
         "header" => options.header = value.extract()?,
         "names" => options.names = value.extract()?,
@@ -111,6 +112,23 @@ impl PyReader {
         skipped.iter().for_each(|name| self.lock().set_role(name, Role::Skipped));
     }
 
+    fn describe_sheet(&self, text_columns: Vec<usize>, errors: Vec<String>) {
+        self.lock().describe_sheet(&text_columns, &errors);
+    }
+
+    fn allow_ambiguities(&self, needed: Vec<String>) {
+        self.lock().allow_ambiguities(&needed);
+    }
+
+    #[getter]
+    fn has_ambiguities(&self) -> bool {
+        self.lock().has_ambiguities()
+    }
+
+    fn check_ambiguities(&self, model: &PyModel) -> PyResult<Vec<String>> {
+        Ok(self.lock().check_ambiguities(model.tree())?)
+    }
+
     fn use_model(&self, model: &PyModel, all_features: bool, target: Option<&str>) {
         self.lock().use_tree(model.tree(), all_features, target);
     }
@@ -155,6 +173,12 @@ impl PyReader {
 }
 
 #[pyfunction]
+fn check_name(path: PathBuf, allowed: Vec<String>) -> PyResult<()> {
+    Ok(crate::write::check_name(&path, &Vec::from_iter(allowed.iter().map(String::as_str)))?)
+}
+
+/// The lines, the number of cells that were guarded against running as formulas, and the first of them.
+#[pyfunction]
 fn to_csv(
     py: Python<'_>,
     columns: Vec<PyRef<'_, PyColumn>>,
@@ -162,11 +186,12 @@ fn to_csv(
     raw: bool,
     with_header: bool,
     n_jobs: Option<i64>,
-) -> PyResult<Vec<u8>> {
+) -> PyResult<(Vec<u8>, usize, Option<String>)> {
     let (table, csv) =
         (Table::new(columns.iter().map(|column| column.0.clone()))?, Csv { delimiter: delimiter as u8, raw });
     let rows = run(py, n_jobs, None, |job| csv.rows(&table, job))?;
-    Ok(if with_header { [csv.header(&table), rows].concat() } else { rows })
+    let written = if with_header { Written::join(&[csv.header(&table), rows]) } else { rows };
+    Ok((written.bytes, written.n_guarded, written.first_guarded.map(|cell| Value::from(cell).quoted())))
 }
 
 /// A binary file that appears at its path when a `with` block ends well, and otherwise never.
@@ -186,6 +211,10 @@ impl PyOutput {
     #[getter]
     fn closed(&self) -> bool {
         self.file.is_none()
+    }
+
+    fn isatty(&self) -> bool {
+        self.file.as_ref().is_some_and(AtomicFile::is_terminal)
     }
 
     fn write(&mut self, py: Python<'_>, bytes: &[u8]) -> PyResult<usize> {
@@ -212,5 +241,6 @@ impl PyOutput {
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PyReader>()?;
     module.add_class::<PyOutput>()?;
+    module.add_function(wrap_pyfunction!(check_name, module)?)?;
     module.add_function(wrap_pyfunction!(to_csv, module)?)
 }

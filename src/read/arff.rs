@@ -2,14 +2,21 @@
 
 use std::borrow::Cow;
 
+use super::date_pattern::DatePattern;
+use super::declared::Declared;
 use super::grid::Grid;
 use super::text::{Block, Text};
-use super::{DateOrder, Role, at_line, counted, quoted};
-use crate::{Error, Result, Scale};
+use super::{DateOrder, MAX_ROW_BYTES, Role, at_line, counted, quoted};
+use crate::{Error, Result};
+
+/// A sparse row stands for a cell in every column.
+const MAX_CELLS_PER_BYTE: usize = 256;
+/// KEEL's files add `@inputs` and `@outputs`.
+const KEYWORDS: [&str; 7] = ["@relation", "@attribute", "@data", "@input", "@inputs", "@output", "@outputs"];
 
 pub(super) struct Attribute {
     pub(super) name: String,
-    pub(super) role: Role,
+    pub(super) declared: Declared,
     /// The cell of a sparse row that leaves this column out.
     zero: String,
 }
@@ -17,11 +24,11 @@ pub(super) struct Attribute {
 #[derive(Default)]
 pub(super) struct Arff {
     pub(super) attributes: Vec<Attribute>,
-    /// What the patterns of the date columns say.
+    /// What the patterns of the date columns say, for those that cannot be followed to the letter.
     pub(super) date_order: Option<DateOrder>,
 }
 
-/// The rest of a line.
+/// The rest of a row or of a declaration.
 struct Tokens<'a> {
     rest: &'a str,
     line: usize,
@@ -37,7 +44,7 @@ impl<'a> Tokens<'a> {
         self.rest.trim_start().strip_prefix(mark).map(|rest| self.rest = rest).is_some()
     }
 
-    /// A quoted value, or a bare one up to a space or a mark.
+    /// A quoted value, which is owned, or a bare one up to a space or a mark.
     fn word(&mut self) -> Result<Cow<'a, str>> {
         let Some(quote) = ['\'', '"'].into_iter().find(|&quote| self.take(quote)) else {
             let rest = self.rest.trim_start();
@@ -62,6 +69,19 @@ impl<'a> Tokens<'a> {
         Err(at_line(self.line, "a quote is never closed; close it on the same line"))
     }
 
+    /// The next word of a declaration, which may lie on a later line, past comments.
+    fn next_word(&mut self) -> Result<Cow<'a, str>> {
+        while self.is_done() && !self.rest.is_empty() {
+            self.rest = self.rest.split_once('\n').map_or("", |(_, later)| later);
+        }
+        self.word()
+    }
+
+    /// The next value of a row. A missing one is empty, so that a quoted '?' is a value.
+    fn cell(&mut self) -> Result<Cow<'a, str>> {
+        self.word().map(|word| if let Cow::Borrowed("?") = word { "".into() } else { word })
+    }
+
     fn unexpected(&self) -> Error {
         let problem = match self.rest.trim_start() {
             weight if weight.starts_with('{') => {
@@ -77,39 +97,47 @@ impl<'a> Tokens<'a> {
 impl Arff {
     /// Reads up to the first row of data.
     pub(super) fn read_header(text: &mut Text) -> Result<Self> {
-        let (mut arff, mut in_list) = (Self::default(), false);
+        let (mut arff, mut declaration, mut in_list) = (Self::default(), None::<Block>, false);
         while let Some(Block { text, line }) = text.next_line()? {
             let mut tokens = Tokens { rest: &text, line };
             if tokens.is_done() {
                 continue;
             }
-            match tokens.word()?.to_lowercase().as_str() {
-                "@relation" => {}
-                "@attribute" => {
-                    arff.declare(&mut tokens)?;
-                    in_list = text.contains('{') && !text.contains('}');
+            let word = if tokens.rest.starts_with('@') { tokens.word()?.to_lowercase() } else { String::new() };
+            let is_keyword = KEYWORDS.contains(&&*word);
+            if is_keyword && let Some(ended) = declaration.take() {
+                arff.declare(&ended)?;
+            }
+            match (word.as_str(), &mut declaration) {
+                ("@attribute", _) => declaration = Some(Block { text: tokens.rest.into(), line }),
+                ("@data", _) if !arff.attributes.is_empty() => return Ok(arff),
+                (word, _) if is_keyword && word != "@data" => {}
+                // A declaration may run over several lines.
+                (word, Some(open)) if (word.is_empty() || in_list) && open.text.len() < MAX_ROW_BYTES => {
+                    open.text.extend(["\n", &text]);
                 }
-                "@data" if !arff.attributes.is_empty() => return Ok(arff),
-                // A long list of categories may run over several lines.
-                _ if in_list => in_list = !text.contains('}'),
                 _ => return Err(at_line(line, format!("ARFF needs an @attribute line here, not {}", quoted(&text)))),
             }
+            in_list = (text.contains('{') || (in_list && !is_keyword)) && !text.contains('}');
         }
+        declaration.map(|ended| arff.declare(&ended)).transpose()?;
         Err(Error::Data("the file has no @data line, so it is not ARFF or is cut short".into()))
     }
 
-    fn declare(&mut self, tokens: &mut Tokens<'_>) -> Result<()> {
-        let name = tokens.word()?.into_owned();
-        let (role, zero) = match tokens.word()?.to_lowercase().as_str() {
-            "" if tokens.take('{') => (Role::Categorical, tokens.word()?.into_owned()),
-            "numeric" | "real" | "integer" => (Role::Ordered(Scale::Number), "0".into()),
-            "string" => (Role::Inferred, String::new()),
+    fn declare(&mut self, declaration: &Block) -> Result<()> {
+        let mut tokens = Tokens { rest: &declaration.text, line: declaration.line };
+        let (name, kind) = (tokens.next_word()?.into_owned(), tokens.next_word()?.to_lowercase());
+        // A range may follow the type with no space: real[0,1].
+        let (declared, zero) = match kind.split('[').next().unwrap_or_default() {
+            "" if tokens.take('{') => (Declared::categories(), tokens.next_word()?.into_owned()),
+            "numeric" | "real" | "integer" => (Declared::numbers(), "0".into()),
+            "string" => (Declared::text(), String::new()),
             "date" => {
-                let pattern = tokens.word()?;
+                let pattern = tokens.next_word()?;
                 let order =
                     [('d', DateOrder::Dmy), ('M', DateOrder::Mdy)].into_iter().find(|(c, _)| pattern.starts_with(*c));
                 self.date_order = self.date_order.or(order.map(|(_, order)| order));
-                (Role::Inferred, String::new())
+                (Declared { pattern: DatePattern::new(&pattern), ..Declared::default() }, String::new())
             }
             other => {
                 let problem = format!(
@@ -119,13 +147,22 @@ impl Arff {
                 return Err(at_line(tokens.line, problem));
             }
         };
-        self.attributes.push(Attribute { name, role, zero });
+        self.attributes.push(Attribute { name, declared, zero });
         crate::check_width(self.attributes.len())
+    }
+
+    /// Whether a quoted '?' can be no value of a column, and so is missing too.
+    fn is_ordered(&self, column: usize) -> bool {
+        let declared = self.attributes.get(column).map(|attribute| &attribute.declared);
+        declared.is_some_and(|declared| declared.role != Role::Categorical && !declared.is_text)
     }
 
     pub(super) fn parse(&self, block: &Block) -> Result<Grid> {
         let (mut grid, width) = (Grid::default(), self.attributes.len());
         let zeros: Vec<_> = self.attributes.iter().map(|attribute| grid.store(&attribute.zero)).collect();
+        let store = |grid: &mut Grid, cell: &str, column: usize| {
+            grid.store(if cell == "?" && self.is_ordered(column) { "" } else { cell })
+        };
         for (text, line) in block.text.lines().zip(block.line..) {
             let (mut tokens, first) = (Tokens { rest: text, line }, grid.spans.len());
             if tokens.is_done() {
@@ -133,6 +170,7 @@ impl Arff {
             }
             if tokens.take('{') {
                 grid.spans.extend(&zeros);
+                grid.check_density(block.text.len(), MAX_CELLS_PER_BYTE, line, "select fewer attributes")?;
                 while !tokens.take('}') {
                     if tokens.is_done() {
                         return Err(tokens.unexpected());
@@ -144,7 +182,7 @@ impl Arff {
                             format!("{} is not the position of an attribute; give 0 to {}", quoted(&index), width - 1),
                         )
                     })?;
-                    grid.spans[first + column] = grid.store(&tokens.word()?);
+                    grid.spans[first + column] = store(&mut grid, &tokens.cell()?, column);
                     tokens.take(',');
                 }
                 tokens.take(',');
@@ -153,7 +191,8 @@ impl Arff {
                 if tokens.rest.starts_with(['{', '}']) {
                     return Err(tokens.unexpected());
                 }
-                let span = grid.store(&tokens.word()?);
+                let column = grid.spans.len() - first;
+                let span = store(&mut grid, &tokens.cell()?, column);
                 grid.spans.push(span);
                 tokens.take(',');
             }

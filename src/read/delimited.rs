@@ -1,25 +1,29 @@
 //! Splits delimited text into cells.
 //!
 //! A block with no quote needs no parser, only the positions of two bytes, which are found 64 at
-//! a time. All other text goes through the state machine of the `csv` crates.
+//! a time. Other CSV goes through the state machine of the `csv` crates, which knows neither runs of
+//! spaces nor apostrophes within single quotes. Those have a splitter of their own.
 
 use csv_core::{ReadFieldResult, ReaderBuilder, Terminator};
 use memchr::{memchr, memrchr};
 
+use super::dialect::Dialect;
 use super::grid::Grid;
 use super::spelling::trim;
 use super::text::{Block, count_lines};
-use super::{at_line, counted, quoted};
+use super::{at_line, c45, counted, quoted};
 use crate::Result;
 use crate::limits::MAX_COLUMNS;
 
 /// The layout of a delimited file's rows.
 pub(super) struct Delimited {
-    pub(super) delimiter: u8,
+    pub(super) dialect: Dialect,
     /// The number of columns.
     pub(super) width: usize,
     /// The other numbers of cells that a row may have, if the extra ones are empty.
     pub(super) padded_widths: [usize; 2],
+    /// Whether rows may end in a full stop and a comment, as C4.5's do.
+    pub(super) is_c45: bool,
 }
 
 /// A bit for each of up to 64 bytes that is a line end or `delimiter`.
@@ -66,7 +70,10 @@ fn split_quoted(block: &Block, delimiter: u8) -> Result<Grid> {
         let (first, line, bytes_before) = (grid.spans.len(), parser.line(), input.len());
         loop {
             // The parser sees a quote only at the very start of a cell.
-            input = &input[input.iter().take_while(|&&byte| byte == b' ').count()..];
+            if let [b' ', ..] = input {
+                let rest = &input[input.iter().take_while(|&&byte| byte == b' ').count()..];
+                input = if rest.starts_with(b"\"") { rest } else { input };
+            }
             if grid.spans.len() == first && input.first() == Some(&b'\n') {
                 input = &input[1..];
                 parser.set_line(line + 1);
@@ -86,44 +93,62 @@ fn split_quoted(block: &Block, delimiter: u8) -> Result<Grid> {
     Ok(grid)
 }
 
-/// Every line as a row, however many cells it has. An empty line has none.
-pub(super) fn split(block: Block, delimiter: u8) -> Result<Grid> {
-    match memchr(b'"', block.text.as_bytes()) {
-        None if delimiter != b' ' => split_plain(block, delimiter),
-        _ => split_quoted(&block, delimiter),
+fn split_loose(&Block { ref text, mut line }: &Block, dialect: Dialect) -> Result<Grid> {
+    let (mut grid, bytes, mut at) = (Grid::default(), text.as_bytes(), 0);
+    let past = |from: usize, skips: &dyn Fn(u8) -> bool| from + bytes[from..].iter().take_while(|&&b| skips(b)).count();
+    let past_spaces = |from| past(from, &|byte| byte == b' ' || (byte == b'\t' && dialect.is_spaced()));
+    let past_run = |from| if dialect.is_spaced() { past_spaces(from) } else { from };
+    let ends_row = |at: usize| bytes.get(at).is_none_or(|&byte| byte == b'\n');
+    while at < bytes.len() {
+        let (first, row_start) = (grid.spans.len(), at);
+        at = past_run(at);
+        let mut has_more = !ends_row(at);
+        while has_more && grid.spans.len() - first <= MAX_COLUMNS {
+            let (start, open) = (grid.text.len() as u32, past_spaces(at));
+            if bytes.get(open) == Some(&dialect.quote) {
+                let close = dialect.closing_quote(bytes, open).unwrap_or(bytes.len());
+                dialect.unescape(&text[open + 1..close], &mut grid.text);
+                at = bytes.len().min(close + 1);
+            }
+            let end = past(at, &|byte| !dialect.is_separator(byte));
+            grid.text.push_str(&text[at..end]);
+            grid.spans.push([start, grid.text.len() as u32]);
+            at = past_run(end);
+            has_more = !ends_row(at);
+            at += usize::from(has_more && !dialect.is_spaced());
+        }
+        grid.end_row(first, line, at - row_start)?;
+        line += count_lines(&text[row_start..at]) + 1;
+        at += 1;
     }
+    Ok(grid)
 }
 
-/// The position of the quote that closes the one at `open`.
-fn closing_quote(bytes: &[u8], open: usize) -> Option<usize> {
-    let mut next = open + 1;
-    loop {
-        next += memchr(b'"', &bytes[next..])?;
-        if bytes.get(next + 1) != Some(&b'"') {
-            return Some(next);
-        }
-        next += 2;
+/// Every line as a row, however many cells it has. An empty line has none.
+pub(super) fn split(block: Block, dialect: Dialect) -> Result<Grid> {
+    match (dialect.is_spaced(), memchr(dialect.quote, block.text.as_bytes()), dialect.quote) {
+        (false, None, _) => split_plain(block, dialect.delimiter),
+        (false, _, b'"') => split_quoted(&block, dialect.delimiter),
+        _ => split_loose(&block, dialect),
     }
 }
 
 impl Delimited {
     /// The length of the whole rows in `text`, which starts a row. A line end in quotes ends none.
     pub(super) fn cut(&self, text: &str, line: usize) -> Result<usize> {
-        let bytes = text.as_bytes();
-        let is_edge = |byte: Option<&u8>| byte.is_none_or(|&byte| byte == self.delimiter || byte == b'\n');
-        let is_text = |byte: &&u8| **byte != b' ' || self.delimiter == b' ';
+        let (bytes, dialect) = (text.as_bytes(), self.dialect);
         let (mut length, mut from) = (0, 0);
         loop {
-            let open = memchr(b'"', &bytes[from..]).map_or(bytes.len(), |offset| from + offset);
+            let open = memchr(dialect.quote, &bytes[from..]).map_or(bytes.len(), |offset| from + offset);
             length = memrchr(b'\n', &bytes[from..open]).map_or(length, |offset| from + offset + 1);
             if open == bytes.len() {
                 return Ok(length);
             }
             from = open + 1;
-            if is_edge(bytes[..open].iter().rfind(is_text)) {
-                let Some(close) = closing_quote(bytes, open) else { return Ok(length) };
+            if dialect.is_edge(bytes[..open].iter().rev()) {
+                let Some(close) = dialect.closing_quote(bytes, open) else { return Ok(length) };
                 // A stray quote would swallow every row up to the next quoted cell.
-                if !is_edge(bytes[close + 1..].iter().find(is_text)) && bytes[open..close].contains(&b'\n') {
+                if !dialect.is_edge(bytes[close + 1..].iter()) && bytes[open..close].contains(&b'\n') {
                     return Err(unclosed_quote(line + count_lines(&text[..open])));
                 }
                 from = close + 1;
@@ -138,7 +163,7 @@ impl Delimited {
 
     /// The rows of `block` that hold anything, each with a cell for every column.
     pub(super) fn parse(&self, block: Block) -> Result<Grid> {
-        let mut grid = split(block, self.delimiter)?;
+        let mut grid = split(if self.is_c45 { c45::without_marks(&block) } else { block }, self.dialect)?;
         let mut rows = std::mem::take(&mut grid.rows);
         let (mut misfit, mut n_empty) = (None, 0);
         let is_blank = |cell: &str| !cell.as_bytes().first().is_some_and(u8::is_ascii_graphic) && trim(cell).is_empty();
@@ -161,7 +186,7 @@ impl Delimited {
         });
         let Some(row) = misfit else { return Ok(Grid { rows, n_empty, ..grid }) };
         let remedy = if row.len() > self.width {
-            format!("put quotes around any cell that holds {:?}", char::from(self.delimiter))
+            format!("put quotes around any cell that holds {:?}", char::from(self.dialect.delimiter))
         } else {
             "complete the row, or delete it if it is not data".into()
         };
@@ -184,7 +209,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_plain_splitter_agrees_with_the_parser() {
+    fn the_other_splitters_agree_with_the_parser() {
         let cell = |n: usize| "xé".repeat(n * n % 37);
         let row = |n: usize| (0..n % 9).map(|i| cell(n + i)).collect::<Vec<_>>().join(";") + "\n";
         let block = Block { text: (0..300).map(row).collect(), line: 5 };
@@ -193,6 +218,7 @@ mod tests {
         };
         let expected = listed(split_quoted(&block, b';').unwrap());
         assert_eq!(expected.len(), 300);
+        assert_eq!(listed(split_loose(&block, Dialect { delimiter: b';', quote: b'\'' }).unwrap()), expected);
         assert_eq!(listed(split_plain(block, b';').unwrap()), expected);
     }
 }

@@ -3,6 +3,7 @@
 
 use super::Role;
 use super::conventions::Conventions;
+use super::declared::Declared;
 use super::grid::Grid;
 use super::numbers::parse_plain;
 use super::spelling::trim;
@@ -51,9 +52,11 @@ fn add_numbers(
 }
 
 impl Gathered {
-    pub(super) fn new(role: &Role, conventions: &Conventions) -> Self {
+    pub(super) fn new(role: &Role, declared: &Declared, conventions: &Conventions) -> Self {
         match role {
             Role::Skipped => Self::Nothing,
+            _ if declared.pattern.is_some() => Self::texts(),
+            Role::Inferred if declared.is_text => Self::texts(),
             Role::Inferred | Role::Ordered(Scale::Number) => {
                 Self::Numbers(Vec::new(), vec![0; conventions.markers.len()])
             }

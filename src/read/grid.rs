@@ -53,6 +53,16 @@ impl Grid {
         }
     }
 
+    /// Fails if the rows so far, out of `n_bytes` of text, imply more than `per_byte` cells for each byte.
+    pub(super) fn check_density(&self, n_bytes: usize, per_byte: usize, line: usize, remedy: &str) -> Result<()> {
+        if self.spans.len() <= MAX_COLUMNS.max(n_bytes * per_byte) {
+            return Ok(());
+        }
+        let problem =
+            format!("the rows leave out nearly all columns, past the limit of {per_byte} cells for each byte");
+        Err(at_line(line, format!("{problem}; {remedy}")))
+    }
+
     /// Fails if the spans from `first` on are too many or too long for a row.
     #[cold]
     pub(super) fn check_limits(&self, first: usize, line: usize) -> Result<()> {

@@ -1,53 +1,40 @@
-//! Finds the delimiter and the column names of delimited text, below any title.
+//! Finds the column names of delimited text, below any title.
 
 use std::cmp::Reverse;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::delimited::{Delimited, split};
-use super::grid::{Grid, Row};
-use super::numbers::parse_number;
-use super::spelling::{clean, name_key, trim};
+use super::conventions::{MISSING_MARKERS, parse};
+use super::declared::Declared;
+use super::delimited::Delimited;
+use super::grid::Row;
+use super::numbers::is_number;
+use super::sample::Sample;
+use super::spelling::{clean, name_key};
 use super::text::{Block, Text, count_lines};
-use super::{ReadOptions, at_line, counted};
-use crate::{Error, Result};
+use super::{ReadOptions, at_line, counted, dialect, orange};
+use crate::{Error, Result, Scale};
 
-/// A comma comes last, so that it loses a tie: it is the one that cells often hold unquoted.
-const DELIMITERS: [u8; 4] = *b"\t|;,";
+/// This many cells below a name show whether its column holds numbers or dates.
+const TELLING_ROWS: usize = 20;
 const MAX_TITLE_ROWS: usize = 50;
 
 pub(super) struct Header {
     pub(super) layout: Delimited,
     /// Empty for a column that has no name.
     pub(super) names: Vec<String>,
+    /// What the file says of its first columns, if anything.
+    pub(super) declared: Vec<Declared>,
     /// The number of rows of text above the names.
     pub(super) n_titles: usize,
 }
 
-/// The first rows of a file that hold anything.
-struct Sample {
-    grid: Grid,
-    rows: Vec<Row>,
-    /// The commonest number of cells in a row, and how many rows have it.
-    width: usize,
-    n_regular: usize,
+fn is_ordered(cell: &str) -> bool {
+    let is_on = |scale| parse(scale, cell, false).or_else(|| parse(scale, cell, true)).is_some();
+    is_number(cell) || is_on(Scale::Timestamp) || is_on(Scale::Time)
 }
 
 impl Sample {
-    fn new(block: &Block, delimiter: u8) -> Result<Self> {
-        let grid = split(block.clone(), delimiter)?;
-        let has_text = |row: &Row| grid.cells(*row).any(|cell| !trim(cell).is_empty());
-        let rows: Vec<Row> = grid.rows.iter().copied().filter(has_text).take(1000).collect();
-        let mut widths = HashMap::new();
-        rows.iter().for_each(|row| *widths.entry(row.len()).or_insert(0) += 1);
-        let (n_regular, width) = widths.into_iter().map(|(width, count)| (count, width)).max().unwrap_or_default();
-        Ok(Self { grid, rows, width, n_regular })
-    }
-
-    fn cells(&self, row: Row) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator {
-        self.grid.cells(row).map(trim)
-    }
-
     fn n_filled(&self, row: Row) -> usize {
         self.cells(row).filter(|cell| !cell.is_empty()).count()
     }
@@ -79,37 +66,46 @@ impl Sample {
         (0..=last).max_by_key(merit).unwrap_or(0)
     }
 
-    /// Whether most cells of a row are numbers or come again below it, as names would not.
-    fn looks_like_data(&self, position: usize) -> bool {
-        let cells: Vec<&str> = self.cells(self.rows[position]).collect();
-        // A frame with no names is written with 0, 1, 2, ... for them.
-        if cells.iter().filter(|cell| !cell.is_empty()).zip(0..).all(|(cell, n)| cell.parse() == Ok(n)) {
-            return false;
-        }
-        let mut is_data: Vec<bool> = cells.iter().map(|cell| parse_number(cell, false).is_some()).collect();
+    /// Whether a word stands above a column of numbers or dates, as only a name would.
+    fn tops_quantities(&self, position: usize) -> bool {
+        let is_filled = |cell: &&str| !MISSING_MARKERS.iter().any(|marker| marker.eq_ignore_ascii_case(cell));
+        let cell = |row: &Row, column: usize| self.cells(*row).nth(column).filter(is_filled);
+        self.cells(self.rows[position]).enumerate().any(|(column, name)| {
+            let rows = self.rows[position + 1..].iter().take(TELLING_ROWS);
+            let mut below = rows.filter_map(|row| cell(row, column)).filter(|cell| *cell != name).peekable();
+            is_filled(&name) && !is_ordered(name) && below.peek().is_some() && below.all(is_ordered)
+        })
+    }
+
+    /// Whether the cells of a row are numbers or dates, or come again below it, as names would not.
+    fn looks_like_data(&self, position: usize, expected: &HashSet<String>) -> bool {
+        let names: Vec<&str> = self.cells(self.rows[position]).collect();
+        let mut recurs = vec![false; names.len()];
         for &row in &self.rows[position + 1..] {
-            for ((flag, name), cell) in is_data.iter_mut().zip(&cells).zip(self.cells(row)) {
+            for ((flag, name), cell) in recurs.iter_mut().zip(&names).zip(self.cells(row)) {
                 *flag |= !cell.is_empty() && cell == *name;
             }
         }
-        is_data.iter().filter(|&&flag| flag).count() * 2 > cells.len()
-    }
-}
-
-fn choose_delimiter(block: &Block) -> u8 {
-    let mut best = (0, b',');
-    for delimiter in DELIMITERS.into_iter().filter(|delimiter| block.text.as_bytes().contains(delimiter)) {
-        // Under a wrong delimiter, a long row is one cell that is over the limit.
-        let Ok(sample) = Sample::new(block, delimiter) else { continue };
-        // Titles may outnumber the rows of a short table.
-        let n_split = sample.rows.iter().filter(|row| row.len() > 1).count();
-        let ends_split = sample.rows.last().is_some_and(|row| row.len() > 1);
-        let merit = if sample.width > 1 { sample.n_regular * 2 } else { usize::from(ends_split && n_split > 1) };
-        if merit > best.0 {
-            best = (merit, delimiter);
+        // A frame with no names is written with 0, 1, 2, ... for them.
+        if names.iter().filter(|name| !name.is_empty()).zip(0..).all(|(name, n)| name.parse() == Ok(n)) {
+            return !recurs.contains(&false);
+        }
+        // A name that was asked for settles it, unless it may be a label that was taken for one.
+        let asked: Vec<usize> =
+            (0..names.len()).filter(|&column| expected.contains(&name_key(names[column]))).collect();
+        if asked.iter().any(|&column| !recurs[column]) {
+            return false;
+        }
+        let n_like_data = names.iter().zip(&recurs).filter(|(name, recurs)| **recurs || is_ordered(name)).count();
+        let is_mostly_data = n_like_data * 2 > names.len();
+        match (self.tops_quantities(position), asked.is_empty()) {
+            (true, true) => is_mostly_data,
+            (true, false) => false,
+            (false, true) => n_like_data > 0,
+            // The column "spam" may well hold the label "spam".
+            (false, false) => is_mostly_data || names.iter().any(|name| is_ordered(name)),
         }
     }
-    best.1
 }
 
 /// Reads up to the first row of data. `expected` holds names that the header is likely to have.
@@ -131,35 +127,51 @@ pub(super) fn read(text: &mut Text, options: &ReadOptions, expected: &[String]) 
         text.next_line()?;
         block = text.sample()?;
     }
-    let delimiter = match options.delimiter.or(declared) {
-        None => choose_delimiter(&block),
-        Some(given) if given.is_ascii() && !"\"\r\n".contains(given) => given as u8,
+    let quote = match options.quote {
+        Some(given) if !"\"'".contains(given) => {
+            return Err(Error::Options(format!("the quote cannot be {given:?}; give a double or a single quote")));
+        }
+        given => given.map(|quote| quote as u8),
+    };
+    let given = options.names.as_deref();
+    let expected: HashSet<String> = given.unwrap_or(expected).iter().map(|name| name_key(name)).collect();
+    let sample = match options.delimiter.or(declared) {
+        None if given.is_some_and(|names| names.len() == 1) => dialect::sample_with(&block, b',', quote)?,
+        None => dialect::detect(&block, quote, &expected)?,
+        Some(given) if given.is_ascii() && !"\"'\r\n".contains(given) => {
+            dialect::sample_with(&block, given as u8, quote)?
+        }
         Some(given) => {
             return Err(Error::Options(format!("the delimiter cannot be {given:?}; give one such as \";\"")));
         }
     };
-    let sample = Sample::new(&block, delimiter)?;
+    let mut layout = Delimited { dialect: sample.dialect, width: 0, padded_widths: [0; 2], is_c45: false };
     let Some(&first) = sample.rows.first() else {
         return Err(Error::Data("the file is empty; give one with column names and rows".into()));
     };
-    let given = options.names.as_deref();
-    let expected: HashSet<String> = given.unwrap_or(expected).iter().map(|name| name_key(name)).collect();
     let repeats_names =
         |given: &[String]| sample.cells(first).map(name_key).eq(given.iter().map(|name| name_key(name)));
     let has_header = options.header.unwrap_or_else(|| given.is_none_or(repeats_names));
     let position = if has_header { sample.find_names(&expected) } else { 0 };
     let row = sample.rows[position];
-    let mut names = vec![String::new(); row.len()];
+    let (mut names, mut declared) = (vec![String::new(); row.len()], Vec::new());
     if has_header {
-        if options.header.is_none() && sample.n_expected(row, &expected) == 0 && sample.looks_like_data(position) {
+        if options.header.is_none() && sample.looks_like_data(position, &expected) {
             let problem = "the first row looks like data, not column names; give the names with names=, \
                            or pass header=False to call them x0, x1, ..., or header=True if these are the names";
             return Err(at_line(row.line, problem));
         }
-        names = sample.cells(row).map(|name| clean(name).into_owned()).collect();
-        let next = sample.grid.rows.iter().map(|later| later.line).find(|&line| line > row.line);
-        let end = next.unwrap_or(block.line + count_lines(&block.text));
-        let layout = Delimited { delimiter, width: 0, padded_widths: [0; 2] };
+        let unquoted = |name| if layout.dialect.quote == b'"' { name } else { str::trim_matches(name, '"') };
+        names = sample.cells(row).map(|name| clean(unquoted(name)).into_owned()).collect();
+        let mut below = &sample.grid.rows[sample.grid.rows.partition_point(|other| other.line <= row.line)..];
+        let lowered = text.name.to_string_lossy().to_lowercase();
+        if let [types, flags, data @ ..] = below
+            && let [types, flags] = [types, flags].map(|&row| Vec::from_iter(sample.cells(row)))
+            && let Some(found) = orange::declarations(&types, &flags, lowered.trim_end_matches(".gz").ends_with(".tab"))
+        {
+            (declared, below) = (found, data);
+        }
+        let end = below.first().map_or(block.line + count_lines(&block.text), |row| row.line);
         let lines: String =
             block.text.split_inclusive('\n').take(end - block.line).skip(row.line - block.line).collect();
         layout.check_last(&Block { text: lines, line: row.line })?;
@@ -179,8 +191,8 @@ pub(super) fn read(text: &mut Text, options: &ReadOptions, expected: &[String]) 
     } else if !has_header {
         names = (0..row.len()).map(|position| format!("x{position}")).collect();
     }
-    let layout = Delimited { delimiter, width: names.len(), padded_widths: [row.len(), sample.width] };
-    Ok(Header { layout, names, n_titles: position })
+    (layout.width, layout.padded_widths) = (names.len(), [row.len(), sample.width]);
+    Ok(Header { layout, names, declared, n_titles: position })
 }
 
 /// Gives the `expected` spelling to each name that differs from it only in case, spaces or underscores.

@@ -6,10 +6,14 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::declared::Declared;
 use super::grid::Grid;
 use super::text::{Block, count_lines};
 use super::{at_line, quoted};
 use crate::{Result, Value, ValueIndex};
+
+/// Every row holds a cell for every key, so keys that seldom repeat would cost the square of the file's size.
+const MAX_CELLS_PER_BYTE: usize = 32;
 
 /// A string, borrowed unless it has escapes.
 #[derive(serde::Deserialize)]
@@ -107,25 +111,42 @@ pub(super) fn cut(text: &str) -> usize {
 
 /// The keys of a file's objects, in order of first appearance.
 #[derive(Default)]
-pub(super) struct Keys(ValueIndex);
+pub(super) struct Keys {
+    index: ValueIndex,
+    /// For each key, whether it ever has a string that starts as a number does.
+    has_text: Vec<bool>,
+}
 
 impl Keys {
+    fn add(&mut self, key: &Value<'_>, is_text: bool) {
+        match self.has_text.get_mut(self.index.add(key) as usize) {
+            Some(has_text) => *has_text |= is_text,
+            None => self.has_text.push(is_text),
+        }
+    }
+
     pub(super) fn of(block: &Block) -> Result<Self> {
-        let mut keys = ValueIndex::default();
+        let mut keys = Self::default();
         for_each_object(block, |Members(members), _, _| {
-            members.into_iter().for_each(|(Key(key), _)| _ = keys.add(&Value::Text(key)));
+            for (Key(key), value) in members {
+                keys.add(&Value::Text(key), matches!(value.get().as_bytes(), [b'"', b'0'..=b'9' | b'-', ..]));
+            }
             Ok(())
         })?;
-        Ok(Self(keys))
+        Ok(keys)
     }
 
     pub(super) fn merge(&mut self, later: &Self) -> Result<()> {
-        later.0.values().iter().for_each(|key| _ = self.0.add(key));
-        crate::check_width(self.0.values().len())
+        later.index.values().iter().zip(&later.has_text).for_each(|(key, &has_text)| self.add(key, has_text));
+        crate::check_width(self.has_text.len())
     }
 
     pub(super) fn names(&self) -> Vec<String> {
-        self.0.values().iter().map(ToString::to_string).collect()
+        self.index.values().iter().map(ToString::to_string).collect()
+    }
+
+    pub(super) fn declared(&self) -> Vec<Declared> {
+        self.has_text.iter().map(|&is_text| Declared { is_text, ..Declared::default() }).collect()
     }
 
     /// A row for each object. Null and an absent key are empty cells, and a nested value is its text.
@@ -142,9 +163,10 @@ impl Keys {
                                as pandas' to_json does with orient='records'";
                 return Err(at_line(line, problem));
             }
-            grid.spans.resize(first + self.0.values().len(), ABSENT);
+            grid.spans.resize(first + self.has_text.len(), ABSENT);
+            grid.check_density(block.text.len(), MAX_CELLS_PER_BYTE, line, "give the objects the same keys")?;
             for (Key(key), value) in members {
-                let Some(column) = self.0.find(&key.as_ref().into()) else { continue };
+                let Some(column) = self.index.find(&key.as_ref().into()) else { continue };
                 let span = match value.get() {
                     "null" => grid.store(""),
                     text if text.starts_with('"') => {

@@ -16,19 +16,30 @@
 //! ```
 
 mod arff;
+mod c45;
 mod conventions;
+mod date_pattern;
+mod declared;
 mod delimited;
+mod dialect;
+mod encoding;
 mod gather;
 mod grid;
+mod gzip;
 mod header;
 mod json;
+mod kept;
+mod line_ends;
 pub(crate) mod numbers;
 mod options;
+mod orange;
 mod reader;
 mod rows;
+mod sample;
 mod spelling;
 mod text;
 mod times;
+mod totals;
 mod typing;
 
 use std::fmt::Display;

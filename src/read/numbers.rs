@@ -98,6 +98,11 @@ pub(crate) fn parse_number(text: &str, decimal_comma: bool) -> Option<Value<'sta
     fast_float2::parse(spelled).ok().map(Value::Float)
 }
 
+/// Whether trimmed `text` spells a number under either decimal mark.
+pub(crate) fn is_number(text: &str) -> bool {
+    parse_number(text, false).or_else(|| parse_number(text, true)).is_some()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

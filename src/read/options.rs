@@ -28,6 +28,20 @@ impl Format {
             _ => Self::Csv,
         }
     }
+
+    /// The format that the start of a file's text shows.
+    pub(super) fn shown_by(text: &str) -> Self {
+        let first = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('%'));
+        let word = first.and_then(|line| line.split_whitespace().next()).unwrap_or_default();
+        let object = text.trim_start().trim_start_matches('[').trim_start().strip_prefix('{');
+        if word.eq_ignore_ascii_case("@relation") || word.eq_ignore_ascii_case("@attribute") {
+            Self::Arff
+        } else if object.is_some_and(|members| members.trim_start().starts_with('"')) {
+            Self::Jsonl
+        } else {
+            Self::Csv
+        }
+    }
 }
 
 /// The mark before a number's fraction. The other one may group thousands.
@@ -64,12 +78,14 @@ pub enum Case {
 /// How to read a text file.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
-    /// By default it follows the file's name.
+    /// By default it follows the file's name, or else its first line.
     pub format: Option<Format>,
-    /// A label of the Encoding Standard, such as `windows-1252`.
+    /// A label of the Encoding Standard, such as `windows-1252`, or Python's name for a code page.
     pub encoding: Option<String>,
-    /// By default a comma, a semicolon, a tab or a bar.
+    /// By default a comma, a semicolon, a tab, a bar, or runs of spaces, for which a space stands.
     pub delimiter: Option<char>,
+    /// A double or a single quote. By default the one that the first rows use.
+    pub quote: Option<char>,
     /// Lines to pass over at the top of delimited text.
     pub skip_rows: usize,
     /// Whether the first row holds column names. By default it does, unless `names` is given.

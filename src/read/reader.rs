@@ -1,16 +1,22 @@
 //! Reads a text file whole, or in batches of constant size.
 
-use arrow_array::StringArray;
-use hashbrown::HashMap;
+mod doubts;
+
+use std::cell::OnceCell;
+
+use hashbrown::{HashMap, HashSet};
 
 use super::conventions::Conventions;
+use super::declared::Declared;
 use super::gather::{Gathered, gather};
 use super::grid::{Grid, Lines};
+use super::kept::as_written;
 use super::rows::{Layout, Rows};
-use super::spelling::trim;
 use super::text::BLOCK_BYTES;
+use super::totals::Tail;
 use super::typing::{Typed, Typing};
 use super::{Decimal, Input, ReadOptions, Role, counted, quoted};
+use crate::tree::show_name;
 use crate::{Column, Error, Job, Result, Table, Tree, job};
 
 const MAX_LISTED_COLUMNS: usize = 6;
@@ -27,7 +33,9 @@ struct Field {
     name: String,
     has_name: bool,
     role: Role,
-    declared: Role,
+    declared: Declared,
+    may_be_ambiguous: bool,
+    ambiguity: Option<String>,
     swapped: Option<bool>,
     marker_counts: Vec<usize>,
 }
@@ -43,7 +51,10 @@ pub struct Reader {
     conventions: Conventions,
     /// The rows that were read last.
     lines: Lines,
+    tail: Tail,
     is_started: bool,
+    is_scoring: bool,
+    has_shown_guess: bool,
     n_empty: usize,
     warnings: Vec<String>,
 }
@@ -52,7 +63,7 @@ fn in_file(input: &Input, error: Error) -> Error {
     match error {
         Error::Data(problem) => Error::Data(format!(
             "{}{} {problem}",
-            input.name.display(),
+            show_name(&input.name.to_string_lossy()),
             if problem.starts_with("line ") { "," } else { ":" }
         )),
         other => other,
@@ -63,36 +74,43 @@ impl Reader {
     /// Reads up to the first row of data. `expected` holds column names that the caller will ask
     /// for: they help to find the header, and match a name there in any letter case.
     pub fn open(mut input: Input, mut options: ReadOptions, expected: &[String], job: &Job<'_>) -> Result<Self> {
-        let rows = Rows::open(&mut input, &options, expected, job).map_err(|error| in_file(&input, error))?;
-        let declared = |position: usize| match &rows.layout {
-            Layout::Arff(arff) => arff.attributes[position].role.clone(),
-            _ => Role::Inferred,
-        };
-        let field = |(position, name): (usize, &String)| Field {
-            name: if name.is_empty() { format!("x{position}") } else { name.clone() },
-            has_name: !name.is_empty(),
-            role: declared(position),
-            declared: declared(position),
-            swapped: None,
-            marker_counts: Vec::new(),
+        let mut rows = Rows::open(&mut input, &options, expected, job).map_err(|error| in_file(&input, error))?;
+        let mut declarations = std::mem::take(&mut rows.declared).into_iter();
+        let asked_for: HashSet<&String> = expected.iter().collect();
+        let field = |(position, name): (usize, &String)| {
+            let mut declared = declarations.next().unwrap_or_default();
+            declared.is_aside = declared.is_aside && !asked_for.contains(name);
+            Field {
+                name: if name.is_empty() { format!("x{position}") } else { name.clone() },
+                has_name: !name.is_empty(),
+                role: if declared.is_aside { Role::Skipped } else { declared.role.clone() },
+                declared,
+                may_be_ambiguous: false,
+                ambiguity: None,
+                swapped: None,
+                marker_counts: Vec::new(),
+            }
         };
         let fields: Vec<Field> = rows.names.iter().enumerate().map(field).collect();
         match (&rows.layout, &mut options.missing_values) {
             (Layout::Arff(arff), markers) => {
-                markers.get_or_insert_default().extend(["?".into(), String::new()]);
+                markers.get_or_insert_default().push(String::new());
                 options.decimal = Some(Decimal::Point);
                 options.date_order = options.date_order.or(arff.date_order);
             }
             (Layout::Json(_), Some(markers)) => markers.push(String::new()),
             _ => {}
         }
-        let has_semicolons = matches!(&rows.layout, Layout::Delimited(layout) if layout.delimiter == b';');
+        let has_semicolons = matches!(&rows.layout, Layout::Delimited(layout) if layout.dialect.delimiter == b';');
         Ok(Self {
             conventions: Conventions::new(&options, has_semicolons),
             positions: fields.iter().map(|field| field.name.clone()).zip(0..).collect(),
             expected: expected.to_vec(),
             lines: Lines::default(),
+            tail: Tail::default(),
             is_started: false,
+            is_scoring: false,
+            has_shown_guess: false,
             n_empty: 0,
             warnings: Vec::new(),
             input,
@@ -114,9 +132,21 @@ impl Reader {
         }
     }
 
+    /// Says what a worksheet knew before it became text: the positions of the columns that store numbers
+    /// as text, and the errors of failed formulas, which are missing values.
+    pub fn describe_sheet(&mut self, text_columns: &[usize], errors: &[String]) {
+        for &position in text_columns {
+            if let Some(field) = self.fields.get_mut(position) {
+                field.declared.is_text = true;
+            }
+        }
+        self.conventions.markers.extend_from_slice(errors);
+    }
+
     /// Reads only the columns that `tree` tests, or with `all_features` all that it was trained on,
     /// each with the type that it had then. `target` names a column of true labels to read too.
     pub fn use_tree(&mut self, tree: &Tree, all_features: bool, target: Option<&str>) {
+        self.is_scoring = true;
         self.fields.iter_mut().for_each(|field| field.role = Role::Skipped);
         for (index, feature) in tree.features().iter().enumerate() {
             let role = match (tree.used_features().binary_search(&index).is_ok(), feature.scale()) {
@@ -175,7 +205,7 @@ impl Reader {
         // On the calling thread, where a wait for a pipe can be interrupted.
         let blocks = self.rows.layout.next_wave(&mut self.rows.text)?;
         if blocks.is_empty() && self.is_started {
-            return Ok(None);
+            return self.check_last_row().map(|()| None);
         }
         job.run(blocks.len() * BLOCK_BYTES / 4, || {
             let grids = self.rows.layout.parse(blocks)?;
@@ -185,21 +215,30 @@ impl Reader {
             self.lines = Lines::default();
             self.lines.extend(&grids);
             let table = self.finish(columns, job)?;
+            let (layout, line_ends) = (&self.rows.layout, &self.rows.text.line_ends);
             let kept = job::try_map(keep, |name| {
                 let &position = self.positions.get(name).ok_or_else(|| table.no_such_column(name))?;
-                let cells = grids.iter().flat_map(|grid| grid.column(position)).map(trim);
-                let cells: StringArray = cells.map(|cell| Some(cell).filter(|cell| !cell.is_empty())).collect();
-                Ok(Column::from_chunks(name, [crate::Chunk::from_arrow(&cells)]))
+                Ok(Column::from_chunks(
+                    name,
+                    [crate::Chunk::from_arrow(&as_written(&grids, position, layout, line_ends))],
+                ))
             })?;
+            self.tail.extend(grids);
+            if self.rows.text.is_done() {
+                self.check_last_row()?;
+            }
             Ok(Some(Batch { table, kept }))
         })
     }
 
     fn start_columns(&self) -> Vec<Gathered> {
-        self.fields.iter().map(|field| Gathered::new(&field.role, &self.conventions)).collect()
+        self.fields.iter().map(|field| Gathered::new(&field.role, &field.declared, &self.conventions)).collect()
     }
 
     fn observe(&mut self, grids: &[Grid]) {
+        if self.rows.text.is_guessed && !self.has_shown_guess {
+            self.show_guess(grids);
+        }
         self.n_empty += grids.iter().map(|grid| grid.n_empty).sum::<usize>();
         if let (false, Some(first)) = (std::mem::replace(&mut self.is_started, true), grids.first()) {
             self.conventions.observe(first, self.fields.len());
@@ -208,7 +247,7 @@ impl Reader {
 
     /// Adds every row to `columns`, and returns how many there are.
     fn gather_all(&mut self, columns: &mut [Gathered], job: &Job<'_>) -> Result<usize> {
-        (self.lines, self.n_empty) = (Lines::default(), 0);
+        (self.lines, self.tail, self.n_empty) = (Lines::default(), Tail::default(), 0);
         let (mut blocks, mut bytes_done) = (self.rows.layout.next_wave(&mut self.rows.text)?, 0);
         while !blocks.is_empty() {
             job.check()?;
@@ -218,25 +257,31 @@ impl Reader {
             blocks =
                 job::join(|| layout.next_wave(text), || gather(columns, &grids, &self.conventions, has_earlier)).0?;
             self.lines.extend(&grids);
+            self.tail.extend(grids);
             job.advance(text.bytes_read() - std::mem::replace(&mut bytes_done, text.bytes_read()));
         }
+        self.check_last_row()?;
         Ok(self.lines.n_rows)
     }
 
     fn finish(&mut self, columns: Vec<Gathered>, job: &Job<'_>) -> Result<Table<'static>> {
         let (conventions, lines) = (&self.conventions, &self.lines);
-        let typed =
-            job::try_map(self.fields.iter_mut().zip(columns), |(Field { role, declared, swapped, .. }, cells)| {
-                Typing { role, declared, conventions, lines, swapped, job }.finish(cells)
-            })?;
+        let typed = job::try_map(self.fields.iter_mut().zip(columns), |(field, cells)| {
+            let (ambiguity, Field { role, declared, swapped, .. }) =
+                (field.may_be_ambiguous.then(OnceCell::new), field);
+            Typing { role, declared, ambiguity, conventions, lines, swapped, job }.finish(cells)
+        })?;
         let mut columns = Vec::new();
-        for (field, Typed { chunk, marker_counts, warning }) in self.fields.iter_mut().zip(typed) {
+        for (field, Typed { chunk, marker_counts, warning, ambiguity }) in self.fields.iter_mut().zip(typed) {
+            if field.declared.is_aside && field.role == Role::Skipped {
+                continue;
+            }
             // A gap in a spreadsheet is no column.
             if !field.has_name && field.role == Role::Inferred && marker_counts.iter().sum::<usize>() == lines.n_rows {
                 continue;
             }
             self.warnings.extend(warning.map(|warning| format!("column {:?}, {warning}", field.name)));
-            field.marker_counts = marker_counts;
+            (field.marker_counts, field.ambiguity) = (marker_counts, ambiguity);
             columns.push(Column::from_chunks(&field.name, [chunk]));
         }
         Table::with_rows(lines.n_rows, columns)
@@ -262,11 +307,28 @@ impl Reader {
         &self.warnings
     }
 
+    /// The names of the first few columns that are `wanted`, if any are.
+    fn listed(&self, wanted: impl Fn(&Field) -> bool) -> Option<String> {
+        let mut names: Vec<_> = self.fields.iter().filter(|field| wanted(field)).map(|f| show_name(&f.name)).collect();
+        if names.len() > MAX_LISTED_COLUMNS {
+            names.splice(MAX_LISTED_COLUMNS.., ["...".into()]);
+        }
+        (!names.is_empty()).then(|| names.join(", "))
+    }
+
     /// Facts about a file that was read whole, each under a title, for a summary.
     pub fn remarks(&self) -> Vec<(&'static str, String)> {
         let mut remarks = Vec::new();
-        if self.rows.text.encoding() != encoding_rs::UTF_8 {
-            remarks.push(("Encoding", self.rows.text.encoding().name().into()));
+        if self.rows.text.encoding() != encoding_rs::UTF_8.name() {
+            remarks.push(("Encoding", self.rows.text.encoding()));
+        }
+        match &self.rows.layout {
+            Layout::Delimited(layout) if layout.is_c45 => remarks.push(("Column names", "from the .names file".into())),
+            Layout::Delimited(layout) if layout.dialect.is_spaced() => remarks.push(("Delimiter", "spaces".into())),
+            _ => {}
+        }
+        if let Some(names) = self.listed(|field| field.declared.is_aside) {
+            remarks.push(("Passed over", format!("what the file declares to be no feature ({names})")));
         }
         if self.rows.n_titles > 0 {
             remarks.push(("Passed over", format!("{} above the column names", counted(self.rows.n_titles, "line"))));
@@ -276,15 +338,11 @@ impl Reader {
         }
         for (position, marker) in self.conventions.markers.iter().enumerate() {
             let found = |field: &Field| field.marker_counts.get(position).copied().unwrap_or(0);
-            let mut names: Vec<&str> =
-                self.fields.iter().filter(|field| found(field) > 0).map(|field| &*field.name).collect();
-            if names.len() > MAX_LISTED_COLUMNS {
-                names.splice(MAX_LISTED_COLUMNS.., ["..."]);
-            }
-            if !names.is_empty() {
+            let marker = if marker.is_empty() && matches!(self.rows.layout, Layout::Arff(_)) { "?" } else { marker };
+            if let Some(names) = self.listed(|field| found(field) > 0) {
                 let cells = format!("{} cell", if marker.is_empty() { "empty".into() } else { quoted(marker) });
                 let cells = counted(self.fields.iter().map(found).sum(), &cells);
-                remarks.push(("Read as missing", format!("{cells} ({})", names.join(", "))));
+                remarks.push(("Read as missing", format!("{cells} ({names})")));
             }
         }
         remarks.extend(self.warnings.iter().map(|warning| ("Warning", warning.clone())));

@@ -1,12 +1,13 @@
 //! A file of any format as column names, and then grids of rows.
 
 use super::arff::Arff;
+use super::declared::Declared;
 use super::delimited::Delimited;
 use super::grid::Grid;
 use super::json::{self, Keys};
 use super::spelling::clean;
 use super::text::{Block, Text, whole_lines};
-use super::{Format, Input, ReadOptions, header};
+use super::{Format, Input, ReadOptions, c45, header};
 use crate::{Error, Job, Result, job};
 
 /// Blocks that are read at a time: enough to keep every thread busy, and few enough to stay cached.
@@ -26,6 +27,7 @@ impl Layout {
             Self::Json(_) => Ok(json::cut(text)),
             Self::Arff(_) => Ok(whole_lines(text)),
         };
+        text.forget_past();
         let mut blocks = Vec::new();
         while blocks.len() < WAVE_BLOCKS
             && let Some(block) = text.next_block(cut)?
@@ -53,11 +55,22 @@ pub(super) struct Rows {
     pub(super) layout: Layout,
     /// Empty for a column that has no name.
     pub(super) names: Vec<String>,
+    /// What the file says of its first columns, if anything.
+    pub(super) declared: Vec<Declared>,
     pub(super) n_titles: usize,
+}
+
+/// Passes over comments at the top, which JSON does not allow but editors do.
+fn skip_comments(text: &mut Text) -> Result<()> {
+    while text.peek().starts_with("//") {
+        text.next_line()?;
+    }
+    Ok(())
 }
 
 /// Any object may bring a new key, so all are looked at if the file can be read twice.
 fn json_keys(input: &mut Input, text: &mut Text, options: &ReadOptions, job: &Job<'_>) -> Result<Keys> {
+    skip_comments(text)?;
     let Some(size) = input.size else {
         let mut sample = text.sample()?;
         sample.text.truncate(json::cut(&sample.text));
@@ -65,6 +78,7 @@ fn json_keys(input: &mut Input, text: &mut Text, options: &ReadOptions, job: &Jo
     };
     job.run(size, || {
         let (mut text, mut keys) = (Text::open(input, options.encoding.as_deref())?, Keys::default());
+        skip_comments(&mut text)?;
         let layout = Layout::Json(Keys::default());
         loop {
             job.check()?;
@@ -79,17 +93,24 @@ fn json_keys(input: &mut Input, text: &mut Text, options: &ReadOptions, job: &Jo
 
 impl Rows {
     pub(super) fn open(input: &mut Input, options: &ReadOptions, expected: &[String], job: &Job<'_>) -> Result<Self> {
-        let format = options.format.unwrap_or_else(|| Format::of(&input.name));
-        let ReadOptions { delimiter, skip_rows, header, names, .. } = options;
-        if format != Format::Csv && (delimiter.is_some() || *skip_rows > 0 || header.is_some() || names.is_some()) {
-            let problem = "delimiter=, skip_rows=, header= and names= do not apply to JSON or ARFF; leave them out";
+        let ReadOptions { delimiter, quote, skip_rows, header, names, .. } = options;
+        let has_layout = delimiter.or(*quote).is_some() || *skip_rows > 0 || header.is_some() || names.is_some();
+        let mut text = Text::open(input, options.encoding.as_deref())?;
+        let format = options.format.unwrap_or_else(|| match Format::of(&input.name) {
+            Format::Csv if !has_layout => Format::shown_by(text.peek()),
+            named => named,
+        });
+        if format != Format::Csv && has_layout {
+            let problem =
+                "delimiter=, quote=, skip_rows=, header= and names= do not apply to JSON or ARFF; leave them out";
             return Err(Error::Options(problem.into()));
         }
-        let mut text = Text::open(input, options.encoding.as_deref())?;
-        let (layout, mut names, n_titles) = match format {
+        let (layout, mut names, declared, n_titles) = match format {
             Format::Csv => {
-                let header = header::read(&mut text, options, expected)?;
-                (Layout::Delimited(header.layout), header.names, header.n_titles)
+                let beside =
+                    if has_layout { None } else { c45::header(input, &mut text, options.encoding.as_deref())? };
+                let header = beside.map_or_else(|| header::read(&mut text, options, expected), Ok)?;
+                (Layout::Delimited(header.layout), header.names, header.declared, header.n_titles)
             }
             Format::Jsonl => {
                 let keys = json_keys(input, &mut text, options, job)?;
@@ -97,15 +118,17 @@ impl Rows {
                 if names.is_empty() {
                     return Err(Error::Data("the file holds no JSON object with a key; give one for each row".into()));
                 }
-                (Layout::Json(keys), names, 0)
+                let declared = keys.declared();
+                (Layout::Json(keys), names, declared, 0)
             }
             Format::Arff => {
                 let arff = Arff::read_header(&mut text)?;
                 let names = arff.attributes.iter().map(|attribute| attribute.name.clone()).collect();
-                (Layout::Arff(arff), names, 0)
+                let declared = arff.attributes.iter().map(|attribute| attribute.declared.clone()).collect();
+                (Layout::Arff(arff), names, declared, 0)
             }
         };
         header::respell(&mut names, expected);
-        Ok(Self { text, layout, names, n_titles })
+        Ok(Self { text, layout, names, declared, n_titles })
     }
 }

@@ -7,17 +7,21 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Decoder, DecoderResult, Encoding};
-use flate2::read::MultiGzDecoder;
+use encoding_rs::{Encoding, UTF_8};
 
-use super::{MAX_ROW_BYTES, at_line};
+use super::encoding::Decoder;
+use super::line_ends::LineEnds;
+use super::{MAX_ROW_BYTES, at_line, gzip};
 use crate::{Error, Result};
 
 /// A block and the positions of its cells fit a core's second cache together.
 pub(super) const BLOCK_BYTES: usize = 1 << 16;
 /// How much more the detector sees than the first block that is not ASCII.
 const DETECTOR_BYTES: usize = 1 << 18;
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+/// How files start that are packed in ways that are not read.
+const OTHER_PACKINGS: [(&[u8], &str); 3] =
+    [(b"BZh91AY", "bzip2"), (b"\xfd7zXZ\0", "xz"), (b"\x28\xb5\x2f\xfd", "zstd")];
+const FENCE: &str = "```";
 
 type Stream = Box<dyn Read + Send>;
 
@@ -54,6 +58,10 @@ impl Input {
         Self { name: name.into(), source: Source::Stream(Some(Box::new(stream))), size: None }
     }
 
+    pub(super) fn is_path(&self) -> bool {
+        matches!(self.source, Source::Path)
+    }
+
     fn open(&mut self) -> io::Result<Stream> {
         Ok(match &mut self.source {
             Source::Path => Box::new(File::open(&self.name)?),
@@ -88,47 +96,78 @@ pub(super) fn whole_lines(text: &str) -> usize {
     text.rfind('\n').map_or(0, |end| end + 1)
 }
 
-fn encoding_called(label: &str) -> Result<&'static Encoding> {
-    // Python spells some labels its own way: utf_8, utf-8-sig, utf-16-le, latin-1.
-    let plain = label.to_lowercase().replace('_', "-").replace("-sig", "").replace("16-", "16");
-    let found = [label, &plain, &plain.replace('-', "")]
-        .into_iter()
-        .find_map(|label| Encoding::for_label_no_replacement(label.as_bytes()));
-    found.ok_or_else(|| Error::Options(format!("encoding {label:?} is unknown; give one such as \"windows-1252\"")))
-}
-
 /// A file's text, from the first line that has not been handed out.
 pub(super) struct Text {
-    name: PathBuf,
+    pub(super) name: PathBuf,
     stream: Stream,
     bytes_read: Arc<AtomicUsize>,
     raw: Vec<u8>,
     /// `None` while all is ASCII, which reads the same in every encoding that can be detected.
     decoder: Option<Decoder>,
+    /// Whether the encoding is neither given, nor marked, nor UTF-8.
+    pub(super) is_guessed: bool,
     pending: String,
     line: usize,
-    after_return: bool,
+    pub(super) line_ends: LineEnds,
+    /// Whether the text was copied from Markdown with its code fence.
+    is_fenced: bool,
     at_end: bool,
 }
 
 impl Text {
     pub(super) fn open(input: &mut Input, encoding: Option<&str>) -> Result<Self> {
         let (name, bytes_read, mut raw) = (input.name.clone(), Arc::<AtomicUsize>::default(), Vec::new());
-        let decoder = encoding.map(encoding_called).transpose()?.map(Encoding::new_decoder);
+        let decoder = encoding.map(Decoder::called).transpose()?;
         let mut counted = Counted(input.open().map_err(Error::io(&name))?, bytes_read.clone());
-        counted.by_ref().take(2).read_to_end(&mut raw).map_err(Error::io(&name))?;
+        counted.by_ref().take(8).read_to_end(&mut raw).map_err(Error::io(&name))?;
+        if let Some((_, packing)) = OTHER_PACKINGS.iter().find(|(magic, _)| raw.starts_with(magic)) {
+            return Err(Error::Data(format!("the file is packed with {packing}; unpack it, or pack it with gzip")));
+        }
         let whole = Cursor::new(raw.clone()).chain(counted);
-        let stream: Stream = if raw == GZIP_MAGIC { Box::new(MultiGzDecoder::new(whole)) } else { Box::new(whole) };
-        let pending = String::new();
-        Ok(Self { name, stream, bytes_read, raw, decoder, pending, line: 1, after_return: false, at_end: false })
+        let stream: Stream =
+            if raw.starts_with(&gzip::MAGIC) { Box::new(gzip::Members::new(whole)) } else { Box::new(whole) };
+        let mut text = Self {
+            name,
+            stream,
+            bytes_read,
+            raw,
+            decoder,
+            is_guessed: false,
+            pending: String::new(),
+            line: 1,
+            line_ends: LineEnds::default(),
+            is_fenced: false,
+            at_end: false,
+        };
+        text.read_more()?;
+        if text.pending.starts_with(FENCE) {
+            text.is_fenced = true;
+            text.next_line()?;
+            text.drop_closing_fence();
+        }
+        Ok(text)
+    }
+
+    /// The text that is at hand and has not been handed out.
+    pub(super) fn peek(&self) -> &str {
+        &self.pending
+    }
+
+    pub(super) fn is_done(&self) -> bool {
+        self.at_end && self.pending.is_empty()
+    }
+
+    /// Lets go of what is known about the lines that have been handed out.
+    pub(super) fn forget_past(&mut self) {
+        self.line_ends.forget_before(self.line);
     }
 
     pub(super) fn bytes_read(&self) -> usize {
         self.bytes_read.load(Relaxed)
     }
 
-    pub(super) fn encoding(&self) -> &'static Encoding {
-        self.decoder.as_ref().map_or(encoding_rs::UTF_8, Decoder::encoding)
+    pub(super) fn encoding(&self) -> String {
+        self.decoder.as_ref().map_or(UTF_8.name().into(), Decoder::name)
     }
 
     fn line_reached(&self) -> usize {
@@ -163,41 +202,37 @@ impl Text {
             }
             let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
             detector.feed(&self.raw, self.at_end);
+            let guess = detector.guess(None, Utf8Detection::Allow);
+            self.is_guessed = guess != UTF_8 && Encoding::for_bom(&self.raw).is_none();
             // This decoder follows a byte-order mark, whatever the guess.
-            self.decoder = Some(detector.guess(None, Utf8Detection::Allow).new_decoder());
+            self.decoder = Some(Decoder::Standard(guess.new_decoder()));
         }
         let start = self.pending.len();
-        let mut ascii = encoding_rs::UTF_8.new_decoder_without_bom_handling();
-        let decoder = self.decoder.as_mut().unwrap_or(&mut ascii);
-        self.pending.reserve(decoder.max_utf8_buffer_length_without_replacement(self.raw.len()).unwrap_or(0));
-        let (result, _) = decoder.decode_to_string_without_replacement(&self.raw, &mut self.pending, self.at_end);
-        self.unify_line_ends(start);
-        if result != DecoderResult::InputEmpty {
+        let mut ascii = Decoder::Standard(UTF_8.new_decoder_without_bom_handling());
+        let is_valid = self.decoder.as_mut().unwrap_or(&mut ascii).decode(&self.raw, &mut self.pending, self.at_end);
+        self.line_ends
+            .unify(&mut self.pending, start, self.at_end || !is_valid, |before| self.line + count_lines(before));
+        if !is_valid {
             let problem = format!(
                 "the text is not valid {}; save the file as UTF-8, or name its encoding, as in encoding=\"windows-1252\"",
-                self.encoding().name()
+                self.encoding()
             );
             return Err(at_line(self.line_reached(), problem));
         }
         if self.at_end && !self.pending.is_empty() && !self.pending.ends_with('\n') {
             self.pending.push('\n');
         }
+        self.drop_closing_fence();
         Ok(())
     }
 
-    fn unify_line_ends(&mut self, start: usize) {
-        if !self.after_return && memchr::memchr(b'\r', &self.pending.as_bytes()[start..]).is_none() {
-            return;
+    fn drop_closing_fence(&mut self) {
+        if self.is_fenced
+            && self.at_end
+            && let Some(rows) = self.pending.trim_end().strip_suffix(FENCE)
+        {
+            self.pending.truncate(whole_lines(rows));
         }
-        let fresh = self.pending.split_off(start);
-        for (position, part) in fresh.split('\r').enumerate() {
-            if position > 0 {
-                self.pending.push('\n');
-            }
-            let follows_return = position > 0 || self.after_return;
-            self.pending.push_str(part.strip_prefix('\n').filter(|_| follows_return).unwrap_or(part));
-        }
-        self.after_return = fresh.ends_with('\r');
     }
 
     /// Reads on until `cut`, which gives the length of the whole rows in some text, finds any.

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from id3rs import _core
 from id3rs._cli.arguments import FLAGS, build_parser
+from id3rs._file import escaped
 
 BAD_DATA, MISUSE = 1, 2
 # What a shell reports for a program that SIGINT or SIGPIPE ended.
@@ -31,7 +32,7 @@ def _as_flag(match: re.Match[str]) -> str:
 
 def _say(kind: str, message: object) -> None:
     """Print a message with any keyword of the Python API spelled as its flag."""
-    print(f"id3rs: {kind}: {_KEYWORD.sub(_as_flag, str(message))}", file=sys.stderr)
+    print(f"id3rs: {kind}: {escaped(_KEYWORD.sub(_as_flag, str(message)))}", file=sys.stderr)
 
 
 def _run(argv: Sequence[str] | None) -> int:

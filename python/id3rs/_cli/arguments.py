@@ -16,7 +16,7 @@ examples:
   id3rs evaluate model.json test.csv --target Survived
   id3rs show model.json -o tree.svg
 
-A file is CSV, TSV, JSON Lines or ARFF (gzip too), Parquet or xlsx; - is standard input.
+A file is CSV, TSV, JSON Lines or ARFF (gzip too), Parquet (or a folder) or xlsx; - is standard input.
 Exit status: 0 for success, 1 for bad data, 2 for misuse. `id3rs COMMAND --help` says more."""
 
 
@@ -26,6 +26,10 @@ def alpha(text: str) -> float | str:
 
 def delimiter(text: str) -> str:
     return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
+
+
+def destination(text: str) -> str:
+    return "-" if text == "/dev/stdout" else text
 
 
 def names(text: str) -> list[str]:
@@ -58,6 +62,7 @@ READING: Options = {
     "format": _choice("csv", "jsonl", "arff", "parquet", "xlsx", help="by default it follows the file's name"),
     "encoding": _value(str, "NAME", "such as windows-1252"),
     "delimiter": _value(delimiter, "CHAR", "one character, tab or space"),
+    "quote": {"choices": ('"', "'"), "metavar": "MARK", "help": "a double or a single quote"},
     "sheet": _value(str, "NAME", "a worksheet's name, or its position from 0"),
     "skip_rows": _value(int, "N", "lines to pass over at the top"),
     "header": {"action": argparse.BooleanOptionalAction, "help": "whether the first row holds column names"},
@@ -130,7 +135,7 @@ def build_parser() -> argparse.ArgumentParser:
         if "TARGET" in operands:
             command.add_argument("-t", "--target", required=True, metavar="COLUMN", help="the column to predict")
         if output:
-            command.add_argument("-o", "--output", metavar="PATH", help=output)
+            command.add_argument("-o", "--output", type=destination, metavar="PATH", help=output)
         if name != "export":
             command.add_argument("--json", **_switch("print the result as JSON"))
         if options:

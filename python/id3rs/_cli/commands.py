@@ -44,6 +44,12 @@ def _output(arguments: Namespace) -> str | None:
     return path
 
 
+def _model_output(arguments: Namespace) -> str | None:
+    if (path := _output(arguments)) is not None:
+        _core.read.check_name(path, ["json"])
+    return path
+
+
 def _write(path: str | None, contents: bytes) -> None:
     """Write what another program will read, whatever the terminal's encoding."""
     with open_output(path or STANDARD_STREAM) as output:
@@ -91,7 +97,7 @@ def _present(arguments: Namespace, tree: id3rs.Tree, path: str | None = None) ->
 
 
 def fit(arguments: Namespace) -> None:
-    path = _output(arguments)
+    path = _model_output(arguments)
     _present(arguments, id3rs.fit(_file(arguments), arguments.target, **_given(arguments, TRAINING)), path)
 
 
@@ -117,7 +123,7 @@ def cv(arguments: Namespace) -> None:
 
 
 def prune(arguments: Namespace) -> None:
-    path, tree = _output(arguments), id3rs.load(arguments.model)
+    path, tree = _model_output(arguments), id3rs.load(arguments.model)
     _present(arguments, tree.prune(_file(arguments), arguments.target, **_given(arguments, SCORING)), path)
 
 
@@ -164,4 +170,6 @@ def export(arguments: Namespace) -> None:
         raise _core.OptionError("say what to write with --to, or with an output name such as -o model.sql")
     if language == "onnx" and path is None and sys.stdout.isatty():
         raise _core.OptionError("ONNX is not text; name a file with -o")
+    if path is not None:
+        _core.read.check_name(path, [suffix[1:] for suffix, name in _LANGUAGES.items() if name == language])
     _write(path, _exported(id3rs.load(arguments.model), language, arguments))

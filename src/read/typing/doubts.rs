@@ -1,11 +1,10 @@
 //! Notices a column that came out as categories but was likely meant as numbers or dates.
 
 use super::{Distinct, Typing};
+use crate::Scale;
 use crate::read::conventions::parse;
 use crate::read::numbers::{has_leading_zero, parse_number};
-use crate::read::spelling::category_key;
-use crate::read::{at_line, quoted};
-use crate::{Result, Scale};
+use crate::read::quoted;
 
 /// With more distinct numbers than this, a column is unlikely to be meant as categories.
 const MANY_NUMBERS: usize = 10;
@@ -49,24 +48,17 @@ fn shared_unit<'d>(mut texts: impl Iterator<Item = &'d str> + Clone) -> Option<D
 }
 
 impl Typing<'_> {
-    /// A warning, if the column may not be meant as categories. A row of totals is an error.
-    pub(super) fn doubt(&self, distinct: &Distinct<'_>) -> Result<Option<String>> {
-        if let (Some(last), Some(1)) = (distinct.texts.last(), distinct.counts.last())
-            && distinct.codes.last() == Some(&(distinct.texts.len() as u32 - 1))
-            && ["total", "totals", "grand total"].contains(&category_key(last).trim_end_matches(':'))
-        {
-            let problem = "the last row looks like totals; delete it, or name the column in categorical= if it is data";
-            return Err(at_line(self.line_of(distinct, last), problem));
-        }
+    /// A warning, if the column may not be meant as categories.
+    pub(super) fn doubt(&self, distinct: &Distinct<'_>) -> Option<String> {
         let texts = self.ordered_texts(distinct);
         let on = |scale| stray(texts.clone(), scale, self.conventions.choice(scale).settled().unwrap_or(false));
         let doubt = on(Scale::Number).or_else(|| on(Scale::Timestamp));
-        Ok(doubt.or_else(|| shared_unit(texts.map(|(text, _)| text))).map(|(text, problem, remedy)| {
+        doubt.or_else(|| shared_unit(texts.map(|(text, _)| text))).map(|(text, problem, remedy)| {
             let (line, text) = (self.line_of(distinct, text), quoted(text));
             format!(
                 "line {line}: {text} {problem}, so the column is read as categories; \
                  {remedy}, or name the column in categorical="
             )
-        }))
+        })
     }
 }

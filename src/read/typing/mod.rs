@@ -3,10 +3,12 @@
 mod doubts;
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
 use hashbrown::{HashMap, HashSet};
 
 use super::conventions::{Conventions, Trial, parse};
+use super::declared::Declared;
 use super::gather::Gathered;
 use super::grid::Lines;
 use super::numbers::{has_leading_zero, parse_number, parse_plain};
@@ -24,13 +26,16 @@ pub(super) struct Typed {
     /// The number of cells that held each missing marker.
     pub(super) marker_counts: Vec<usize>,
     pub(super) warning: Option<String>,
+    /// What the file leaves open, if the column was read all the same.
+    pub(super) ambiguity: Option<String>,
 }
 
 /// What typing one column needs.
 pub(super) struct Typing<'t> {
     pub(super) role: &'t Role,
-    /// What the file itself says that the column holds.
-    pub(super) declared: &'t Role,
+    pub(super) declared: &'t Declared,
+    /// Where to note an ambiguity and read on. With `None`, one makes the column unusable.
+    pub(super) ambiguity: Option<OnceCell<String>>,
     pub(super) conventions: &'t Conventions,
     pub(super) lines: &'t Lines,
     /// The reading that the column's earlier batches called for.
@@ -53,6 +58,13 @@ impl Distinct<'_> {
             .map(|text| &**text)
             .zip(self.counts.iter().copied())
             .filter(move |(text, _)| marker(text).is_none())
+    }
+
+    /// Whether different texts have different `values`: 1.1 and 1.10 are one number, but two categories.
+    fn stay_apart(&self, values: &[Value<'_>]) -> bool {
+        let mut spellings = HashMap::new();
+        let mut known = values.iter().zip(&self.texts).filter(|(value, _)| !value.is_missing());
+        known.all(|(value, text)| *spellings.entry(value).or_insert(text) == text)
     }
 }
 
@@ -92,7 +104,7 @@ fn plain_number(text: &str) -> Option<Value<'static>> {
 impl Typing<'_> {
     /// A column that cannot be typed comes back unusable, which is an error only if it is used.
     pub(super) fn finish(mut self, gathered: Gathered) -> Result<Typed> {
-        let bare = |chunk, marker_counts| Ok(Typed { chunk, marker_counts, warning: None });
+        let bare = |chunk, marker_counts| Ok(Typed { chunk, marker_counts, warning: None, ambiguity: None });
         match gathered {
             Gathered::Numbers(numbers, marker_counts) => bare(number_chunk(numbers), marker_counts),
             Gathered::Texts(index, codes) => match self.type_texts(index.values(), codes) {
@@ -108,18 +120,23 @@ impl Typing<'_> {
         let mut distinct = Distinct { texts: texts.collect(), counts: vec![0; raw.len()], codes: &codes };
         codes.iter().for_each(|&code| distinct.counts[code as usize] += 1);
         self.job.check()?;
-        let reading = match self.role {
+        self.follow_pattern(&mut distinct)?;
+        let mut reading = match self.role {
             Role::Ordered(scale) => self.reading(*scale, &distinct, false)?.map(|swapped| (*scale, swapped)),
             Role::Inferred => self.infer_scale(&distinct)?,
             _ => None,
         };
-        let values = match (reading, self.role) {
+        let mut values = match (reading, self.role) {
             (Some((scale, swapped)), _) => self.ordered_values(scale, swapped, &distinct),
             (None, Role::Known(categories)) => self.known_values(categories, raw, &distinct),
             (None, _) => self.new_categories(&distinct)?,
         };
+        let is_free = self.declared.is_text && *self.role == Role::Inferred;
+        if is_free && matches!(reading, Some((Scale::Number, _))) && !distinct.stay_apart(&values) {
+            (reading, values) = (None, self.new_categories(&distinct)?);
+        }
         self.job.check()?;
-        if matches!(self.declared, Role::Ordered(_))
+        if matches!(self.declared.role, Role::Ordered(_))
             && reading.is_some()
             && let Some(Value::Text(text)) = values.iter().find(|value| matches!(value, Value::Text(_)))
         {
@@ -132,12 +149,38 @@ impl Typing<'_> {
         {
             self.conventions.ordered_marker(text).into_iter().for_each(|marker| marker_counts[marker] += count);
         }
-        let warning = if reading.is_none() && *self.role == Role::Inferred { self.doubt(&distinct)? } else { None };
+        let warning = if reading.is_none() && *self.role == Role::Inferred { self.doubt(&distinct) } else { None };
         let chunk = match reading {
             Some((scale, _)) => ordered_chunk(scale, values, codes),
             None => Chunk::coded(Numbers::new(codes), Chunk::values(values)),
         };
-        Ok(Typed { chunk, marker_counts, warning })
+        Ok(Typed { chunk, marker_counts, warning, ambiguity: self.ambiguity.take().and_then(OnceCell::into_inner) })
+    }
+
+    /// Fails with what `text` leaves open, unless the column may be read all the same.
+    fn leave_open(&self, distinct: &Distinct<'_>, text: &str, problem: &str) -> Result<()> {
+        let error = at_line(self.line_of(distinct, text), format!("{} {problem}", quoted(text)));
+        let Some(ambiguity) = &self.ambiguity else { return Err(error) };
+        ambiguity.get_or_init(|| error.to_string());
+        Ok(())
+    }
+
+    /// Respells dates that have a declared pattern in ISO 8601.
+    fn follow_pattern(&self, distinct: &mut Distinct<'_>) -> Result<()> {
+        let Some(pattern) = &self.declared.pattern else { return Ok(()) };
+        for position in 0..distinct.texts.len() {
+            self.job.check()?;
+            let text = &distinct.texts[position];
+            let is_iso = || text.get(4..5) == Some("-") && parse(Scale::Timestamp, text, false).is_some();
+            if let Some(iso) = pattern.to_iso(text) {
+                distinct.texts[position] = iso.into();
+            } else if self.conventions.ordered_marker(text).is_none() && !is_iso() {
+                let problem =
+                    format!("{} is not a date as the header declares them; correct it, or write ?", quoted(text));
+                return Err(at_line(self.line_of(distinct, text), problem));
+            }
+        }
+        Ok(())
     }
 
     /// The line on which `text` first appears.
@@ -187,7 +230,8 @@ impl Typing<'_> {
                     Scale::Number => "may have a fraction or thousands; pass decimal=\".\" or decimal=\",\"",
                     _ => "may have its day or its month first; pass date_order=\"dmy\" or date_order=\"mdy\"",
                 };
-                return Err(at_line(self.line_of(distinct, text), format!("{} {doubt}", quoted(text))));
+                self.leave_open(distinct, text, doubt)?;
+                false
             }
         };
         *self.swapped = winner.or(*self.swapped);
@@ -217,7 +261,10 @@ impl Typing<'_> {
                 .filter_map(|value| if let Value::Text(text) = value { Some((&**text, value)) } else { None })
         };
         let exact: HashSet<&Value<'_>> = categories.iter().collect();
-        let cleaned: HashMap<Cow<'_, str>, _> = texts().map(|(text, value)| (clean(text), value)).collect();
+        // Other readers leave single quotes in place, so a model may know a category with them.
+        let unquoted = texts().filter_map(|(text, value)| Some((text.strip_prefix('\'')?.strip_suffix('\'')?, value)));
+        let cleaned: HashMap<Cow<'_, str>, _> =
+            unquoted.chain(texts()).map(|(text, value)| (clean(text), value)).collect();
         let folds = self.conventions.case == Some(Case::Fold);
         let folded: HashMap<String, _> =
             texts().filter(|_| folds).map(|(text, value)| (category_key(text), value)).collect();
@@ -242,11 +289,7 @@ impl Typing<'_> {
                 .map(|text| if marker(text).is_some() { Some(Value::Missing) } else { value(text) })
                 .collect()
         };
-        // 1.1 and 1.10 are one number, but two categories.
-        let stay_apart = |numbers: &Vec<Value<'_>>| {
-            let n_texts = distinct.known(marker).map(|(text, _)| text).collect::<HashSet<_>>().len();
-            numbers.iter().filter(|number| !number.is_missing()).collect::<HashSet<_>>().len() == n_texts
-        };
+        let stay_apart = |numbers: &Vec<Value<'_>>| distinct.stay_apart(numbers);
         if let Some(values) =
             all_as(&|text| parse_boolean(text).map(Value::Bool)).or_else(|| all_as(&plain_number).filter(stay_apart))
         {
@@ -263,7 +306,7 @@ impl Typing<'_> {
         // Among names or free text, two spellings of one value are of no consequence.
         let is_free_text = n_texts > 100 && n_texts * 2 > n_rows;
         let case = self.conventions.case;
-        if case == Some(Case::Keep) || (case.is_none() && (is_free_text || *self.declared == Role::Categorical)) {
+        if case == Some(Case::Keep) || (case.is_none() && (is_free_text || self.declared.role == Role::Categorical)) {
             return Ok(HashMap::new());
         }
         let mut commonest: HashMap<String, (&str, usize)> = HashMap::new();
@@ -272,13 +315,12 @@ impl Typing<'_> {
             let best = commonest.entry(category_key(text)).or_insert((text, count));
             if best.0 != text && case.is_none() {
                 let problem = format!(
-                    "{} differs from {} on line {} only in case, spacing or punctuation; \
+                    "differs from {} on line {} only in case, spacing or punctuation; \
                      pass case=\"fold\" if they are one category, or case=\"keep\" if they are two",
-                    quoted(text),
                     quoted(best.0),
                     self.line_of(distinct, best.0)
                 );
-                return Err(at_line(self.line_of(distinct, text), problem));
+                return self.leave_open(distinct, text, &problem).map(|()| HashMap::new());
             }
             *best = if count > best.1 { (text, count) } else { *best };
         }

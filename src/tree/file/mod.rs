@@ -58,6 +58,7 @@ impl Tree {
 
     /// As [`Tree::save`], under a job's control.
     pub fn save_with(&self, path: impl AsRef<Path>, job: &Job<'_>) -> Result<()> {
+        crate::write::check_name(path.as_ref(), &["json"])?;
         let text = self.to_json_with(job)?;
         check_size(text.len() as u64).map_err(|_| {
             Error::Options(format!("the model would exceed the limit of {MAX_MODEL_BYTES} bytes; grow a smaller tree"))
