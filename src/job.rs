@@ -3,6 +3,9 @@
 //! Work runs on a private pool that is rebuilt after a `fork`, while the calling thread reports
 //! progress. Small work stays on the calling thread. The helpers here are the only way into
 //! rayon: one call on its global pool would hang a forked child.
+//!
+//! The helpers hand their work on as trait objects. Rayon is then compiled once, and not again for
+//! every closure, which would be a quarter of the library's code.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -28,6 +31,7 @@ thread_local! {
 }
 
 type Watcher<'w> = dyn Fn(Option<f64>) -> bool + Send + Sync + 'w;
+type Work<'w> = Box<dyn FnOnce() -> Result<()> + Send + 'w>;
 
 /// How one call runs: on how many threads, and who watches it.
 #[derive(Default)]
@@ -111,6 +115,12 @@ impl<'w> Job<'w> {
 
     /// Runs `work`, which touches about `cells` cells, where this module's helpers are parallel.
     pub(crate) fn run<T: Send>(&self, cells: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let mut output = None;
+        self.run_boxed(cells, Box::new(|| work().map(|value| output = Some(value))))?;
+        Ok(output.expect("the work has succeeded"))
+    }
+
+    fn run_boxed(&self, cells: usize, work: Work<'_>) -> Result<()> {
         if IN_POOL.get() || (self.threads == Some(1) && self.watcher.is_none()) {
             return work();
         }
@@ -129,7 +139,7 @@ impl<'w> Job<'w> {
         result
     }
 
-    fn run_watched<T: Send>(&self, pool: &ThreadPool, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    fn run_watched(&self, pool: &ThreadPool, work: Work<'_>) -> Result<()> {
         let (sender, receiver) = mpsc::sync_channel(1);
         pool.in_place_scope(|scope| {
             scope.spawn(move |_| drop(sender.send(work())));
@@ -178,11 +188,29 @@ pub(crate) fn threads() -> usize {
 
 /// Maps `items` in order, in parallel when inside [`Job::run`].
 pub(crate) fn map<I: Send, T: Send>(items: impl IntoIterator<Item = I>, work: impl Fn(I) -> T + Sync) -> Vec<T> {
-    if threads() == 1 {
-        return items.into_iter().map(work).collect();
+    map_list(items.into_iter().collect(), &work)
+}
+
+#[inline(never)]
+fn map_list<I: Send, T: Send>(items: Vec<I>, work: &(dyn Fn(I) -> T + Sync)) -> Vec<T> {
+    // Each slot holds an item, and then its result.
+    let mut slots = Vec::with_capacity(items.len());
+    for item in items {
+        slots.push(Mutex::new((Some(item), None)));
     }
-    let items: Vec<I> = items.into_iter().collect();
-    items.into_par_iter().with_max_len(1).map(&work).collect()
+    for_each_position(slots.len(), &|position| {
+        let (item, result) = &mut *slots[position].lock().expect("each slot is locked once");
+        *result = item.take().map(work);
+    });
+    let mut results = Vec::with_capacity(slots.len());
+    for slot in slots {
+        results.push(slot.into_inner().ok().and_then(|(_, result)| result).expect("all the work is done"));
+    }
+    results
+}
+
+fn for_each_position(len: usize, work: &(dyn Fn(usize) + Sync)) {
+    if threads() == 1 { (0..len).for_each(work) } else { (0..len).into_par_iter().with_max_len(1).for_each(work) }
 }
 
 /// The `item` at each position below `len`. Each is cheap, so only a long list is made in parallel.
@@ -191,7 +219,15 @@ pub(crate) fn collect<T: Send>(len: usize, item: impl Fn(usize) -> T + Send + Sy
     if len < SMALL_WORK || threads() == 1 {
         return (0..len).map(item).collect();
     }
-    (0..len).into_par_iter().with_min_len(SMALL_WORK / 4).map(item).collect()
+    let mut items = Vec::new();
+    // `collect` would also compile rayon's path for lists of unknown length.
+    (0..len).into_par_iter().with_min_len(SMALL_WORK / 4).map(item).collect_into_vec(&mut items);
+    items
+}
+
+/// `len` copies of `value`. A long list is written in parallel, which spreads its page faults.
+pub(crate) fn repeat<T: Copy + Send + Sync>(value: T, len: usize) -> Vec<T> {
+    collect(len, |_| value)
 }
 
 /// As [`map`], and returns the error of the earliest item that fails.
@@ -199,12 +235,26 @@ pub(crate) fn try_map<I: Send, T: Send>(
     items: impl IntoIterator<Item = I>,
     work: impl Fn(I) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    map(items, work).into_iter().collect()
+    #[inline(never)]
+    fn all_or_error<T>(results: Vec<Result<T>>) -> Result<Vec<T>> {
+        results.into_iter().collect()
+    }
+    all_or_error(map(items, work))
 }
 
 /// Runs two pieces of work, side by side when inside [`Job::run`].
 pub(crate) fn join<A: Send, B: Send>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B + Send) -> (A, B) {
-    if threads() == 1 { (first(), second()) } else { rayon::join(first, second) }
+    fn join_boxed(first: Box<dyn FnOnce() + Send + '_>, second: Box<dyn FnOnce() + Send + '_>) {
+        if threads() == 1 {
+            first();
+            second();
+        } else {
+            rayon::join(first, second);
+        }
+    }
+    let (mut of_first, mut of_second) = (None, None);
+    join_boxed(Box::new(|| of_first = Some(first())), Box::new(|| of_second = Some(second())));
+    of_first.zip(of_second).expect("all the work is done")
 }
 
 /// A list that another thread frees, if it is long, so that a cancelled job need not wait for that.
@@ -221,7 +271,8 @@ impl<T: Send> Drop for Disposable<T> {
 
 /// Runs `work` on `first` and on every task that it hands to its second argument.
 pub(crate) fn spread<T: Send>(first: T, work: impl Fn(T, &mut dyn FnMut(T)) + Sync) {
-    fn start<'s, T: Send + 's>(scope: &rayon::Scope<'s>, task: T, work: &'s (impl Fn(T, &mut dyn FnMut(T)) + Sync)) {
+    type Spreading<'s, T> = &'s (dyn Fn(T, &mut dyn FnMut(T)) + Sync);
+    fn start<'s, T: Send + 's>(scope: &rayon::Scope<'s>, task: T, work: Spreading<'s, T>) {
         work(task, &mut |next| scope.spawn(move |scope| start(scope, next, work)));
     }
     if threads() > 1 {

@@ -3,8 +3,11 @@
 //! A block of cells is passed over when a bound shows that no cut in it can reach the best gain
 //! so far. Bounds only discard clear losers, so the result is that of trying every cut.
 
-use super::measure::{Measure, Whole};
+use super::measure::{Measure, Sums, Whole};
 use super::sample::{Count, Sample};
+
+/// A long run is bounded this many cells at a time, and then in blocks of a quarter of that.
+const LARGE_BLOCK: usize = 16;
 
 /// What a sweep reports to.
 pub(super) trait Listener<C> {
@@ -35,70 +38,66 @@ pub(super) struct Sweep<'s, M: Measure> {
 }
 
 impl<M: Measure> Sweep<'_, M> {
-    /// Moves `cells` to the `left` one by one.
+    /// Moves `cells` to the `left`: one by one, or a block at a time where no cut in it can win.
+    ///
+    /// Runs of every length share one loop, as each copy of `step` is compiled for every measure.
     #[inline(always)]
     pub(super) fn run(&self, left: &mut M::Sums, cells: &[M::Count], listener: &mut impl Listener<M::Count>) {
         let width = self.measure.width();
         // With many classes, a bound costs several cuts.
-        let is_short = cells.len() <= width * if self.measure.n_orders() == 1 { 8 } else { 24 };
-        if is_short || !M::IS_CONCAVE {
-            self.step(left, cells, 0, listener);
-        } else if cells.len() <= 64 * width {
-            self.leap::<6, _>(
-                left,
-                cells,
-                0,
-                #[inline(always)]
-                |left, cells, first, listener| self.step(left, cells, first, listener),
-                listener,
-            );
-        } else {
-            self.leap::<16, _>(
-                left,
-                cells,
-                0,
-                #[inline(always)]
-                |left, cells, first, listener| {
-                    self.leap::<4, _>(
-                        left,
-                        cells,
-                        first,
-                        #[inline(always)]
-                        |left, cells, first, listener| self.step(left, cells, first, listener),
-                        listener,
-                    );
-                },
-                listener,
-            );
+        let is_short = !M::IS_CONCAVE || cells.len() <= width * if self.measure.n_orders() == 1 { 8 } else { 24 };
+        let is_long = !is_short && cells.len() > 64 * width;
+        let (mut sum, mut first, mut rest) = ((!is_short).then(|| self.measure.zeros()), 0, cells);
+        while !rest.is_empty() {
+            let mut n_cells = rest.len();
+            if let Some(sum) = &mut sum {
+                if is_long && first % LARGE_BLOCK == 0 {
+                    self.sum_first::<LARGE_BLOCK>(rest, sum);
+                    if self.passes_over(left, sum, listener.floor()) {
+                        (first, rest) = (first + LARGE_BLOCK, rest.get(LARGE_BLOCK * width..).unwrap_or_default());
+                        continue;
+                    }
+                }
+                n_cells = if is_long { self.sum_first::<4>(rest, sum) } else { self.sum_first::<6>(rest, sum) };
+            }
+            let block;
+            (block, rest) = rest.split_at(rest.len().min(n_cells * width));
+            if !matches!(&sum, Some(sum) if self.passes_over(left, sum, listener.floor())) {
+                self.step(left, block, first, listener);
+            }
+            first += n_cells;
         }
     }
 
-    /// Passes over each block of `BLOCK` cells that cannot reach the floor, and enters the others.
+    /// Sets `sum` to that of the first `BLOCK` cells, or of all if there are fewer. Returns `BLOCK`.
     #[inline(always)]
-    fn leap<const BLOCK: usize, L: Listener<M::Count>>(
-        &self,
-        left: &mut M::Sums,
-        cells: &[M::Count],
-        first: usize,
-        enter: impl Fn(&mut M::Sums, &[M::Count], usize, &mut L),
-        listener: &mut L,
-    ) {
+    fn sum_first<const BLOCK: usize>(&self, cells: &[M::Count], sum: &mut M::Sums) -> usize {
         let (measure, width) = (self.measure, self.measure.width());
-        let mut sum = measure.zeros();
-        for (position, block) in cells.chunks(BLOCK * width).enumerate() {
-            sum.as_mut().fill(M::Count::default());
-            // The first arm has a known length, and is unrolled.
-            if block.len() == BLOCK * width {
-                (0..BLOCK).for_each(|cell| add(measure, &mut sum, &block[cell * width..]));
-            } else {
-                block.chunks_exact(width).for_each(|cell| add(measure, &mut sum, cell));
+        sum.as_mut().fill(M::Count::default());
+        match cells.get(..BLOCK * width) {
+            // A known number of cells of a known width is unrolled.
+            Some(block) if M::Sums::WIDTH.is_some() => {
+                for cell in 0..BLOCK {
+                    add(measure, sum, &block[cell * width..]);
+                }
             }
-            if measure.bound(left.as_ref(), sum.as_ref(), self.whole) < listener.floor() {
-                add(measure, left, sum.as_ref());
-            } else {
-                enter(left, block, first + position * BLOCK, listener);
+            block => {
+                for cell in block.unwrap_or(cells).chunks_exact(width) {
+                    add(measure, sum, cell);
+                }
             }
         }
+        BLOCK
+    }
+
+    /// Moves a block whose cells have this `sum` to the `left`, unless a cut in it could reach `floor`.
+    #[inline(always)]
+    fn passes_over(&self, left: &mut M::Sums, sum: &M::Sums, floor: f64) -> bool {
+        let is_loser = self.measure.bound(left.as_ref(), sum.as_ref(), self.whole) < floor;
+        if is_loser {
+            add(self.measure, left, sum.as_ref());
+        }
+        is_loser
     }
 
     #[inline(always)]
@@ -151,6 +150,7 @@ impl<M: Measure> Sweep<'_, M> {
 }
 
 /// A gain that follows rows to the left in constant time, whatever the number of classes.
+#[derive(Clone)]
 pub(super) struct Running<'r, M: Measure> {
     measure: M,
     whole: &'r Whole<M>,
@@ -169,21 +169,37 @@ impl<'r, M: Measure> Running<'r, M> {
         Self { measure, whole, sides }
     }
 
-    /// Adds `sample` to `left`, and returns the gain with a margin for the drift of running sums.
+    /// Adds `sample` to `left`, and returns the new [`Running::gain`].
     #[inline(always)]
     pub(super) fn shift(&mut self, sample: &impl Sample<Count = M::Count>, left: &mut [M::Count]) -> f64 {
+        sample.contribute(
+            self.measure.width(),
+            0.0,
+            #[inline(always)]
+            |position, amount| self.add(position, amount, left),
+        );
+        self.gain()
+    }
+
+    /// Adds `amount` to one count of `left`.
+    #[inline(always)]
+    pub(super) fn add(&mut self, position: usize, amount: M::Count, left: &mut [M::Count]) {
         let Self { measure, whole, sides: [first, second] } = self;
-        sample.contribute(measure.width(), 0.0, |position, amount| {
-            let (before, after, total) = (left[position], left[position] + amount, whole.cell.as_ref()[position]);
-            left[position] = after;
-            if position < measure.n_orders() {
-                *first = (first.0 + amount, first.1 + (measure.term(after) - measure.term(before)));
-                *second = (
-                    second.0.without(amount),
-                    second.1 + (measure.term(total.without(after)) - measure.term(total.without(before))),
-                );
-            }
-        });
+        let (before, after, total) = (left[position], left[position] + amount, whole.cell.as_ref()[position]);
+        left[position] = after;
+        if position < measure.n_orders() {
+            *first = (first.0 + amount, first.1 + (measure.term(after) - measure.term(before)));
+            *second = (
+                second.0.without(amount),
+                second.1 + (measure.term(total.without(after)) - measure.term(total.without(before))),
+            );
+        }
+    }
+
+    /// The gain, with a margin for the drift of running sums.
+    #[inline(always)]
+    pub(super) fn gain(&self) -> f64 {
+        let Self { measure, whole, sides: [first, second] } = self;
         // The drift is largest beside a side of almost no weight, so such a cut is always scored.
         if second.0.into() < 1e-5 * whole.weight {
             return f64::INFINITY;

@@ -34,6 +34,15 @@ pub(super) fn run<T: Send>(
     progress: Option<&Py<PyAny>>,
     work: impl FnOnce(&Job<'_>) -> crate::Result<T> + Send,
 ) -> PyResult<T> {
+    let mut output = None;
+    run_boxed(py, n_jobs, progress, Box::new(|job| work(job).map(|value| output = Some(value))))?;
+    Ok(output.expect("the work has succeeded"))
+}
+
+type Work<'w> = Box<dyn FnOnce(&Job<'_>) -> crate::Result<()> + Send + 'w>;
+
+/// Not generic, so that it is compiled once and not for every call.
+fn run_boxed(py: Python<'_>, n_jobs: Option<i64>, progress: Option<&Py<PyAny>>, work: Work<'_>) -> PyResult<()> {
     let interruption = Interruption::default();
     let watch = |share: Option<f64>| {
         let poll =

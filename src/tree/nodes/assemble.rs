@@ -131,19 +131,25 @@ impl Nodes {
         Extent([children.len(), 1, codes, counts])
     }
 
+    /// Storage for the root of `self` and this much `below` it.
+    fn blank(&self, below: Extent) -> Self {
+        let [nodes, splits, codes, counts] = below.0;
+        let (nodes, counts) = (nodes + 1, counts + self.count_range(0).len());
+        let split = StoredSplit { test: StoredTest::Known, gain: 0.0, price: 0.0, feature: 0, first_child: 0 };
+        Self {
+            nodes: job::repeat(self.nodes[0], nodes),
+            splits: job::repeat(split, splits),
+            codes: job::repeat(0, codes),
+            classes: job::repeat(0, counts),
+            weights: job::repeat(0.0, counts),
+            estimates: job::repeat(0.0, nodes * self.estimate(0).len()),
+        }
+    }
+
     /// A tree with the root of `self`, and `below` it what `copy` writes.
     fn rebuilt(&self, below: Extent, copy: impl for<'r> FnOnce(&'r mut StoredNode, Room<'r>)) -> Self {
         let (root, width) = (Extent([1, 0, 0, self.count_range(0).len()]), self.estimate(0).len());
-        let [nodes, splits, codes, counts] = std::array::from_fn(|kind| root.0[kind] + below.0[kind]);
-        let split = StoredSplit { test: StoredTest::Known, gain: 0.0, price: 0.0, feature: 0, first_child: 0 };
-        let mut whole = Self {
-            nodes: job::collect(nodes, |_| self.nodes[0]),
-            splits: job::collect(splits, |_| split),
-            codes: job::collect(codes, |_| 0),
-            classes: job::collect(counts, |_| 0),
-            weights: job::collect(counts, |_| 0.0),
-            estimates: job::collect(nodes * width, |_| 0.0),
-        };
+        let mut whole = self.blank(below);
         let Self { nodes, splits, codes, classes, weights, estimates } = &mut whole;
         let mut room = Room { before: Extent::default(), nodes, splits, codes, classes, weights, estimates, width };
         copy(&mut room.take(root).fill(self, 0)[0], room);
@@ -179,6 +185,10 @@ impl Nodes {
 
     /// A copy in which every node that `is_cut` names is a leaf.
     pub(crate) fn cut(&self, is_cut: impl Fn(usize) -> bool) -> Self {
+        self.cut_where(&is_cut)
+    }
+
+    fn cut_where(&self, is_cut: &dyn Fn(usize) -> bool) -> Self {
         let (mut below, mut pending) = (Extent::default(), vec![0]);
         while let Some(node) = pending.pop() {
             if self.stored_split(node).is_some() && !is_cut(node) {
