@@ -37,8 +37,10 @@ Value, Column, Feature, Results = (structure(f"id3rs_{name}") for name in ("valu
 
 def build(profile="dev"):
     """Build the library, and return its path."""
-    # A folder of its own keeps it from replacing the Python extension, whose file has the same name.
-    options = ["--profile", profile, "--features", "capi", "--target-dir", ROOT / "target" / "capi"]
+    # An optimised build needs a folder of its own, or it would replace the Python extension, whose file has the
+    # same name. The other is the one that the Rust tests have built.
+    folder = [] if profile == "dev" else ["--target-dir", ROOT / "target" / "capi"]
+    options = ["--profile", profile, "--features", "capi", *folder]
     messages = map(json.loads, run("cargo", "build", *options, "--message-format=json", cwd=ROOT).splitlines())
     files = [
         file

@@ -178,10 +178,8 @@ def test_a_closed_pipe_ends_the_command_quietly(monkeypatch, unbuffered):
 def test_ctrl_c_ends_the_command_quietly_and_leaves_no_output():
     require(os.name == "posix", "signals")
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
-    # A shell starts background jobs with SIGINT ignored, and children inherit that.
-    start = "import signal, id3rs._cli as c; signal.signal(2, signal.default_int_handler); raise SystemExit(c.main())"
     with subprocess.Popen(
-        [sys.executable, "-c", start, "predict", "model.json", "-", "-o", "out.csv"], **pipes
+        [sys.executable, "-m", "id3rs", "predict", "model.json", "-", "-o", "out.csv"], **pipes
     ) as process:
         # This is more than a pipe holds, so the command is reading by the time it is written.
         process.stdin.write(b"sky,wind\n" + b"sun,3\n" * 100_000)

@@ -128,7 +128,6 @@ def test_joblib_workers_can_fit():
 def test_ctrl_c_stops_a_fit_that_would_take_hours(call, n_jobs):
     script = f"""
 rows = np.arange(2_000_000)
-signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
 try:
     folds = {{}} if "{call}" == "fit" else {{"folds": rows // 2 % 2}}
