@@ -4,6 +4,8 @@
 pub const MAX_ROWS: usize = 2_000_000_000;
 /// Columns in a table.
 pub const MAX_COLUMNS: usize = 1_000_000;
+/// Cells in a table of dicts whose keys differ so much that over 99% of the cells are missing.
+pub const MAX_EMPTY_CELLS: usize = 1 << 26;
 /// Classes in a target.
 pub const MAX_CLASSES: usize = 10_000;
 /// Bytes in a model file.

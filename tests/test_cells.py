@@ -2,12 +2,14 @@
 
 import datetime as dt
 import gc
+import uuid
 import weakref
 from decimal import Decimal
 
 import duckdb
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
@@ -121,3 +123,92 @@ def test_borrowed_memory_is_given_back_after_a_call_and_after_an_error():
     del numbers, table
     gc.collect()
     assert alive() is None
+
+
+def lossless(expression):
+    """Return a DuckDB expression as a column of the extension type that keeps all of it."""
+    database = duckdb.connect(config={"arrow_lossless_conversion": True})
+    return pa.table(database.sql(f"select unnest([null, {expression}]) as x"))["x"]
+
+
+KEY = uuid.UUID("00112233-4455-6677-8899-aabbccddeeff")
+BYTES = [b"tea", None, b"caf\xe9 and something long", b""]
+BANDS = pd.cut([1, 5, 20, 1], [0, 3, 10, 30], right=False)
+DAYS = pd.date_range("2024-03-30", periods=3, tz="Europe/Paris")
+
+
+@pytest.mark.parametrize(
+    ("column", "objects"),
+    [
+        *[(pa.array(BYTES, kind)[1:], BYTES[1:]) for kind in (pa.binary(), pa.large_binary(), pa.binary_view())],
+        (pa.array([b"abc", None, b"xyz"], pa.binary(3))[1:], [None, bytearray(b"xyz")]),
+        (pa.array(BYTES).dictionary_encode(), BYTES),
+        (pa.ExtensionArray.from_storage(pa.bool8(), pa.array([0, 2, None], pa.int8())), [False, True, None]),
+        (pa.array([None, KEY.bytes], pa.uuid()), [None, KEY]),
+        (pa.DictionaryArray.from_arrays([0, None, 0], pa.array([KEY.bytes], pa.uuid())), [KEY, None, KEY]),
+        (pl.Series([7, 1, None, -(2**100)], dtype=pl.Int128)[1:], [1, None, -(2**100)]),
+        (pl.Series([2**127 - 1, None], dtype=pl.UInt128), [2**127 - 1, None]),
+        (pl.Series([KEY, None], dtype=pl.Object), [KEY, None]),
+        (lossless(f"(-{2**100})::hugeint"), [None, -(2**100)]),
+        (lossless("'01:00:00+05:30'::timetz"), [None, dt.time(19, 30)]),
+        (
+            pa.UnionArray.from_sparse(pa.array([0, 0, 1], "i1"), [pa.array([1, 2, 3]), pa.array(list("abc"))])[1:],
+            [2, "c"],
+        ),
+        (
+            pa.UnionArray.from_dense(
+                pa.array([0, 1, 0], "i1"), pa.array([0, 0, 1], "i4"), [pa.array([1, None]), pa.array(["a"])]
+            )[1:],
+            ["a", None],
+        ),
+        (pa.array(pd.Series(BANDS)), ["[0, 3)", "[3, 10)", "[10, 30)", "[0, 3)"]),
+        (pa.array(pd.arrays.IntervalArray.from_tuples([(0.5, 1), None])), ["(0.5, 1.0]", None]),
+        (pa.array(pd.arrays.IntervalArray.from_breaks(DAYS)), list(pd.arrays.IntervalArray.from_breaks(DAYS))),
+        (
+            pa.array(pd.arrays.IntervalArray.from_breaks(DAYS - DAYS[0])),
+            list(pd.IntervalIndex.from_breaks(DAYS - DAYS[0])),
+        ),
+        (pa.array(pd.array(["2024Q3", None], "period[Q]")), ["2024Q3", None]),
+    ],
+)
+def test_arrow_gives_the_cells_that_python_objects_do(column, objects):
+    found, expected = as_column(column, "x").to_list(), as_column(objects, "x").to_list()
+    assert (found, list(map(type, found))) == (expected, list(map(type, expected)))
+
+
+@pytest.mark.parametrize(
+    ("column", "reason"),
+    [
+        (pl.Series([1, 2**127], dtype=pl.UInt128), "row 1: the integer needs over 127 bits"),
+        (lossless("1::bignum"), "cannot test the type bignum"),
+    ],
+)
+def test_bytes_that_stand_for_something_else_are_not_taken_for_text(column, reason):
+    with pytest.raises(id3rs.Error, match=reason):
+        as_column(column, "x").to_list()
+
+
+def test_polars_objects_are_never_read_as_their_addresses():
+    frame = pl.DataFrame({"x": pl.Series([KEY, uuid.UUID(int=1)], dtype=pl.Object)})
+    tree = id3rs.fit(frame, ["a", "b"], algorithm="id3")
+    assert tree.predict({"x": [str(KEY)]}).tolist() == ["a"]
+    with pytest.raises(id3rs.Error, match="addresses"):
+        tree.predict(next(id3rs._core.ArrowBatches(frame)))
+
+
+@pytest.mark.parametrize(
+    "spellings", [("(0, 3]", "(0.0, 3.0]"), ("[-2, 0.5)", "[-2.0, 0.5)"), ("(-inf, 3]", "(-inf, 3.0]")]
+)
+def test_a_band_matches_with_or_without_its_points(spellings):
+    for trained, scored in (spellings, spellings[::-1]):
+        tree = id3rs.fit({"x": [trained, "(3, 30]", "(3, 30]"]}, ["in", "out", "out"], algorithm="id3")
+        assert tree.predict({"x": [scored]}).tolist() == tree.predict(pa.table({"x": [scored]})).tolist() == ["in"]
+
+
+def test_chunks_that_share_a_long_dictionary_give_the_same_model():
+    codes = np.arange(600) * 7 % 11 * 400
+    entries = pa.array([Decimal(entry) / 4 for entry in range(5000)])
+    column = pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes == 0), entries)
+    chunks = pa.table({"x": pa.chunked_array([*(column[start : start + 50] for start in range(0, 600, 50))])})
+    expected = id3rs.fit({"x": column.to_pylist()}, codes % 3, algorithm="id3", categorical="x")
+    assert id3rs.fit(chunks, codes % 3, algorithm="id3").to_json() == expected.to_json()

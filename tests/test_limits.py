@@ -47,6 +47,8 @@ CASES = {
     "array columns": ("fit(same(2, 10**10), [0, 1])", "limit is 1000000"),
     "list columns": ("fit([[0] * (10**6 + 1)] * 1000, [0] * 1000)", "limit is 1000000"),
     "dict columns": ("fit([dict.fromkeys(range(10**6 + 1))] * 1000, [0] * 1000)", "limit is 1000000"),
+    "a key for each row": ("fit([{row: 1} for row in range(50_000)], [0] * 50_000)", "over 99% missing"),
+    "keys in one row": ("fit([dict.fromkeys(range(50_000))] + [{}] * 50_000, [0] * 50_001)", "over 99% missing"),
     "classes": ("fit(same(10**5, 1), np.arange(10**5), task='classification')", "limit is 10000"),
     "counts": (
         "x = np.arange(60_000); fit({'x': x}, x % 10_000, task='classification', categorical='x')",

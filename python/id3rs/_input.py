@@ -32,6 +32,16 @@ def _is_arrow(value: object) -> bool:
     return hasattr(value, "__arrow_c_stream__") or hasattr(value, "__arrow_c_array__")
 
 
+def _is_polars_frame(value: object) -> bool:
+    polars = sys.modules.get("polars")
+    return polars is not None and isinstance(value, polars.DataFrame)
+
+
+def _is_polars_objects(dtype: object) -> bool:
+    """Return whether a column holds Python objects, which Polars exports as their addresses."""
+    return type(dtype).__name__ == "Object"
+
+
 def _pandas_cells(array: Any) -> object:
     """Return the memory behind a pandas column, which needs no pyarrow unless it is stored there."""
     if type(array) is np.ndarray:
@@ -69,7 +79,7 @@ def _cells(column: Any, name: str) -> object:
     if "pandas" in sys.modules and isinstance(column, sys.modules["pandas"].api.extensions.ExtensionArray):
         return _pandas_cells(column)
     if _is_arrow(column):
-        return column
+        return column.to_list() if _is_polars_objects(getattr(column, "dtype", None)) else column
     if hasattr(column, "__array__") and not np.isscalar(column):
         return _cells(np.asarray(column), name)
     if isinstance(column, str | bytes | Mapping | set | frozenset) or not isinstance(column, Iterable):
@@ -106,7 +116,7 @@ def _polars_cells(series: Any, codes: Any) -> object:
     if hasattr(categories, "to_series"):
         categories = categories.to_series()
     # Older versions of Polars do not list a Categorical's values.
-    return ("coded", codes[series.name], categories) if _is_arrow(categories) else series
+    return ("coded", codes[series.name], categories) if _is_arrow(categories) else _cells(series, series.name)
 
 
 def _from_polars(frame: Any, model: _core.Model | None) -> _core.Table:
@@ -169,7 +179,7 @@ def as_table(data: Data, model: _core.Model | None = None, *, all_columns: bool 
         return _from_pandas(data, wanted)
     if _is_pandas(data, "Series"):
         raise TypeError("data must be a table, not a Series; use .to_frame() for a column, or predict_one for a row")
-    if type(data).__module__ == "polars.dataframe.frame" and len(data) >= _LONG_POLARS_FRAME:
+    if _is_polars_frame(data) and (len(data) >= _LONG_POLARS_FRAME or any(map(_is_polars_objects, data.dtypes))):
         return _from_polars(data, wanted)
     if _is_arrow(data):
         return _core.Table.from_arrow(data, wanted)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import datetime as dt
 import enum
+import functools
+import json
 import numbers
 import sys
 from collections.abc import Mapping, Sequence
@@ -52,13 +54,39 @@ def simplify(value: Any) -> bool | int | float | str | tuple[str, int] | None:
         return "time", since_midnight % dt.timedelta(days=1) // _MICROSECOND
     if isinstance(value, dt.timedelta):
         return "duration", value // _MICROSECOND
-    if isinstance(value, bytes):
-        return value.decode()
+    if isinstance(value, bytes | bytearray | memoryview):
+        # As the extension spells Arrow's bytes.
+        return bytes(value).decode(errors="backslashreplace")
     if isinstance(value, enum.Enum):
         return value.name
     if kind in _NAMED_BY_TEXT:
         return str(value)
     raise TypeError(f"a tree cannot test a value of type {kind}; convert it to text or a number, or ignore the column")
+
+
+def pandas_cells(details: str, *parts: list[Any]) -> list[str | None]:
+    """Return periods or intervals as pandas writes them, from the details and the storage of their Arrow type."""
+    try:
+        import pandas as pd
+    except ImportError:
+        raise TypeError("its periods or intervals can be read only with pandas; install it") from None
+    declared = json.loads(details)
+    zone = declared.get("subtype", "").partition("tz=")[2].removesuffix("]")
+
+    def end(value: Any) -> Any:
+        if isinstance(value, dt.datetime):
+            return pd.Timestamp(value, tz="UTC").tz_convert(zone or None)
+        return pd.Timedelta(value) if isinstance(value, dt.timedelta) else value
+
+    @functools.cache
+    def spell(*stored: Any) -> str | None:
+        if None in stored:
+            return None
+        if "freq" in declared:
+            return str(pd.Period(ordinal=stored[0], freq=declared["freq"]))
+        return str(pd.Interval(*map(end, stored), declared["closed"]))
+
+    return list(map(spell, *parts))
 
 
 def time_of(scale: str, micros: int) -> object:

@@ -118,7 +118,10 @@ impl<'c> Positions<'c> {
             Ok(Self { chunk, positions: Cow::Borrowed(positions), codes })
         };
         match &chunk.cells {
-            Cells::Coded(positions, dictionary) => through(positions, dictionary.len(), &|entry| dictionary.get(entry)),
+            // Many short chunks may share one long dictionary, which must not be gone through for each.
+            Cells::Coded(positions, dictionary) if dictionary.len() <= 4 * chunk.len().max(64) => {
+                through(positions, dictionary.len(), &|entry| dictionary.get(entry))
+            }
             Cells::Numbers(numbers) if let Some(largest) = small_range(numbers, chunk.len()) => {
                 through(numbers, largest + 1, &|whole| Value::Int(whole as i128))
             }

@@ -1,14 +1,15 @@
-//! Arrow arrays as chunks. Numbers, times, text and dictionaries are read in place.
+//! Arrow arrays as chunks. Numbers, times, text, bytes and dictionaries are read in place.
 
 use std::fmt::Display;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{
-    Array, ArrowPrimitiveType, IntervalMonthDayNanoArray, RecordBatch, RunArray, downcast_dictionary_array,
+    Array, ArrowPrimitiveType, FixedSizeBinaryArray, IntervalMonthDayNanoArray, LargeBinaryArray, RecordBatch,
+    RunArray, UnionArray,
 };
-use arrow_buffer::{ScalarBuffer, i256};
-use arrow_schema::{DataType, IntervalUnit, TimeUnit};
+use arrow_buffer::{OffsetBuffer, ScalarBuffer, i256};
+use arrow_schema::{DataType, IntervalUnit, TimeUnit, UnionFields};
 
 use super::chunk::{Cells, Text};
 use super::scale::DAY;
@@ -91,6 +92,29 @@ fn runs<R: RunEndIndexType>(array: &RunArray<R>) -> Chunk<'static> {
     }
 }
 
+/// Cells of several types, as in a Python list.
+fn mixed(array: &UnionArray, fields: &UnionFields) -> Chunk<'static> {
+    let child =
+        |(id, field): (i8, &arrow_schema::FieldRef)| (id, Chunk::from_arrow_field(array.child(id), field.metadata()));
+    let children: Vec<_> = fields.iter().map(child).collect();
+    let mut values = Vec::with_capacity(array.len());
+    for row in 0..array.len() {
+        let Some((_, child)) = children.iter().find(|(id, _)| *id == array.type_id(row)) else {
+            return Chunk::unusable(array.len(), &format!("row {row} is of no type that the column declares"));
+        };
+        if let Some(reason) = child.unusable_reason() {
+            return Chunk::unusable(array.len(), reason);
+        }
+        values.push(child.get(array.value_offset(row)).into_owned());
+    }
+    Chunk::values(values)
+}
+
+fn fixed_bytes(array: &FixedSizeBinaryArray) -> Chunk<'static> {
+    let offsets = OffsetBuffer::from_repeated_length(array.value_length() as usize, array.len());
+    text(Text::Large(LargeBinaryArray::new(offsets, array.values().clone(), None)))
+}
+
 fn text(text: Text) -> Chunk<'static> {
     let len = text.len();
     Chunk::new(Cells::Text(text.into()), len)
@@ -133,18 +157,27 @@ impl Chunk<'static> {
                 DataType::Int32 => runs(array.as_run::<Int32Type>()),
                 _ => runs(array.as_run::<Int64Type>()),
             },
-            DataType::Utf8 => text(Text::Small(array.as_string().clone())),
-            DataType::LargeUtf8 => text(Text::Large(array.as_string().clone())),
-            DataType::Utf8View => text(Text::View(array.as_string_view().clone())),
-            _ => downcast_dictionary_array!(
-                array => Self::coded(Numbers::new(array.keys().values().clone()), Self::from_arrow(array.values())),
-                other => Self::unusable(
-                    array.len(),
-                    &format!("a tree cannot test the type {other}; convert it to text or numbers, or ignore the column"),
-                )
-            ),
+            DataType::Utf8 => text(Text::Small(array.as_string::<i32>().clone().into())),
+            DataType::LargeUtf8 => text(Text::Large(array.as_string::<i64>().clone().into())),
+            DataType::Utf8View => text(Text::View(array.as_string_view().clone().to_binary_view())),
+            DataType::Binary => text(Text::Small(array.as_binary().clone())),
+            DataType::LargeBinary => text(Text::Large(array.as_binary().clone())),
+            DataType::BinaryView => text(Text::View(array.as_binary_view().clone())),
+            DataType::FixedSizeBinary(_) => fixed_bytes(array.as_fixed_size_binary()),
+            DataType::Union(fields, _) => mixed(array.as_union(), fields),
+            other => match array.as_any_dictionary_opt() {
+                Some(coded) => Self::from_arrow(coded.keys()).into_coded(Self::from_arrow(coded.values())),
+                None => Self::untestable(array.len(), other),
+            },
         };
         chunk.with_nulls(array.nulls())
+    }
+
+    pub(super) fn untestable(len: usize, kind: &dyn Display) -> Self {
+        Self::unusable(
+            len,
+            &format!("a tree cannot test the type {kind}; convert it to text or numbers, or ignore the column"),
+        )
     }
 }
 
@@ -155,7 +188,8 @@ impl Table<'static> {
             return Err(crate::Error::Data("the record batches do not all follow the schema".into()));
         }
         Self::new(schema.fields().iter().enumerate().map(|(index, field)| {
-            Column::from_chunks(field.name(), batches.iter().map(|batch| Chunk::from_arrow(batch.column(index))))
+            let chunk = |batch: &RecordBatch| Chunk::from_arrow_field(batch.column(index), field.metadata());
+            Column::from_chunks(field.name(), batches.iter().map(chunk))
         }))
     }
 }

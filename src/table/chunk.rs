@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::{Array, LargeStringArray, StringArray, StringViewArray};
+use arrow_array::{Array, BinaryArray, BinaryViewArray, LargeBinaryArray};
 use arrow_buffer::NullBuffer;
 
 use super::{Number, Numbers, Scale, Value, with_numbers};
@@ -28,12 +28,12 @@ impl Tick {
     }
 }
 
-/// Text in one of Arrow's layouts.
+/// Text in one of Arrow's layouts. It is held as bytes, since it need not be valid UTF-8.
 #[derive(Clone, Debug)]
 pub(crate) enum Text {
-    Small(StringArray),
-    Large(LargeStringArray),
-    View(StringViewArray),
+    Small(BinaryArray),
+    Large(LargeBinaryArray),
+    View(BinaryViewArray),
 }
 
 #[derive(Clone, Debug)]

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-use arrow_array::{GenericStringArray, OffsetSizeTrait};
+use arrow_array::{GenericBinaryArray, OffsetSizeTrait};
 use hashbrown::HashMap;
 
 use super::{Text, Value};
@@ -64,7 +64,7 @@ impl Text {
     #[inline(always)]
     fn write_keys(&self, rows: &[usize], keys: &mut [u128]) {
         #[inline(always)]
-        fn by_offsets<O: OffsetSizeTrait>(array: &GenericStringArray<O>, rows: &[usize], keys: &mut [u128]) {
+        fn by_offsets<O: OffsetSizeTrait>(array: &GenericBinaryArray<O>, rows: &[usize], keys: &mut [u128]) {
             let (offsets, buffer) = (array.value_offsets(), array.value_data());
             // Each key first holds its text's place, so that neither kind of load waits for the other.
             for (key, &row) in keys.iter_mut().zip(rows) {
@@ -107,11 +107,11 @@ impl Text {
     #[inline]
     fn bytes(&self, row: usize) -> &[u8] {
         match self {
-            Self::Small(array) => array.value(row).as_bytes(),
-            Self::Large(array) => array.value(row).as_bytes(),
+            Self::Small(array) => array.value(row),
+            Self::Large(array) => array.value(row),
             // The view of a null may point anywhere.
             Self::View(array) if arrow_array::Array::is_null(array, row) => &[],
-            Self::View(array) => array.value(row).as_bytes(),
+            Self::View(array) => array.value(row),
         }
     }
 }
@@ -295,7 +295,7 @@ mod tests {
         let texts: Vec<String> = (0..40).flat_map(|len| ["\0".repeat(len), letters(len) + "é"]).collect();
         let mut index = ValueIndex::default();
         let mut codes = vec![0; texts.len()];
-        for text in [Text::Small(texts.clone().into()), Text::View(texts.clone().into())] {
+        for text in [Text::Small(texts.iter().map(Some).collect()), Text::View(texts.iter().map(Some).collect())] {
             index.add_all(&text, 0..texts.len(), &mut codes);
             assert_eq!(codes, (0..80).collect::<Vec<u32>>());
         }
@@ -307,7 +307,7 @@ mod tests {
     fn long_texts_with_one_ending_stay_apart() {
         let texts = ["a", "b", "a", "c", "b"].map(|start| format!("{start} and then the same long ending"));
         let (mut index, mut codes) = (ValueIndex::default(), [0; 5]);
-        let text = Text::Small(texts.to_vec().into());
+        let text = Text::Small(texts.iter().map(Some).collect());
         index.add_all(&text, 0..2, &mut codes[..2]);
         index.find_all(&text, &[0, 1, 2, 3, 4], 9, &mut codes);
         assert_eq!(codes, [0, 1, 0, 9, 1]);

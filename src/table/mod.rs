@@ -1,14 +1,17 @@
 //! Tables as they arrive: named columns that borrow Arrow arrays, NumPy memory or slices.
 
 mod arrow;
+mod band;
 mod chunk;
 mod column;
+mod extension;
 mod index;
 mod numbers;
 mod scale;
 mod value;
 mod value_serde;
 
+pub(crate) use band::respelled_band;
 pub(crate) use chunk::{Cells, Text};
 pub use chunk::{Chunk, Tick};
 pub use column::Column;

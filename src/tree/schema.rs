@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 use super::Cell;
-use crate::table::ValueIndex;
+use crate::table::{ValueIndex, respelled_band};
 use crate::{Scale, Value};
 
 /// The distinct values of a column or a target, in sorted order. A value's position is its code.
@@ -85,7 +85,7 @@ impl Categories {
     fn find_by_spelling(&self, value: &Value<'_>) -> Option<u32> {
         let Lookup { exact, spelled } = self.lookup();
         match value {
-            Value::Text(text) => exact.find(&spelled_value(text)?),
+            Value::Text(text) => exact.find(&spelled_value(text).or_else(|| respelled_band(text).map(Value::from))?),
             other => spelled.get(&other.clone().into_owned()).copied().or_else(|| match other.clone().canonical() {
                 Value::Bool(flag) => exact.find(&Value::Int(flag.into())),
                 Value::Int(bit @ (0 | 1)) => exact.find(&Value::Bool(bit == 1)),

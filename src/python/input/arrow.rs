@@ -13,6 +13,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
+use super::arrow_values::{self, Viewer};
 use super::unread;
 use crate::python::errors::Error;
 use crate::{Chunk, Column, Table};
@@ -84,23 +85,33 @@ pub(super) struct Batches {
     schema: FFI_ArrowSchema,
     stream: Option<Stream>,
     single: Option<FFI_ArrowArray>,
+    /// One for each column.
+    viewers: Vec<Viewer>,
+    is_from_polars: bool,
 }
 
-fn import(array: FFI_ArrowArray, schema: &FFI_ArrowSchema, rows: std::ops::Range<usize>) -> Chunk<'static> {
-    let imported = DataType::try_from(schema).and_then(|data_type| match data_type {
+/// Takes over one array, and gives the cells of its `rows`.
+fn import(
+    py: Python<'_>,
+    array: FFI_ArrowArray,
+    schema: &FFI_ArrowSchema,
+    rows: std::ops::Range<usize>,
+    viewer: &mut Viewer,
+) -> PyResult<Chunk<'static>> {
+    let imported = arrow_values::storage(schema).and_then(|data_type| match data_type {
         // Producers disagree on how many buffers an all-null array has.
         DataType::Null => Ok(make_array(NullArray::new(array.len()).into())),
         // SAFETY: the producer promises that the array follows its schema.
         _ => unsafe { from_ffi_and_data_type(array, data_type) }.map(make_array),
     });
     match imported {
-        Ok(array) if rows == (0..array.len()) => Chunk::from_arrow(&array),
-        Ok(array) if rows.end <= array.len() => Chunk::from_arrow(&array.slice(rows.start, rows.len())),
-        Ok(_) => Chunk::unusable(rows.len(), "it is shorter than its batch"),
-        Err(error) => Chunk::unusable(
+        Ok(array) if rows == (0..array.len()) => viewer.view(py, &array, schema),
+        Ok(array) if rows.end <= array.len() => viewer.view(py, &array.slice(rows.start, rows.len()), schema),
+        Ok(_) => Ok(Chunk::unusable(rows.len(), "it is shorter than its batch")),
+        Err(error) => Ok(Chunk::unusable(
             rows.len(),
             &format!("its Arrow type cannot be read ({error}); convert it to text or numbers, or ignore the column"),
-        ),
+        )),
     }
 }
 
@@ -117,6 +128,7 @@ fn null_rows(batch: &FFI_ArrowArray) -> Option<NullBuffer> {
 impl Batches {
     pub(super) fn open(source: &Bound<'_, PyAny>) -> PyResult<Self> {
         let py = source.py();
+        let is_from_polars = source.get_type().module()?.to_str()?.starts_with("polars");
         let Some(export) = source.getattr_opt(intern!(py, "__arrow_c_stream__"))? else {
             let (schema, array): (Bound<'_, PyAny>, Bound<'_, PyAny>) =
                 source.call_method0(intern!(py, "__arrow_c_array__"))?.extract()?;
@@ -125,14 +137,14 @@ impl Batches {
             // SAFETY: capsules of these names hold these structures, which a consumer may move out.
             let (schema, array) =
                 unsafe { (FFI_ArrowSchema::from_raw(schema_pointer), FFI_ArrowArray::from_raw(array_pointer)) };
-            return Ok(Self { schema, stream: None, single: Some(array) });
+            return Ok(Self { schema, stream: None, single: Some(array), viewers: Vec::new(), is_from_polars });
         };
         let capsule = export.call0()?;
         let place = pointer::<Stream>(&capsule, c"arrow_array_stream")?;
         // SAFETY: as above. Clearing `release` marks the original as moved.
         let mut stream = unsafe { (place.read(), (*place).release = None).0 };
         let schema = stream.fetch(py, stream.get_schema, FFI_ArrowSchema::empty())?;
-        Ok(Self { schema, stream: Some(stream), single: None })
+        Ok(Self { schema, stream: Some(stream), single: None, viewers: Vec::new(), is_from_polars })
     }
 
     fn next(&mut self, py: Python<'_>) -> PyResult<Option<FFI_ArrowArray>> {
@@ -163,6 +175,7 @@ impl Batches {
             .map(|(position, name)| (position, is_wanted(&name), name, Vec::new()))
             .collect();
         crate::check_width(columns.len())?;
+        self.viewers.resize_with(self.schema.children().count(), || Viewer::new(self.is_from_polars));
         let (mut n_rows, mut n_batches) = (0, 0);
         while n_batches < max_batches
             && let Some(batch) = self.next(py)?
@@ -177,7 +190,9 @@ impl Batches {
                 let child = unsafe {
                     FFI_ArrowArray::from_raw(*(*(&raw const batch).cast::<ArrayHead>()).children.add(*position))
                 };
-                chunks.push(import(child, self.schema.child(*position), rows.clone()).with_nulls(nulls.as_ref()));
+                let chunk =
+                    import(py, child, self.schema.child(*position), rows.clone(), &mut self.viewers[*position])?;
+                chunks.push(chunk.with_nulls(nulls.as_ref()));
             }
             (n_rows, n_batches) = (n_rows + batch.len(), n_batches + 1);
         }
@@ -191,9 +206,10 @@ impl Batches {
 /// The chunks of a single Arrow column.
 pub(super) fn column(source: &Bound<'_, PyAny>) -> PyResult<Vec<Chunk<'static>>> {
     let (mut batches, mut chunks) = (Batches::open(source)?, Vec::new());
+    let mut viewer = Viewer::new(batches.is_from_polars);
     while let Some(array) = batches.next(source.py())? {
         let rows = 0..array.len();
-        chunks.push(import(array, &batches.schema, rows));
+        chunks.push(import(source.py(), array, &batches.schema, rows, &mut viewer)?);
     }
     Ok(chunks)
 }

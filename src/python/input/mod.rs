@@ -1,6 +1,7 @@
 //! Python containers as tables. When a model is given, only the columns that it tests are read.
 
 mod arrow;
+mod arrow_values;
 mod ndarray;
 mod objects;
 

@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PySet, PyString, PyTuple};
 
 use super::{PyTable, by_position, unread};
+use crate::limits::MAX_EMPTY_CELLS;
 use crate::python::errors::Error;
 use crate::python::model::PyModel;
 use crate::python::values::{cell_problem, to_value};
@@ -226,14 +227,30 @@ fn push_at<'py>(cells: &mut Option<Cells<'py>>, row: usize, object: Borrowed<'_,
     cells.push(object)
 }
 
+/// Fails if `n_rows` dicts would make a large table of almost nothing but missing cells, going by
+/// the first `n_seen`, which gave `n_given` cells.
+fn check_filled(n_columns: usize, n_seen: usize, n_rows: usize, n_given: usize) -> PyResult<()> {
+    if n_columns * n_rows > MAX_EMPTY_CELLS && n_columns * n_seen > 100 * n_given {
+        return Err(Error::new_err(format!(
+            "the first {n_seen} rows have {n_columns} different keys, which makes a table that is over 99% missing, \
+             past the limit of {MAX_EMPTY_CELLS} cells; put such keys in one column, as its values"
+        )));
+    }
+    Ok(())
+}
+
 /// A list of dicts, as a table. A key that some rows lack is missing there.
 pub(super) fn records(records: &Bound<'_, PyList>, model: Option<&PyModel>) -> PyResult<Table<'static>> {
     let (positions, mut n_rows) = (PyDict::new(records.py()), 0);
+    // The columns that are read, and the cells that the rows so far have given.
+    let (mut n_read, mut n_given) = (0, 0);
     let mut columns: Vec<(Bound<'_, PyAny>, String, Option<Cells<'_>>)> = Vec::new();
     for record in records {
         let record = record
             .cast_into::<PyDict>()
             .map_err(|_| Error::new_err(format!("row {n_rows} is not a dict, as row 0 is; make all rows dicts")))?;
+        n_given += record.len();
+        check_filled(n_read, n_rows + 1, records.len(), n_given)?;
         let (mut cursor, mut key, mut object) = (0, std::ptr::null_mut(), std::ptr::null_mut());
         for guess in 0.. {
             // SAFETY: `record` is a live dict. Its entry is borrowed only until Python code could
@@ -257,6 +274,8 @@ pub(super) fn records(records: &Bound<'_, PyList>, model: Option<&PyModel>) -> P
                     positions.set_item(&key, columns.len())?;
                     let name = key.str()?.to_str()?.to_owned();
                     let cells = model.is_none_or(|model| model.tests(&name)).then(|| Cells::Floats(Vec::new()));
+                    n_read += usize::from(cells.is_some());
+                    check_filled(n_read, n_rows + 1, records.len(), n_given)?;
                     columns.push((key, name, cells));
                     columns.len() - 1
                 }
