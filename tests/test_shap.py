@@ -101,6 +101,21 @@ def test_values_are_the_shapley_values_for_every_kind_of_split(options):
         np.testing.assert_allclose(result.base_values, base)
 
 
+@pytest.mark.parametrize("algorithm", PRESETS)
+def test_values_are_the_shapley_values_for_many_classes(algorithm):
+    rng = np.random.default_rng(1)
+    table = mixed_table(rng, 1500, list("rgbyk"))
+    labels = table.groupby(["colour", "size", table.weight > 0], dropna=False).ngroup().astype(str)
+    tree = id3rs.fit(table, labels, algorithm=algorithm, max_depth=5)
+    rows, model = mixed_table(rng, 4, ["r", "g", "b", "new"]), model_reference.read(tree.to_json())
+    result = tree.shap_values(rows, on_unseen="ignore")
+    assert (len(tree.classes) > 50, len(tree.used_features) >= 3) == (True, True)
+    for values, row in zip(result.values, rows.to_dict("records"), strict=True):
+        expected, base = shapley(model, row, tree.features)
+        np.testing.assert_allclose(values, expected, atol=1e-12)
+        np.testing.assert_allclose(result.base_values, base)
+
+
 @pytest.mark.parametrize("task", ["classification", "regression"])
 def test_values_match_the_shap_package_on_a_numeric_tree(task):
     module("shap")

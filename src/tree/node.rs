@@ -32,6 +32,15 @@ impl super::Nodes {
         }
     }
 
+    /// The classes that `node` gives some probability, with that probability.
+    pub(crate) fn sparse_output(&self, node: usize) -> Vec<(usize, f64)> {
+        let weight = self.weight(node);
+        match self.estimate(node) {
+            [] => self.counts(node).map(|(class, count)| (class as usize, count / weight)).collect(),
+            estimate => estimate.iter().copied().enumerate().collect(),
+        }
+    }
+
     /// Adds `share` times the node's probabilities, or its value, to `out`.
     #[inline]
     pub(crate) fn add_output(&self, node: usize, share: f64, out: &mut [f64]) {

@@ -92,7 +92,7 @@ impl Tree {
         while let Some((node, cover)) = pending.pop() {
             pending.extend(node.shares().map(|(child, share)| (child, cover * share)));
             if node.is_leaf() {
-                base.iter_mut().zip(node.output()).for_each(|(sum, output)| *sum += cover * output);
+                self.nodes.add_output(node.id(), cover, &mut base);
             }
         }
         base

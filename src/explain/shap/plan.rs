@@ -5,6 +5,8 @@ use crate::{Cell, Node, Route, Test, Tree};
 
 /// Stands in for a cover of 0, so that every factor has an inverse.
 const LEAST_COVER: f64 = 1e-200;
+/// With more outputs than this, a sum for each of them at every edge would cost too much.
+const FEW_OUTPUTS: usize = 32;
 /// In place of a branch's position: the row stops at the node, or takes every branch.
 pub(super) const STOP: f64 = -1.0;
 pub(super) const BLEND: f64 = -2.0;
@@ -21,8 +23,8 @@ pub(super) fn branch_number(route: Route) -> f64 {
 /// What lies below an edge.
 #[derive(Clone, Copy)]
 pub(super) enum Below<'t> {
-    /// The end of a path.
-    Output,
+    /// The end of a path, with this node's output.
+    Output(usize),
     /// A threshold on the used feature at `slot`, and the branch for a missing value.
     Threshold { slot: usize, threshold: f64, missing: f64 },
     /// Any other test.
@@ -45,10 +47,13 @@ pub(super) struct Edge<'t> {
 }
 
 pub(super) struct Plan<'t> {
+    pub(super) tree: &'t Tree,
     /// Depth first, starting with a stand-in for the edge into the root.
     pub(super) edges: Vec<Edge<'t>>,
-    /// The tracked outputs of each edge that ends a path, in order.
+    /// The summed outputs of each edge that ends a path, in order.
     pub(super) outputs: Vec<f64>,
+    /// The outputs that are summed up the tree: all that are tracked or, if they are many, none.
+    pub(super) n_summed: usize,
     /// Probabilities add up to 1, so the last class's values follow from the others'.
     pub(super) n_tracked: usize,
     /// The quadrature's points and their weights.
@@ -59,7 +64,7 @@ pub(super) struct Plan<'t> {
 fn below(node: Node<'_>) -> Below<'_> {
     let slot = node.feature_index().and_then(|feature| node.tree().used_features().binary_search(&feature).ok());
     match (slot, node.test()) {
-        (None, _) => Below::Output,
+        (None, _) => Below::Output(node.id()),
         (Some(slot), Some(Test::Threshold { threshold, .. })) => {
             Below::Threshold { slot, threshold, missing: branch_number(node.route(Cell::Missing)) }
         }
@@ -70,6 +75,7 @@ fn below(node: Node<'_>) -> Below<'_> {
 impl<'t> Plan<'t> {
     pub(super) fn new(tree: &'t Tree) -> Self {
         let n_tracked = tree.n_outputs() - usize::from(tree.classes().is_some());
+        let n_summed = if n_tracked <= FEW_OUTPUTS { n_tracked } else { 0 };
         let first =
             Edge { depth: 0, branch: 0.0, slot: 0, earlier: 0, share: 1.0, cover: 1.0, below: below(tree.root()) };
         let (mut edges, mut outputs, mut most_columns) = (Vec::new(), Vec::new(), 1);
@@ -82,7 +88,9 @@ impl<'t> Plan<'t> {
             path.push((edge, n_columns));
             edges.push(edge);
             let (Below::Threshold { slot, .. } | Below::Other { slot, .. }) = edge.below else {
-                outputs.extend_from_slice(&node.output()[..n_tracked]);
+                if n_summed > 0 {
+                    outputs.extend_from_slice(&node.output()[..n_summed]);
+                }
                 continue;
             };
             let earlier = path.iter().rposition(|(above, _)| above.slot == slot).unwrap_or(0);
@@ -91,12 +99,20 @@ impl<'t> Plan<'t> {
                 Edge { depth: edge.depth + 1, branch, slot, earlier, share, cover, below }
             };
             if node.route(Cell::Unseen) == Route::Stop {
-                pending.push((next(STOP, 0.0, Below::Output), node));
+                pending.push((next(STOP, 0.0, Below::Output(node.id())), node));
             }
             for (branch, (child, share)) in node.shares().enumerate() {
                 pending.push((next(branch_number(Route::Branch(branch)), share, below(child)), child));
             }
         }
-        Self { edges, outputs, n_tracked, points: gauss_legendre(most_columns.div_ceil(2)), depth: tree.depth() }
+        Self {
+            tree,
+            edges,
+            outputs,
+            n_summed,
+            n_tracked,
+            points: gauss_legendre(most_columns.div_ceil(2)),
+            depth: tree.depth(),
+        }
     }
 }

@@ -44,7 +44,7 @@ struct Frame {
     /// The branch that each row takes at the node below.
     taken: Lanes,
     points: Vec<AtPoint>,
-    /// By point and tracked output, the sum over the leaves below of output times product.
+    /// By point and summed output, the sum over the leaves below of output times product.
     sums: Vec<Lanes>,
 }
 
@@ -52,6 +52,8 @@ pub(super) struct Walker<'w> {
     plan: &'w Plan<'w>,
     /// One for each depth. The root's never changes, and stands for a column not yet tested.
     frames: Vec<Frame>,
+    /// For each used feature, the depth of the path's last edge that tests it; 0 if none does.
+    last_tests: Vec<usize>,
     /// The block's SHAP values, by used feature and tracked output.
     pub(super) values: Vec<Lanes>,
 }
@@ -87,9 +89,14 @@ impl<'w> Walker<'w> {
     pub(super) fn new(plan: &'w Plan<'w>, n_used: usize) -> Self {
         let ones = Lanes([1.0; LANES]);
         let at_point = |&(_, weight)| AtPoint { inverse: ones, effect: Lanes::ZERO, product: Lanes([weight; LANES]) };
-        let (points, sums) = (plan.points.iter().map(at_point), vec![Lanes::ZERO; plan.points.len() * plan.n_tracked]);
+        let (points, sums) = (plan.points.iter().map(at_point), vec![Lanes::ZERO; plan.points.len() * plan.n_summed]);
         let root = Frame { slot: 0, earlier: 0, follows: ones, taken: Lanes::ZERO, points: points.collect(), sums };
-        Self { plan, frames: vec![root; plan.depth], values: vec![Lanes::ZERO; n_used * plan.n_tracked] }
+        Self {
+            plan,
+            frames: vec![root; plan.depth + 1],
+            last_tests: vec![0; n_used],
+            values: vec![Lanes::ZERO; n_used * plan.n_tracked],
+        }
     }
 
     /// Sets `values` to those of the rows with these cells, one entry for each used feature.
@@ -113,13 +120,16 @@ impl<'w> Walker<'w> {
                 n_open -= 1;
                 self.ascend(n_open);
             }
-            if let Below::Output = edge.below {
-                self.credit_leaf(edge, &outputs[..plan.n_tracked]);
-                outputs = &outputs[plan.n_tracked..];
-            } else {
-                job.check()?;
-                self.descend(edge, cells);
-                n_open += 1;
+            if matches!(edge.below, Below::Output(_)) && plan.n_summed > 0 {
+                self.credit_leaf(edge, &outputs[..plan.n_summed]);
+                outputs = &outputs[plan.n_summed..];
+                continue;
+            }
+            job.check()?;
+            self.descend(edge, cells);
+            n_open += 1;
+            if let Below::Output(node) = edge.below {
+                self.credit_path(edge.depth, node);
             }
         }
         for depth in (1..n_open).rev() {
@@ -128,7 +138,7 @@ impl<'w> Walker<'w> {
         Ok(())
     }
 
-    /// Steps down `edge` to an inner node, and asks that node's question.
+    /// Steps down `edge`, and asks the question of the node below.
     #[inline(always)]
     fn descend(&mut self, edge: &Edge<'_>, cells: &[Cells]) {
         let (above, below) = self.frames.split_at_mut(edge.depth);
@@ -141,12 +151,13 @@ impl<'w> Walker<'w> {
                 }
             }
             Below::Other { slot, node } => route_each(node, &cells[slot], &mut frame.taken),
-            Below::Output => {}
+            Below::Output(_) => {}
         }
         frame.sums.fill(Lanes::ZERO);
         let Some(parent) = above.last() else { return };
         let earlier = &above[edge.earlier];
         (frame.slot, frame.earlier) = (edge.slot, edge.earlier);
+        self.last_tests[edge.slot] = edge.depth;
         follow(edge, &parent.taken, &earlier.follows, &mut frame.follows);
         for (point, &(t, _)) in self.plan.points.iter().enumerate() {
             step(
@@ -164,14 +175,33 @@ impl<'w> Walker<'w> {
     #[inline(always)]
     fn ascend(&mut self, depth: usize) {
         let (above, below) = self.frames.split_at_mut(depth);
-        let (frame, n_tracked) = (&below[0], self.plan.n_tracked);
+        let (frame, n_summed) = (&below[0], self.plan.n_summed);
+        self.last_tests[frame.slot] = frame.earlier;
         for (point, at_point) in frame.points.iter().enumerate() {
             // An earlier edge on the column is credited with these leaves too, so its effect is taken off.
             let mut effect = at_point.effect;
             add_scaled(&mut effect, &above[frame.earlier].points[point].effect, -1.0);
-            for output in 0..n_tracked {
-                let (index, value) = (point * n_tracked + output, &mut self.values[frame.slot * n_tracked + output]);
+            for output in 0..n_summed {
+                let (index, value) = (point * n_summed + output, &mut self.values[frame.slot * n_summed + output]);
                 hand_up(&frame.sums[index], &effect, value, &mut above[depth - 1].sums[index]);
+            }
+        }
+    }
+
+    /// Credits each column on the path down to `depth` with the output of `node`, where the path
+    /// ends. Only the classes that the node has cost anything.
+    #[inline(always)]
+    fn credit_path(&mut self, depth: usize, node: usize) {
+        let (n_tracked, outputs) = (self.plan.n_tracked, self.plan.tree.nodes.sparse_output(node));
+        for (slot, &last_test) in self.last_tests.iter().enumerate().filter(|&(_, &last_test)| last_test > 0) {
+            let mut credit = Lanes::ZERO;
+            for (end, test) in self.frames[depth].points.iter().zip(&self.frames[last_test].points) {
+                for lane in 0..LANES {
+                    credit.0[lane] += end.product.0[lane] * test.effect.0[lane];
+                }
+            }
+            for &(class, output) in outputs.iter().filter(|&&(class, _)| class < n_tracked) {
+                add_scaled(&mut self.values[slot * n_tracked + class], &credit, output);
             }
         }
     }
