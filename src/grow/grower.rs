@@ -4,9 +4,10 @@
 //! The parts are then copied into canonical order, so the schedule leaves no trace.
 
 use std::collections::BinaryHeap;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
+use super::blend::{Blended, FEW_COPIES, MAX_COPIES};
 use super::context::Context;
 use super::exact::SortedBin;
 use super::partition::{Piles, Router};
@@ -17,8 +18,6 @@ use crate::table::order_key;
 use crate::tree::{Nodes, Part};
 use crate::{Error, Result, job};
 
-/// The most samples that blending may add at one split.
-const MAX_BLENDED: usize = 1 << 26;
 /// Progress is reported after this many rows have reached their leaves.
 const PROGRESS_STEP: f64 = 1024.0;
 
@@ -30,6 +29,14 @@ struct Pending<S: Sample> {
     summary: Summary,
     table: Option<Vec<S::Count>>,
     sorted: Vec<SortedBin<S>>,
+    /// Blended rows that are still to join `samples`, and the node's share of them.
+    blended: Option<(Arc<Blended<S>>, f64)>,
+}
+
+impl<S: Sample> Pending<S> {
+    fn n_samples(&self) -> usize {
+        self.samples.len() + self.blended.as_ref().map_or(0, |(blended, _)| blended.samples.len())
+    }
 }
 
 /// One thread's part of the tree, with its buffers.
@@ -75,6 +82,11 @@ impl<S: Sample> Dealt<'_, S> {
         self.pile(branch).flatten().map(S::weight).sum()
     }
 
+    /// The branch's part of each blended sample.
+    fn share(&self, branch: usize) -> f64 {
+        self.known_weight.map_or(0.0, |known_weight| self.weight(branch) / known_weight)
+    }
+
     /// Keeps, of the parent's sorted bins, the rows that go to `heir`, if that is worth the work.
     fn bequeath(&self, sorted: &mut Vec<SortedBin<S>>, heir: usize, router: &Router<'_>, context: &Context<'_>) {
         let lost = (0..self.n_branches).filter(|&branch| branch != heir).flat_map(|branch| self.pile(branch)).flatten();
@@ -103,9 +115,11 @@ impl<S: Sample> Dealt<'_, S> {
         samples.clear();
         samples.reserve_exact(self.len(branch) + self.len(self.n_branches));
         self.pile(branch).for_each(|pile| samples.extend_from_slice(pile));
-        if let Some(known_weight) = self.known_weight {
-            let share = self.weight(branch) / known_weight;
-            samples.extend(self.pile(self.n_branches).flatten().map(|sample| sample.scaled(share)));
+        if self.known_weight.is_some() {
+            let share = self.share(branch);
+            for pile in self.pile(self.n_branches) {
+                samples.extend(pile.iter().map(|sample| sample.scaled(share)));
+            }
         }
         samples
     }
@@ -131,17 +145,29 @@ impl<'g, S: Sample> Grower<'g, S> {
 
     #[inline]
     fn search(&mut self, pending: &mut Pending<S>) -> Result<Option<Scored>> {
-        let Pending { samples, summary, table, sorted, .. } = pending;
+        let Pending { samples, summary, table, sorted, blended, .. } = pending;
+        let blended = blended.take();
+        if let Some((blended, share)) = &blended {
+            *table = blended.join(self.context, samples, *share, summary);
+        }
         if table.is_none() && self.context.wants_table::<S>(samples.len(), summary) {
             *table = Some(self.count(samples, summary));
         }
-        let search =
-            Search { context: self.context, samples, summary, table: table.as_deref(), sorted, reports_all: false };
+        let n_distinct = blended.as_ref().map_or(&[][..], |(blended, _)| &blended.n_distinct);
+        let search = Search {
+            context: self.context,
+            samples,
+            summary,
+            table: table.as_deref(),
+            sorted,
+            n_distinct,
+            reports_all: false,
+        };
         S::search(&search, &mut self.space, &mut self.found)?;
         sorted.append(self.space.opened());
         if self.found.is_empty() {
             self.finish(summary);
-            self.spare_tables.extend(table.take());
+            self.spare_tables.extend(table.take().filter(|_| blended.is_none()));
         }
         Ok(self.found.pop())
     }
@@ -149,7 +175,7 @@ impl<'g, S: Sample> Grower<'g, S> {
     /// Adds the children of `parent` to the tree, and those that may be split to `pending`, the
     /// largest first.
     fn split(&mut self, parent: Pending<S>, scored: &Scored, pending: &mut Vec<Pending<S>>) -> Result<()> {
-        let Pending { node, depth, samples: mut memory, summary: parent, mut table, mut sorted } = parent;
+        let Pending { node, depth, samples: mut memory, summary: parent, mut table, mut sorted, .. } = parent;
         let (context, split, first_new) = (self.context, scored.split(), pending.len());
         let (mut piles, mut many) = (std::mem::take(&mut self.piles), Vec::new());
         let router = Router::new(context, scored, memory.len(), &mut self.branches);
@@ -170,15 +196,19 @@ impl<'g, S: Sample> Grower<'g, S> {
             let problem = "it changed during the fit; pass a copy of data that another thread writes to";
             return Err(Error::column(&context.data.schema.features[split.feature].name, problem));
         }
-        let n_blended = dealt.len(n_branches);
+        let (n_blended, mut shared) = (dealt.len(n_branches), None);
         if n_blended > 0 {
-            if n_blended * (n_branches - 2) > MAX_BLENDED {
+            if n_blended * (n_branches - 2) > MAX_COPIES {
                 let problem = format!(
                     "blending would copy {n_blended} rows into each of {n_branches} branches; use missing=\"route\", or ignore the column"
                 );
                 return Err(Error::column(&context.data.schema.features[split.feature].name, problem));
             }
             dealt.known_weight = Some((0..n_branches).map(|branch| dealt.weight(branch)).sum());
+            if !S::Count::IS_EXACT && n_blended * (n_branches - 2) > FEW_COPIES {
+                let samples = dealt.pile(n_branches).flatten().copied().collect();
+                shared = Some(Arc::new(Blended::new(context, samples, &parent)?));
+            }
         }
         let largest = (0..n_branches).max_by_key(|&branch| dealt.len(branch)).unwrap_or(0);
         if !sorted.is_empty() {
@@ -200,7 +230,8 @@ impl<'g, S: Sample> Grower<'g, S> {
                 .map(|branch| (branch, if branch == largest { std::mem::take(&mut memory) } else { Vec::new() }));
             let make = |(branch, buffer)| {
                 let samples = dealt.collect(branch, buffer);
-                (S::summarize(&samples, &parent), Some(samples))
+                let summary = S::summarize(&samples, &parent);
+                (summary, Some(if shared.is_some() { samples[..dealt.len(branch)].to_vec() } else { samples }))
             };
             made = if many.is_empty() { buffers.map(make).collect() } else { job::map(buffers, make) }.into_iter();
         }
@@ -227,7 +258,10 @@ impl<'g, S: Sample> Grower<'g, S> {
             }
             let buffer = if branch == largest { std::mem::take(&mut memory) } else { Vec::new() };
             let mut samples = collected.unwrap_or_else(|| dealt.collect(branch, buffer));
-            renumber(&mut samples, &parent, &summary);
+            let blended = shared.as_ref().map(|shared| (shared.clone(), dealt.share(branch)));
+            if blended.is_none() {
+                renumber(&mut samples, &parent, &summary);
+            }
             pending.push(Pending {
                 node: self.nodes.len() - 1,
                 depth: depth + 1,
@@ -235,6 +269,7 @@ impl<'g, S: Sample> Grower<'g, S> {
                 summary,
                 table: own_table,
                 sorted: Vec::new(),
+                blended,
             });
             if branch == largest {
                 let last = pending.len() - 1;
@@ -274,7 +309,7 @@ fn grow_depth_first<S: Sample>(context: &Context<'_>, root: Pending<S>) -> Resul
                 let (first_new, is_large) = (pending.len(), next.samples.len() > task_rows);
                 grower.split(next, &scored, &mut pending)?;
                 let others = if is_large { (first_new + 1).min(pending.len()) } else { pending.len() };
-                for child in pending.extract_if(others.., |child| child.samples.len() >= task_rows / 4) {
+                for child in pending.extract_if(others.., |child| child.n_samples() >= task_rows / 4) {
                     let number = n_parts.fetch_add(1, Relaxed);
                     handed_over.push((child.node, number));
                     hand_over((number, child));
@@ -288,7 +323,11 @@ fn grow_depth_first<S: Sample>(context: &Context<'_>, root: Pending<S>) -> Resul
         let part = result.map(|()| Part { nodes: grower.nodes.clone(), handed_over });
         parts.lock().expect("no task panics while it holds the lock").push((number, part));
     });
-    let mut parts = parts.into_inner().expect("no task panics while it holds the lock");
+    assemble(parts.into_inner().expect("no task panics while it holds the lock"))
+}
+
+/// The tree of these numbered parts.
+fn assemble(mut parts: Vec<(usize, Result<Part>)>) -> Result<Nodes> {
     parts.sort_unstable_by_key(|(number, _)| *number);
     Ok(Nodes::assemble(&parts.into_iter().map(|(_, part)| part).collect::<Result<Vec<_>>>()?))
 }
@@ -327,7 +366,7 @@ pub(super) fn grow<S: Sample>(context: &Context<'_>, samples: Vec<S>, summary: S
     if !context.may_split(&summary, depth) {
         return Ok(Grower::<S>::new(context, &summary).nodes);
     }
-    let root = Pending { node: 0, depth, samples, summary, table: None, sorted: Vec::new() };
+    let root = Pending { node: 0, depth, samples, summary, table: None, sorted: Vec::new(), blended: None };
     match context.rules.max_leaves {
         Some(max_leaves) => grow_best_first(context, root, max_leaves),
         None => grow_depth_first(context, root),

@@ -1,5 +1,6 @@
 //! Growing a tree: options and presets, criteria, split finders, partition and the grower.
 
+mod blend;
 mod context;
 mod criteria;
 mod exact;
@@ -18,6 +19,7 @@ mod partition;
 mod sample;
 mod screen;
 mod search;
+mod sparse_subsets;
 mod subsets;
 mod sweep;
 mod tally;
@@ -214,6 +216,7 @@ impl Growth<'_> {
                     summary: &summary,
                     table: None,
                     sorted: &[],
+                    n_distinct: &[],
                     reports_all: true,
                 };
                 S::search(&search, &mut Workspace::default(), &mut found)?;

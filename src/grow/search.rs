@@ -107,6 +107,9 @@ pub(crate) struct Search<'s, S: Sample> {
     pub(crate) table: Option<&'s [S::Count]>,
     /// The bins that are sorted already.
     pub(crate) sorted: &'s [SortedBin<S>],
+    /// For each candidate and bin, a number of distinct values that the node has at least; or
+    /// nothing. It comes with a table.
+    pub(crate) n_distinct: &'s [Vec<u32>],
     /// Whether to report every column's best split, and not only the winner.
     pub(crate) reports_all: bool,
 }
@@ -364,7 +367,9 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             }
             Cut::Subset(sides) => {
                 let mut sides = sides.clone().map(|side| &codes[side]);
-                sides.sort_by_key(|side| side.iter().min());
+                if sides[0].iter().min() > sides[1].iter().min() {
+                    sides.swap(0, 1);
+                }
                 let (mut codes, n_left) = (SmallVec::from_slice(sides[0]), sides[0].len());
                 codes.extend_from_slice(sides[1]);
                 let (left, right) = codes.split_at_mut(n_left);

@@ -10,7 +10,7 @@ use super::exact::{Exact, RowSorter, SortedBin};
 use super::finding::{Cut, Finder, Finding, Findings, OpenBin, Place, SLACK};
 use super::groups::{CodeView, Groups};
 use super::measure::{Measure, Whole};
-use super::sample::Sample;
+use super::sample::{Count, Sample};
 use super::sweep::{Listener, Running, Sweep, add};
 use crate::encode::{Bins, Candidate};
 use crate::table::{from_order_key, order_key};
@@ -122,6 +122,30 @@ impl<M: Measure> Listener<M::Count> for OverBins<'_, M> {
     }
 }
 
+/// Listens for any cut, between bins or inside one, that may reach a floor.
+struct AnyReaching {
+    floor: f64,
+    is_found: bool,
+}
+
+impl<C> Listener<C> for AnyReaching {
+    fn floor(&self) -> f64 {
+        self.floor
+    }
+
+    fn cut(&mut self, _: usize, _: f64, _: &[C]) {
+        self.is_found = true;
+    }
+
+    fn can_open(&self, _: usize, _: f64) -> bool {
+        true
+    }
+
+    fn open(&mut self, _: usize, _: f64, _: &[C]) {
+        self.is_found = true;
+    }
+}
+
 impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
     fn best(&self, floor: f64) -> Best<M> {
         let tolerance = if self.search.context.rules.c45_selection { SLACK * self.node.weight } else { self.tolerance };
@@ -185,6 +209,12 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         };
         let (sides, mut n_cuts) = (&[Side::Right, Side::Left][..n_sides], 0);
         if by_rows {
+            if !S::Count::IS_EXACT
+                && let Some(n_distinct) = self.search.n_distinct.get(position)
+                && !self.may_pay_for_cuts(&sweep, known.cells, n_distinct)
+            {
+                return Ok(());
+            }
             let mut lefts: SmallVec<[_; 2]> = sides.iter().copied().map(left_of).collect();
             let view = CodeView::new(context.data, candidate, self.search.samples.len());
             opener.sorter.for_each_run(view, bins, self.search.samples, context.job, |rows, next| {
@@ -228,6 +258,23 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             findings.list.push(finding);
         }
         Ok(())
+    }
+
+    /// Whether any threshold might gain more than C4.5 charges for the number of cuts, judging by
+    /// the cell of every bin and the distinct values that it has at least. If not, no row need be sorted.
+    #[inline(never)]
+    fn may_pay_for_cuts(&self, sweep: &Sweep<'_, M>, cells: &[M::Count], n_distinct: &[u32]) -> bool {
+        let (measure, mut n_cuts, mut left_size) = (self.measure, 0, 0.0);
+        for (cell, &n_distinct) in cells.chunks_exact(measure.width()).zip(n_distinct) {
+            if sweep.allows(left_size) && sweep.allows(left_size + measure.size(cell)) {
+                n_cuts += n_distinct;
+            }
+            left_size += measure.size(cell);
+        }
+        let mut any =
+            AnyReaching { floor: libm::log2(n_cuts.max(1).into()) * measure.bit(&self.node), is_found: false };
+        sweep.run(&mut measure.zeros(), cells, &mut any);
+        any.is_found
     }
 
     /// Searches inside the open bins of one finding that can still reach `floor`.

@@ -219,7 +219,15 @@ fn choose(context: &Context<'_>, node: &Grown, table: &[f64]) -> Result<Option<(
         table: &[f64],
     ) -> Result<Option<Scored>> {
         let (search, mut found) = (
-            Search::<S> { context, samples: &[], summary, table: Some(table), sorted: &[], reports_all: false },
+            Search::<S> {
+                context,
+                samples: &[],
+                summary,
+                table: Some(table),
+                sorted: &[],
+                n_distinct: &[],
+                reports_all: false,
+            },
             Vec::new(),
         );
         S::search(&search, &mut Workspace::default(), &mut found)?;

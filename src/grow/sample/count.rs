@@ -14,6 +14,8 @@ pub(crate) trait Count:
     const NOTHING: Self;
     /// `self - part`, which rounding must not take below zero.
     fn without(self, part: Self) -> Self;
+    /// The part of the sum that a blend sends down one branch.
+    fn scaled(self, share: f64) -> Self;
     fn x_log_x(self, logs: Logs) -> f64;
     /// The sum of `n` counts, and the sum of their squares.
     fn sum_and_squares(n: usize, count: impl Fn(usize) -> Self) -> (f64, f64);
@@ -25,6 +27,9 @@ impl Count for u32 {
     #[inline(always)]
     fn without(self, part: Self) -> Self {
         self - part
+    }
+    fn scaled(self, _: f64) -> Self {
+        unreachable!("rows that may be blended are weighted")
     }
     #[inline(always)]
     fn x_log_x(self, logs: Logs) -> f64 {
@@ -44,6 +49,9 @@ impl Count for f64 {
     #[inline(always)]
     fn without(self, part: Self) -> Self {
         if self > part { self - part } else { 0.0 }
+    }
+    fn scaled(self, share: f64) -> Self {
+        if self > 0.0 { super::part_of(self, share) } else { 0.0 }
     }
     #[inline(always)]
     fn x_log_x(self, logs: Logs) -> f64 {

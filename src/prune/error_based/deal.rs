@@ -31,9 +31,19 @@ pub(super) struct Dealt {
     pub(super) branches: Vec<Branch>,
     /// The samples that every branch has a part of.
     pub(super) blended: Vec<Weighted>,
+    /// Whether some sample's way depended on the weights of the branches, which more samples would change.
+    pub(super) is_by_weight: bool,
 }
 
 impl Dealt {
+    /// The samples that the branch at `position` lacks, if they are few beside its own and none is blended.
+    pub(super) fn few_beside(&self, position: usize) -> Option<Vec<Weighted>> {
+        let others = self.branches[..position].iter().chain(&self.branches[position + 1..]);
+        let n_others: usize = others.clone().map(|branch| branch.known.len()).sum();
+        let are_few = self.blended.is_empty() && 4 * n_others <= self.branches[position].known.len();
+        are_few.then(|| others.flat_map(|branch| &branch.known).copied().collect())
+    }
+
     /// All the samples again, in the memory of the longest branch.
     pub(super) fn gather(mut self) -> Vec<Weighted> {
         let total = self.branches.iter().map(|branch| branch.known.len()).sum::<usize>() + self.blended.len();
@@ -67,6 +77,7 @@ pub(super) fn deal(growth: &Growth<'_>, Split { feature, test, .. }: Split<'_>, 
     let (mut strangers, blended) = (piles.pop().unwrap_or_default(), piles.pop().unwrap_or_default());
     let listed = |(position, (&code, known))| Branch { code, position: Some(position), known, share: 0.0 };
     let mut branches: Vec<_> = codes.iter().zip(piles).enumerate().map(listed).collect();
+    let mut is_by_weight = !blended.is_empty();
     if !strangers.is_empty() && matches!(test, Test::Multiway { .. }) {
         let code = |sample: &Weighted| {
             if let Cell::Category(code) = candidate.cell(sample.row()) { code } else { MISSING_CODE }
@@ -78,11 +89,12 @@ pub(super) fn deal(growth: &Growth<'_>, Split { feature, test, .. }: Split<'_>, 
     } else if !strangers.is_empty() {
         let heavier = usize::from(weight(&branches[1].known) >= weight(&branches[0].known));
         branches[heavier].known.extend(strangers);
+        is_by_weight = true;
     }
     if !blended.is_empty() {
         branches.iter_mut().for_each(|branch| branch.share = weight(&branch.known));
         let total: f64 = branches.iter().map(|branch| branch.share).sum();
         branches.iter_mut().for_each(|branch| branch.share /= total);
     }
-    Ok(Dealt { branches, blended })
+    Ok(Dealt { branches, blended, is_by_weight })
 }

@@ -44,6 +44,8 @@ struct Twig {
     summary: Summary,
     /// The estimated errors of the pruned subtree.
     estimate: f64,
+    /// As [`Dealt::is_by_weight`], for the twig's own samples.
+    is_by_weight: bool,
 }
 
 impl Drop for Twig {
@@ -122,6 +124,33 @@ impl Pruner<'_> {
         Ok(total)
     }
 
+    /// The estimated errors of the pruned subtree at `twig` if it were given `more` beside its own
+    /// samples; `None` if those might then go other ways. In a deep tree each split takes off a few
+    /// rows, and following only these saves dealing all the others again at every level.
+    fn estimate_with_more(&self, twig: &Twig, more: Vec<Weighted>) -> Result<Option<f64>> {
+        let (mut total, mut pending) = (twig.estimate, vec![(twig, more)]);
+        while let Some((twig, mut more)) = pending.pop() {
+            let Some(split) = self.split(twig) else {
+                // A leaf's estimate needs only the weight of each class.
+                let stand_in = |&(class, weight): &(u32, f64)| Weighted { class, weight, ..Weighted::default() };
+                more.extend(twig.summary.counts.iter().map(stand_in));
+                total += self.pessimist.estimate(&self.summarize(&more)) - twig.estimate;
+                continue;
+            };
+            let dealt = deal(self.growth, split, &more)?;
+            if twig.is_by_weight || dealt.is_by_weight {
+                return Ok(None);
+            }
+            for branch in dealt.branches.into_iter().filter(|branch| !branch.known.is_empty()) {
+                match branch.position {
+                    Some(child) => pending.push((&twig.children[child], branch.known)),
+                    None => total += self.pessimist.estimate(&self.summarize(&branch.known)),
+                }
+            }
+        }
+        Ok(Some(total))
+    }
+
     /// The gain of a raised test on its new rows, unless the criterion is the caller's.
     fn new_gain(&self, dealt: &Dealt, weight: f64) -> Option<f64> {
         let criterion = &self.growth.rules.criterion;
@@ -153,6 +182,7 @@ impl Pruner<'_> {
         }
         let child = |branch: &Branch| branch.position.map(|child| take(&mut children[child])).unwrap_or_default();
         twig.children = dealt.branches.iter().map(child).collect();
+        twig.is_by_weight = dealt.is_by_weight;
         twig.codes = dealt.branches.iter().map(|branch| branch.code).collect();
         Ok(Some(dealt))
     }
@@ -196,7 +226,7 @@ impl Pruner<'_> {
             }
             next = loop {
                 let Some(mut open) = path.pop() else { return Ok(pruned.unwrap_or_default()) };
-                let Open { twig, dealt: Dealt { branches, blended }, n_pruned } = &mut open;
+                let Open { twig, dealt: Dealt { branches, blended, .. }, n_pruned } = &mut open;
                 if let Some((child, samples)) = pruned.take() {
                     branches[*n_pruned].known = self.known_only(twig.tested, samples, blended);
                     twig.children[*n_pruned] = child;
@@ -208,8 +238,8 @@ impl Pruner<'_> {
                     break child;
                 }
                 let Open { mut twig, dealt, .. } = open;
-                let samples = dealt.gather();
-                if self.decide(&mut twig, &samples, forks_left)? {
+                let (was_raised, samples) = self.decide(&mut twig, dealt, forks_left)?;
+                if was_raised {
                     break (twig, samples);
                 }
                 pruned = Some((twig, samples));
@@ -217,23 +247,29 @@ impl Pruner<'_> {
         }
     }
 
-    /// Keeps the twig, makes it a leaf, or raises its heaviest branch. Returns true if it raised.
-    fn decide(&self, twig: &mut Twig, samples: &[Weighted], forks_left: usize) -> Result<bool> {
+    /// Keeps the twig, makes it a leaf, or raises its heaviest branch. Returns whether it raised,
+    /// and the twig's samples.
+    fn decide(&self, twig: &mut Twig, dealt: Dealt, forks_left: usize) -> Result<(bool, Vec<Weighted>)> {
         let (as_leaf, as_subtree) = (twig.estimate, twig.children.iter().map(|child| child.estimate).sum::<f64>());
-        let heaviest = (twig.children.iter_mut())
-            .reduce(|best, child| if child.summary.weight() >= best.summary.weight() - SLACK { child } else { best });
-        let Some(heaviest) = heaviest else { return Ok(false) };
-        let as_branch =
-            if heaviest.tested.is_none() { as_leaf } else { self.estimate_with(heaviest, samples, forks_left)? };
+        let heaviest = (twig.children.iter_mut().enumerate())
+            .reduce(|best, next| if next.1.summary.weight() >= best.1.summary.weight() - SLACK { next } else { best });
+        let Some((position, heaviest)) = heaviest else { return Ok((false, dealt.gather())) };
+        let quick = match heaviest.tested {
+            None => Some(as_leaf),
+            Some(_) if let Some(others) = dealt.few_beside(position) => self.estimate_with_more(heaviest, others)?,
+            Some(_) => None,
+        };
+        let samples = dealt.gather();
+        let as_branch = quick.map_or_else(|| self.estimate_with(heaviest, &samples, forks_left), Ok)?;
         if as_leaf <= as_subtree.min(as_branch) + MARGIN + SLACK {
             (twig.tested, twig.codes, twig.children) = (None, Vec::new(), Vec::new());
         } else if as_branch <= as_subtree + MARGIN + SLACK {
             *twig = take(heaviest);
-            return Ok(true);
+            return Ok((true, samples));
         } else {
             twig.estimate = as_subtree;
         }
-        Ok(false)
+        Ok((false, samples))
     }
 }
 

@@ -1,0 +1,68 @@
+//! The rows that a split with many branches blends, held once for all of them.
+//!
+//! Every branch gets a part of each such row, so the copies can far outnumber the table's rows.
+//! A child takes its copies only when its turn comes, and what all children would work out from
+//! them is worked out once.
+
+use super::context::Context;
+use super::exact::RowSorter;
+use super::groups::CodeView;
+use super::sample::{Count, Sample, Summary, renumber, renumber_table};
+use crate::Result;
+
+/// The most copies that blending may add at one split.
+pub(super) const MAX_COPIES: usize = 1 << 26;
+/// Up to this many are simply made at once.
+pub(super) const FEW_COPIES: usize = 1 << 20;
+
+pub(super) struct Blended<S: Sample> {
+    /// Their classes are numbered as `parent` lists them.
+    pub(super) samples: Vec<S>,
+    parent: Summary,
+    table: Option<Vec<S::Count>>,
+    /// For each candidate and bin, the distinct numbers among the samples. Empty unless there is
+    /// a table and C4.5 counts the cuts.
+    pub(super) n_distinct: Vec<Vec<u32>>,
+}
+
+impl<S: Sample> Blended<S> {
+    pub(super) fn new(context: &Context<'_>, samples: Vec<S>, parent: &Summary) -> Result<Self> {
+        // A regression cell is measured from its own node's mean, so no two children's are alike.
+        let has_table = parent.spread.is_none() && context.wants_table::<S>(samples.len(), parent);
+        let table = has_table.then(|| context.layout.count(context.data, &samples, parent, Vec::new()));
+        let (mut n_distinct, mut sorter) = (Vec::new(), RowSorter::default());
+        for candidate in context.data.candidates.iter().filter(|_| has_table && context.rules.c45_selection) {
+            let mut by_bin = Vec::new();
+            if let Some(bins) = &candidate.bins {
+                by_bin.resize(candidate.n_known, 0);
+                let (view, mut last_key) = (CodeView::new(context.data, candidate, samples.len()), None);
+                sorter.for_each_run(view, bins, &samples, context.job, |rows, _| {
+                    for row in rows.iter().filter(|row| last_key.replace(row.key) != Some(row.key)) {
+                        by_bin[candidate.codes.get(row.sample.row())] += 1;
+                    }
+                })?;
+            }
+            n_distinct.push(by_bin);
+        }
+        Ok(Self { samples, parent: parent.clone(), table, n_distinct })
+    }
+
+    /// Adds a child's `share` of the rows to its `own`, and numbers all their classes as `child`
+    /// lists them. Returns the child's count table, if there is one to derive it from.
+    pub(super) fn join(
+        &self,
+        context: &Context<'_>,
+        own: &mut Vec<S>,
+        share: f64,
+        child: &Summary,
+    ) -> Option<Vec<S::Count>> {
+        let table = self.table.as_ref().map(|table| {
+            let mut table: Vec<_> = table.iter().map(|sum| sum.scaled(share)).collect();
+            context.layout.update::<S, false>(context.data, own, &self.parent, &mut table);
+            renumber_table::<S>(table, &self.parent, child)
+        });
+        own.extend(self.samples.iter().map(|sample| sample.scaled(share)));
+        renumber(own, &self.parent, child);
+        table
+    }
+}
