@@ -170,6 +170,11 @@ def test_a_workbook_keeps_spellings_in_text_apart(tmp_path):
         assert columns(path) == {"version": ["1.10", "1.1"], "n": [1.234, 2], "pair": ["0,5", "2,5"]}
 
 
+def test_one_number_typed_as_text_leaves_a_column_numbers(tmp_path):
+    workbook(path := tmp_path / "t.xlsx", ["x"], ["0.50"], *[[0.5]] * 20)
+    assert columns(path) == {"x": [0.5] * 21}
+
+
 def test_a_stray_cell_far_from_the_table_is_named_and_a_mere_style_is_harmless(tmp_path):
     book = workbook(path := tmp_path / "t.xlsx", ["x"], [1], [2])
     book.active["XFD1000000"].number_format = "0.0"
@@ -189,6 +194,17 @@ def test_a_stored_index_is_read_only_by_name(tmp_path):
     assert tree.to_json() == id3rs.fit(frame, "y", algorithm="cart").to_json()
     assert next(tree.predict_batches(path, keep="key"))["key"] == [7, 3]
     assert id3rs.fit(path, "y", algorithm="cart", features="key").evaluate(path, "y").error == 0
+
+
+def test_periods_are_scored_and_kept_as_pandas_writes_them(tmp_path):
+    module("pyarrow")
+    frame = pd.DataFrame({"month": pd.period_range("2024-01", periods=2, freq="M"), "y": ["a", "b"]})
+    frame.to_parquet(path := tmp_path / "t.parquet")
+    tree = id3rs.fit(frame, "y", algorithm="cart")
+    tree.predict_file(path, tmp_path / "out.csv", keep="month")
+    tree.predict_file(path, tmp_path / "out.parquet", keep="month")
+    assert (tmp_path / "out.csv").read_text() == "month,prediction\n2024-01,a\n2024-02,b\n"
+    assert pd.read_parquet(tmp_path / "out.parquet").month.equals(frame.month)
 
 
 def test_int96_timestamps_hold_any_year(tmp_path):

@@ -88,6 +88,19 @@ def test_an_orange_file_declares_its_columns(types):
     assert next(tree.predict_batches(path, keep="id"))["id"] == ["r1", "r2", "r3"]
 
 
+def test_orange_rows_may_be_blank_or_set_apart():
+    for head in ("d\td\n\t\n", "\nd\td\n\n\tclass\n"):
+        assert columns(saved(f"x\ty\n{head}a\tp\n", "t.tab")) == {"x": ["a"], "y": ["p"]}
+    with pytest.raises(id3rs.Error, match="case="):
+        columns(saved("x\ty\nd\td\n\tclass\na\tp\nA\tq\n", "t.tab"))
+
+
+def test_a_row_of_units_is_passed_over_with_a_warning():
+    with pytest.warns(id3rs.FileWarning, match="line 2 looks like a row of units"):
+        assert columns(saved("who,mass,speed\n,kg,m/s\nann,60,2\n")) == {"who": ["ann"], "mass": [60], "speed": [2]}
+    assert columns(saved("a,b\n-,x\n1,2\n"), missing_values=["-", "x"]) == {"a": [None, 1], "b": [None, 2]}
+
+
 def test_c45_names_describe_the_data_and_test_files():
     names = "| Made up\nplay, stay.\n\nsky: sun,\n  rain. | two\nday: ignore.\ncode: 1, 2.\nwind: continuous.\n"
     saved(names, "golf.names")

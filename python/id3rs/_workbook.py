@@ -16,7 +16,7 @@ from id3rs._workbook_extent import check_extent
 
 _TOP_ROWS = 60
 _MAX_CELLS = 1 << 29
-_NUMBER_START = re.compile(r"^\s*[-+]?\d", re.MULTILINE)
+_NUMBER_START = re.compile(r"^ *[-+]?\d", re.MULTILINE)
 _COMMA_IN_NUMBER = re.compile(r"\d,\d")
 
 
@@ -92,7 +92,7 @@ def open_sheet(file: File, expected: Sequence[str]) -> _core.read.Reader:
         raise _core.OptionError(f"{name}= does not apply to a workbook; leave it out")
     sheet = _load(file, expected)
     rows, n_above = sheet.to_python(preserve_errors=True), sheet.start[0] if sheet.start else 0
-    texts = ["\n".join({cell for cell in column if type(cell) is str}) for column in zip(*rows, strict=True)]
+    texts = ["\n".join([cell for cell in column if type(cell) is str]) for column in zip(*rows, strict=True)]
     decimal, has_commas = options.get("decimal", "."), any(map(_COMMA_IN_NUMBER.search, texts))
     out = io.StringIO()
     # Empty lines stand for the rows above the table, so that a line's number is its row's.
@@ -103,5 +103,7 @@ def open_sheet(file: File, expected: Sequence[str]) -> _core.read.Reader:
     errors = _failed_formulas(file, rows, n_above + 1) if b"#" in contents else []
     options |= {"format": "csv", "delimiter": ",", "quote": '"'}
     reader = _core.read.Reader(name_of(file), contents, options, expected)
-    reader.describe_sheet([position for position, text in enumerate(texts) if _NUMBER_START.search(text)], errors)
+    # A few numbers that were typed as text do not make their column text.
+    are_text = [len(_NUMBER_START.findall(text)) * 10 > len(rows) for text in texts]
+    reader.describe_sheet([position for position, is_text in enumerate(are_text) if is_text], errors)
     return reader

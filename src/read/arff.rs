@@ -129,7 +129,7 @@ impl Arff {
         let (name, kind) = (tokens.next_word()?.into_owned(), tokens.next_word()?.to_lowercase());
         // A range may follow the type with no space: real[0,1].
         let (declared, zero) = match kind.split('[').next().unwrap_or_default() {
-            "" if tokens.take('{') => (Declared::categories(), tokens.next_word()?.into_owned()),
+            "" if tokens.take('{') => (Declared::listed(), tokens.next_word()?.into_owned()),
             "numeric" | "real" | "integer" => (Declared::numbers(), "0".into()),
             "string" => (Declared::text(), String::new()),
             "date" => {

@@ -33,9 +33,8 @@ fn declare(kind: &str) -> Option<Declared> {
         "continuous" => Some(Declared::numbers()),
         "ignore" | "label" => Some(Declared::aside()),
         "date" | "time" | "timestamp" => Some(Declared::default()),
-        list if list.contains(',') || list.starts_with("discrete") || !list.contains(' ') => {
-            Some(Declared::categories())
-        }
+        kind if kind.starts_with("discrete") => Some(Declared::categories()),
+        list if list.contains(',') || !list.contains(' ') => Some(Declared::listed()),
         _ => None,
     }
 }
@@ -84,5 +83,5 @@ pub(super) fn header(input: &Input, text: &mut Text, encoding: Option<&str>) -> 
         return Ok(None);
     }
     let layout = Delimited { dialect: DIALECT, width: names.len(), padded_widths: [0; 2], is_c45: true };
-    Ok(Some(Header { layout, names, declared, n_titles: 0 }))
+    Ok(Some(Header { layout, names, declared, n_titles: 0, units_line: None }))
 }

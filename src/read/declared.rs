@@ -7,6 +7,8 @@ use crate::Scale;
 #[derive(Clone, Default)]
 pub(super) struct Declared {
     pub(super) role: Role,
+    /// Whether the categories are listed, so that two spellings of one word are meant.
+    pub(super) is_listed: bool,
     /// Whether cells that spell numbers are stored as text, so that 1.10 and 1.1 are two values.
     pub(super) is_text: bool,
     /// Whether the column is no feature, unless it is asked for by name.
@@ -21,6 +23,10 @@ impl Declared {
 
     pub(super) fn categories() -> Self {
         Self { role: Role::Categorical, ..Self::default() }
+    }
+
+    pub(super) fn listed() -> Self {
+        Self { is_listed: true, ..Self::categories() }
     }
 
     pub(super) fn text() -> Self {

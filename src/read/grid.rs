@@ -84,6 +84,11 @@ impl Grid {
             .map(|&[start, end]| &self.text[start as usize..end as usize])
     }
 
+    pub(super) fn cell(&self, row: Row, column: usize) -> Option<&str> {
+        let &[start, end] = self.spans[row.first as usize..][..row.len()].get(column)?;
+        Some(&self.text[start as usize..end as usize])
+    }
+
     /// Where each cell of a column lies in the text. Every row must be wide enough.
     #[inline]
     pub(super) fn ranges(&self, column: usize) -> impl Iterator<Item = Range<usize>> {

@@ -10,7 +10,7 @@ use super::delimited::Delimited;
 use super::grid::Row;
 use super::numbers::is_number;
 use super::sample::Sample;
-use super::spelling::{clean, name_key};
+use super::spelling::{clean, name_key, trim};
 use super::text::{Block, Text, count_lines};
 use super::{ReadOptions, at_line, counted, dialect, orange};
 use crate::{Error, Result, Scale};
@@ -27,6 +27,8 @@ pub(super) struct Header {
     pub(super) declared: Vec<Declared>,
     /// The number of rows of text above the names.
     pub(super) n_titles: usize,
+    /// The line of a row of units that was passed over.
+    pub(super) units_line: Option<usize>,
 }
 
 fn is_ordered(cell: &str) -> bool {
@@ -66,14 +68,40 @@ impl Sample {
         (0..=last).max_by_key(merit).unwrap_or(0)
     }
 
-    /// Whether a word stands above a column of numbers or dates, as only a name would.
-    fn tops_quantities(&self, position: usize) -> bool {
+    /// For each cell of a row, whether it is a word above a column of numbers or dates, as a name would be.
+    fn top_quantities(&self, position: usize) -> impl Iterator<Item = bool> {
         let is_filled = |cell: &&str| !MISSING_MARKERS.iter().any(|marker| marker.eq_ignore_ascii_case(cell));
-        let cell = |row: &Row, column: usize| self.cells(*row).nth(column).filter(is_filled);
-        self.cells(self.rows[position]).enumerate().any(|(column, name)| {
+        self.cells(self.rows[position]).enumerate().map(move |(column, name)| {
             let rows = self.rows[position + 1..].iter().take(TELLING_ROWS);
-            let mut below = rows.filter_map(|row| cell(row, column)).filter(|cell| *cell != name).peekable();
+            let cells = rows.filter_map(|row| self.grid.cell(*row, column)).map(trim);
+            let mut below = cells.filter(|cell| is_filled(cell) && *cell != name).peekable();
             is_filled(&name) && !is_ordered(name) && below.peek().is_some() && below.all(is_ordered)
+        })
+    }
+
+    /// Whether a row has nothing but several words, each above a column of numbers or dates.
+    fn holds_units(&self, position: usize, markers: &[String]) -> bool {
+        let Some(&row) = self.rows.get(position) else { return false };
+        let mut cells = self.cells(row).zip(self.top_quantities(position));
+        let words: Vec<&str> = self.cells(row).filter(|cell| !cell.is_empty()).collect();
+        let is_value = |word: &&str| {
+            word.starts_with(|c: char| c.is_ascii_digit() || c == '#') || markers.iter().any(|marker| marker == word)
+        };
+        // One word in every cell is more likely a missing marker.
+        let is_varied = words.len() < row.len() || words.iter().any(|word| *word != words[0]);
+        words.len() > 1
+            && is_varied
+            && !words.iter().any(is_value)
+            && cells.all(|(cell, is_above_quantity)| cell.is_empty() || is_above_quantity)
+    }
+
+    /// What Orange's two rows below the names declare, and the second of them, which may be blank.
+    fn orange_rows(&self, position: usize, is_named_tab: bool) -> Option<(Vec<Declared>, Row)> {
+        let &types = self.rows.get(position + 1)?;
+        let next = self.grid.rows.iter().find(|row| row.line > types.line);
+        [self.rows.get(position + 2), next].into_iter().flatten().find_map(|&flags| {
+            let [type_cells, flag_cells] = [types, flags].map(|row| Vec::from_iter(self.cells(row)));
+            Some((orange::declarations(&type_cells, &flag_cells, is_named_tab)?, flags))
         })
     }
 
@@ -98,7 +126,7 @@ impl Sample {
         }
         let n_like_data = names.iter().zip(&recurs).filter(|(name, recurs)| **recurs || is_ordered(name)).count();
         let is_mostly_data = n_like_data * 2 > names.len();
-        match (self.tops_quantities(position), asked.is_empty()) {
+        match (self.top_quantities(position).any(|is_above| is_above), asked.is_empty()) {
             (true, true) => is_mostly_data,
             (true, false) => false,
             (false, true) => n_like_data > 0,
@@ -154,7 +182,7 @@ pub(super) fn read(text: &mut Text, options: &ReadOptions, expected: &[String]) 
     let has_header = options.header.unwrap_or_else(|| given.is_none_or(repeats_names));
     let position = if has_header { sample.find_names(&expected) } else { 0 };
     let row = sample.rows[position];
-    let (mut names, mut declared) = (vec![String::new(); row.len()], Vec::new());
+    let (mut names, mut declared, mut units_line) = (vec![String::new(); row.len()], Vec::new(), None);
     if has_header {
         if options.header.is_none() && sample.looks_like_data(position, &expected) {
             let problem = "the first row looks like data, not column names; give the names with names=, \
@@ -163,15 +191,16 @@ pub(super) fn read(text: &mut Text, options: &ReadOptions, expected: &[String]) 
         }
         let unquoted = |name| if layout.dialect.quote == b'"' { name } else { str::trim_matches(name, '"') };
         names = sample.cells(row).map(|name| clean(unquoted(name)).into_owned()).collect();
-        let mut below = &sample.grid.rows[sample.grid.rows.partition_point(|other| other.line <= row.line)..];
-        let lowered = text.name.to_string_lossy().to_lowercase();
-        if let [types, flags, data @ ..] = below
-            && let [types, flags] = [types, flags].map(|&row| Vec::from_iter(sample.cells(row)))
-            && let Some(found) = orange::declarations(&types, &flags, lowered.trim_end_matches(".gz").ends_with(".tab"))
-        {
-            (declared, below) = (found, data);
+        let mut last = row;
+        let is_named_tab = text.name.to_string_lossy().to_lowercase().trim_end_matches(".gz").ends_with(".tab");
+        if let Some(found) = sample.orange_rows(position, is_named_tab) {
+            (declared, last) = found;
+        } else if sample.holds_units(position + 1, options.missing_values.as_deref().unwrap_or_default()) {
+            last = sample.rows[position + 1];
+            units_line = Some(last.line);
         }
-        let end = below.first().map_or(block.line + count_lines(&block.text), |row| row.line);
+        let next = sample.grid.rows.iter().map(|later| later.line).find(|&line| line > last.line);
+        let end = next.unwrap_or(block.line + count_lines(&block.text));
         let lines: String =
             block.text.split_inclusive('\n').take(end - block.line).skip(row.line - block.line).collect();
         layout.check_last(&Block { text: lines, line: row.line })?;
@@ -192,7 +221,7 @@ pub(super) fn read(text: &mut Text, options: &ReadOptions, expected: &[String]) 
         names = (0..row.len()).map(|position| format!("x{position}")).collect();
     }
     (layout.width, layout.padded_widths) = (names.len(), [row.len(), sample.width]);
-    Ok(Header { layout, names, declared, n_titles: position })
+    Ok(Header { layout, names, declared, n_titles: position, units_line })
 }
 
 /// Gives the `expected` spelling to each name that differs from it only in case, spaces or underscores.

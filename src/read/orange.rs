@@ -13,7 +13,7 @@ fn is_one_of(words: &[&str], text: &str) -> bool {
 /// What the two rows below the names declare, if they are Orange's. Rows may be cut short.
 pub(super) fn declarations(types: &[&str], flags: &[&str], is_named_tab: bool) -> Option<Vec<Declared>> {
     // A type may also be the list of a column's categories.
-    let are_types = types.iter().all(|cell| cell.is_empty() || is_one_of(&TYPES, cell) || cell.contains(' '));
+    let n_types = types.iter().filter(|cell| cell.is_empty() || is_one_of(&TYPES, cell) || cell.contains(' ')).count();
     let is_flag = |word: &str| is_one_of(&FLAGS, word) || word.contains('=');
     let are_flags = flags.iter().flat_map(|cell| cell.split_whitespace()).all(is_flag);
     // Rows of data may hold single letters too, and so may be blank in a file of another name.
@@ -21,16 +21,21 @@ pub(super) fn declarations(types: &[&str], flags: &[&str], is_named_tab: bool) -
     let has_type_word = types.iter().any(|cell| TYPES[..2].contains(cell));
     let has_gap = flags.len() < types.len() || flags.contains(&"");
     let has_type = types.iter().any(|cell| is_one_of(&TYPES, cell));
-    let is_clear = has_flag_word || (has_gap && (has_type_word || (is_named_tab && has_type)));
+    let is_clear = match has_flag_word {
+        // A column that was added by hand may have anything in these rows.
+        true => (are_flags && n_types == types.len()) || (is_named_tab && has_type && n_types * 2 > types.len()),
+        false => are_flags && n_types == types.len() && has_gap && (has_type_word || (is_named_tab && has_type)),
+    };
     let declare = |(position, kind): (usize, &&str)| {
         let mut words = flags.get(position).unwrap_or(&"").split_whitespace();
         let declared = match *kind {
             "c" | "continuous" => Declared::numbers(),
             "s" | "string" | "text" => Declared::text(),
-            "" | "t" | "time" => Declared::default(),
-            _ => Declared::categories(),
+            "d" | "discrete" => Declared::categories(),
+            list if list.contains(' ') => Declared::listed(),
+            _ => Declared::default(),
         };
         Declared { is_aside: words.any(|word| is_one_of(&FLAGS[1..], word)), ..declared }
     };
-    (are_types && are_flags && is_clear).then(|| types.iter().enumerate().map(declare).collect())
+    is_clear.then(|| types.iter().enumerate().map(declare).collect())
 }

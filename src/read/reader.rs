@@ -101,6 +101,7 @@ impl Reader {
             (Layout::Json(_), Some(markers)) => markers.push(String::new()),
             _ => {}
         }
+        let passed_over = |line| format!("line {line} looks like a row of units, and was passed over; delete it if so");
         let has_semicolons = matches!(&rows.layout, Layout::Delimited(layout) if layout.dialect.delimiter == b';');
         Ok(Self {
             conventions: Conventions::new(&options, has_semicolons),
@@ -112,7 +113,7 @@ impl Reader {
             is_scoring: false,
             has_shown_guess: false,
             n_empty: 0,
-            warnings: Vec::new(),
+            warnings: Vec::from_iter(rows.units_line.map(passed_over)),
             input,
             options,
             rows,

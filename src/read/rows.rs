@@ -58,6 +58,7 @@ pub(super) struct Rows {
     /// What the file says of its first columns, if anything.
     pub(super) declared: Vec<Declared>,
     pub(super) n_titles: usize,
+    pub(super) units_line: Option<usize>,
 }
 
 /// Passes over comments at the top, which JSON does not allow but editors do.
@@ -105,12 +106,14 @@ impl Rows {
                 "delimiter=, quote=, skip_rows=, header= and names= do not apply to JSON or ARFF; leave them out";
             return Err(Error::Options(problem.into()));
         }
-        let (layout, mut names, declared, n_titles) = match format {
+        let (mut n_titles, mut units_line) = (0, None);
+        let (layout, mut names, declared) = match format {
             Format::Csv => {
                 let beside =
                     if has_layout { None } else { c45::header(input, &mut text, options.encoding.as_deref())? };
                 let header = beside.map_or_else(|| header::read(&mut text, options, expected), Ok)?;
-                (Layout::Delimited(header.layout), header.names, header.declared, header.n_titles)
+                (n_titles, units_line) = (header.n_titles, header.units_line);
+                (Layout::Delimited(header.layout), header.names, header.declared)
             }
             Format::Jsonl => {
                 let keys = json_keys(input, &mut text, options, job)?;
@@ -119,16 +122,16 @@ impl Rows {
                     return Err(Error::Data("the file holds no JSON object with a key; give one for each row".into()));
                 }
                 let declared = keys.declared();
-                (Layout::Json(keys), names, declared, 0)
+                (Layout::Json(keys), names, declared)
             }
             Format::Arff => {
                 let arff = Arff::read_header(&mut text)?;
                 let names = arff.attributes.iter().map(|attribute| attribute.name.clone()).collect();
                 let declared = arff.attributes.iter().map(|attribute| attribute.declared.clone()).collect();
-                (Layout::Arff(arff), names, declared, 0)
+                (Layout::Arff(arff), names, declared)
             }
         };
         header::respell(&mut names, expected);
-        Ok(Self { text, layout, names, declared, n_titles })
+        Ok(Self { text, layout, names, declared, n_titles, units_line })
     }
 }

@@ -306,7 +306,7 @@ impl Typing<'_> {
         // Among names or free text, two spellings of one value are of no consequence.
         let is_free_text = n_texts > 100 && n_texts * 2 > n_rows;
         let case = self.conventions.case;
-        if case == Some(Case::Keep) || (case.is_none() && (is_free_text || self.declared.role == Role::Categorical)) {
+        if case == Some(Case::Keep) || (case.is_none() && (is_free_text || self.declared.is_listed)) {
             return Ok(HashMap::new());
         }
         let mut commonest: HashMap<String, (&str, usize)> = HashMap::new();
