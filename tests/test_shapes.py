@@ -120,3 +120,9 @@ def test_lopsided_trees_are_pruned_as_if_every_row_were_dealt_again(seed):
     y = (x[:, 0] * 12).astype(int) % 2 ^ (rng.random(400) < 0.15)
     grown, pruned = (id3rs.fit(x, y, algorithm="cart", pruning=pruning) for pruning in ("none", "error_based"))
     assert as_tuples(pruned.root) == plainly_pruned(as_tuples(grown.root), x, y)
+
+
+def test_many_labels_print_without_their_confusion_matrix():
+    table, labels = {"x": np.arange(101)}, [f"k{label:03}" for label in range(101)]
+    lines = str(id3rs.fit(table, labels, algorithm="cart").evaluate(table, labels)).splitlines()
+    assert (len(lines), lines[1].split(), len(lines[2].split())) == (103, ["true", "recall", "precision"], 3)

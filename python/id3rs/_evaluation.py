@@ -13,13 +13,16 @@ from id3rs._report import Report, format_table
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# Past this many labels a printed confusion matrix could not be read, and its size goes by their square.
+_MOST_PRINTED = 100
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Evaluation(Report):
     """How well a classification tree labels some rows.
 
     `confusion` counts rows by true label (down) and predicted label (across), in the order of
-    `labels`: the tree's classes, then any true labels that it never saw.
+    `labels`: the tree's classes, then any true labels that it never saw. It is printed for up to 100 labels.
     """
 
     n_rows: int
@@ -58,9 +61,11 @@ class Evaluation(Report):
         return plot_confusion(self.confusion, self.labels, ax)
 
     def __str__(self) -> str:
-        columns = zip(self.labels, self.confusion.tolist(), self.recall.values(), self.precision.values(), strict=True)
+        shown = self.confusion if len(self.labels) <= _MOST_PRINTED else self.confusion[:, :0]
+        columns = zip(self.labels, shown.tolist(), self.recall.values(), self.precision.values(), strict=True)
         rows = [(str(label), *counts, recall, precision) for label, counts, recall, precision in columns]
-        table = format_table(["true \\ predicted", *map(str, self.labels), "recall", "precision"], rows)
+        head = ["true \\ predicted", *map(str, self.labels)] if shown.size else ["true"]
+        table = format_table([*head, "recall", "precision"], rows)
         return f"Error {self.error:.2%} ({self.n_wrong} of {self.n_rows} rows)\n{table}"
 
 

@@ -24,12 +24,22 @@ def is_name(target: object) -> bool:
     return isinstance(target, str | int | np.integer)
 
 
+def names_among(keys: Iterable[object], names: Sequence[str]) -> list[str]:
+    """Return the name that each key stands for: its own text, or else the column at that position."""
+    known = set(names)
+
+    def name(key: object) -> str:
+        # A list of booleans is meant as a mask, not as the positions 0 and 1.
+        if isinstance(key, bool) or not isinstance(key, int | np.integer) or str(key) in known:
+            return str(key)
+        return names[int(key)] if -len(names) <= key < len(names) else str(key)
+
+    return list(map(name, keys))
+
+
 def name_among(key: object, names: Sequence[str]) -> str:
-    """Return the name that `key` stands for: its own text, or else the column at that position."""
-    # A list of booleans is meant as a mask, not as the positions 0 and 1.
-    if isinstance(key, bool) or not isinstance(key, int | np.integer) or str(key) in names:
-        return str(key)
-    return names[int(key)] if -len(names) <= key < len(names) else str(key)
+    """Return the name that one key stands for."""
+    return names_among([key], names)[0]
 
 
 def open_text(file: File, expected: Iterable[object], *, whole: bool) -> _core.read.Reader:
@@ -109,7 +119,7 @@ def read_to_train(
     names = reader.names
 
     def named(keys: Iterable[object]) -> set[str]:
-        return {name_among(key, names) for key in keys}
+        return set(names_among(keys, names))
 
     skipped = named(ignore) | (set(names) - named(features) if "features" in options else set())
     reader.set_roles(list(skipped - named(needed)), list(named(categorical)))

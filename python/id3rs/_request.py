@@ -9,9 +9,9 @@ from typing import Any
 
 from id3rs import _core
 from id3rs._file import READING_OPTIONS, as_file, is_path
-from id3rs._input import Data, Target, as_column, check_aligned, column_name, is_name, labelled, source_column
+from id3rs._input import Data, Target, as_column, check_aligned, is_name, labelled, source_column
 from id3rs._progress import Progress
-from id3rs._reading import check_ambiguities, errors_by_line, read_to_train
+from id3rs._reading import check_ambiguities, errors_by_line, names_among, read_to_train
 
 
 @contextmanager
@@ -49,7 +49,7 @@ def request(
         progress = stack.enter_context(Progress(title, show))
         table, labels = labelled(data, target)
         for option in column_options:
-            options[option] = [column_name(key, table) for key in options[option]]
+            options[option] = names_among(options[option], table.names)
         # The column that the labels came from would give them away. A lone column is meant to be used.
         may_leak = "features" not in options and not is_name(target) and len(table.names) > 1
         if may_leak and (name := source_column(data, target)) in table.names:
