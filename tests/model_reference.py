@@ -45,7 +45,23 @@ def read(text):
                 record["branches"] = codes()
         return {key: value for key, value in record.items() if value is not None}
 
-    return {**model, "nodes": [node(first_child) for first_child in unread["first_child"]]}
+    nodes = [node(first_child) for first_child in unread["first_child"]]
+    if shares := list(unread["inherited"]):
+        inherit(nodes, shares, width)
+    return {**model, "nodes": nodes}
+
+
+def inherit(nodes, shares, width):
+    """Give each node the probabilities that it has by taking a share from its parent."""
+    parents = {}
+    for position, node in enumerate(nodes):
+        if "first_child" in node:
+            parents |= {node["first_child"] + child: position for child in range(len(node.get("branches", "ab")))}
+        node["probabilities"], above, rest = [0.0] * width, position, 1.0
+        while rest:
+            for label, count in nodes[above]["counts"]:
+                node["probabilities"][label] += rest * (1 - shares[above]) * (count / weight(nodes[above]))
+            above, rest = parents.get(above), rest * shares[above]
 
 
 def write(model):

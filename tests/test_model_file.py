@@ -46,6 +46,7 @@ SPARSE = {
         "probability": [0.5, 0.5, 0.75, 0.25, 0.25, 0.75, 1, 0, 0, 1],
     },
 }
+INHERITED = {**MODEL, "format_version": 2, "nodes": {**MODEL["nodes"], "inherited": [0, 0.5, 0.25, 0.9, 0]}}
 ABSENT = object()
 
 
@@ -156,6 +157,31 @@ def test_a_new_file_fits_the_schema_and_reads_back_unchanged(name, validator, tm
 def test_a_malformed_model_is_refused_with_the_reason(path, value, reason):
     with pytest.raises(id3rs.Error, match=f"not a valid id3rs model: .*{reason}"):
         id3rs.Tree.from_json(json.dumps(edited(path, value, SPARSE)))
+
+
+def test_a_node_inherits_a_share_of_its_parents_probabilities():
+    tree, rows = id3rs.Tree.from_json(json.dumps(INHERITED)), {"x": [0, 1, 1], "c": ["a", "a", "b"]}
+    # The second row's parent has 0.25 * 1/2 + 0.75 * 1/3 = 0.375 for "no".
+    expected = [[0.75, 0.25], [0.9 * 0.375 + 0.1, 0.9 * 0.625], [0, 1]]
+    np.testing.assert_allclose(tree.predict_proba(rows), expected)
+    assert tree.predict(rows).tolist() == ["no", "yes", "yes"]
+    pruned = tree.prune(rows, ["no", "yes", "yes"])
+    np.testing.assert_allclose(pruned.predict_proba(rows), [[0.75, 0.25], [0.375, 0.625], [0.375, 0.625]])
+    assert json.loads(pruned.to_json())["nodes"]["inherited"] == [0, 0.5, 0.25]
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "reason"),
+    [
+        (("nodes", "inherited", 0), 0.5, "be 0 at the root"),
+        (("nodes", "inherited", 1), 1.5, "from 0 to 1"),
+        (("nodes", "weight", 0), 0, "lacks one of its classes"),
+        (("nodes", "probability"), SPARSE["nodes"]["probability"], "`inherited` has 5 entries, and needs 0"),
+    ],
+)
+def test_shares_that_cannot_be_inherited_are_refused(path, value, reason):
+    with pytest.raises(id3rs.Error, match=reason):
+        id3rs.Tree.from_json(json.dumps(edited(path, value, INHERITED)))
 
 
 def test_numbers_read_back_as_the_same_double():

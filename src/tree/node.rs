@@ -23,6 +23,7 @@ impl super::Nodes {
     #[inline]
     pub(crate) fn class(&self, node: usize) -> usize {
         match self.estimate(node) {
+            [] if let Some(class) = self.inherited_class(node) => class,
             [] => {
                 let (weight, mut counts) = (self.weight(node), self.counts(node));
                 let position = most_probable(counts.clone().map(|(_, count)| count / weight));
@@ -36,6 +37,7 @@ impl super::Nodes {
     pub(crate) fn sparse_output(&self, node: usize) -> Vec<(usize, f64)> {
         let weight = self.weight(node);
         match self.estimate(node) {
+            [] if let Some(output) = self.inherited_output(node) => output.into_iter().enumerate().collect(),
             [] => self.counts(node).map(|(class, count)| (class as usize, count / weight)).collect(),
             estimate => estimate.iter().copied().enumerate().collect(),
         }
@@ -45,6 +47,9 @@ impl super::Nodes {
     #[inline]
     pub(crate) fn add_output(&self, node: usize, share: f64, out: &mut [f64]) {
         match self.estimate(node) {
+            [] if let Some(output) = self.inherited_output(node) => {
+                out.iter_mut().zip(output).for_each(|(sum, output)| *sum += share * output);
+            }
             [] => {
                 let weight = self.weight(node);
                 self.counts(node).for_each(|(class, count)| out[class as usize] += share * (count / weight));

@@ -128,7 +128,17 @@ fn nodes(mut lists: NodeLists, schema: &Schema, job: &Job<'_>) -> Result<Nodes> 
     }
     let mut nodes = reader.nodes;
     nodes.estimates = lists.probability.iter().chain(&lists.value).map(|estimate| estimate.0).collect();
+    if !lists.inherited.is_empty() {
+        inherit(&mut nodes, &lists.inherited).map_err(Error::Model)?;
+    }
     Ok(nodes)
+}
+
+fn inherit(nodes: &mut Nodes, shares: &[Number]) -> Result<(), String> {
+    let are_shares = shares[0].0 == 0.0 && shares.iter().all(|share| (0.0..=1.0).contains(&share.0));
+    require!(are_shares, "the nodes' `inherited` must lie from 0 to 1, and be 0 at the root");
+    require!(nodes.inherit(|_, node, _| shares[node].0), "a node inherits from a parent that lacks one of its classes");
+    Ok(())
 }
 
 /// Checks that each list is as long as the others say, so that reading them in order cannot overrun.
@@ -155,6 +165,7 @@ fn check_lengths(lists: &NodeLists, schema: &Schema) -> Result<(), String> {
             "weight" => lists.class.len(),
             "rows" => optional(list.len(), n_nodes),
             "probability" if has_classes => optional(list.len(), n_cells),
+            "inherited" if has_classes && lists.probability.is_empty() => optional(list.len(), n_nodes),
             "value" if !has_classes => n_nodes,
             _ => 0,
         };

@@ -105,6 +105,7 @@ node_lists! {
     weight: Number,
     rows: Number,
     probability: Number,
+    inherited: Number,
     value: Number,
 }
 

@@ -17,7 +17,7 @@ pub(super) fn describe(tree: &Tree, job: &Job<'_>) -> Result<Model> {
         complete: feature.is_complete,
     });
     let (tests, outputs) = job::join(|| list_tests(&tree.nodes, job), || list_outputs(tree, job));
-    let NodeLists { n_classes, class, weight, rows, probability, value, .. } = outputs?;
+    let NodeLists { n_classes, class, weight, rows, probability, inherited, value, .. } = outputs?;
     Ok(Model {
         format: FORMAT.into(),
         format_version: FORMAT_VERSION,
@@ -26,7 +26,7 @@ pub(super) fn describe(tree: &Tree, job: &Job<'_>) -> Result<Model> {
         missing: tree.missing(),
         array_width: tree.schema.array_width,
         features: features.collect(),
-        nodes: NodeLists { n_classes, class, weight, rows, probability, value, ..tests? },
+        nodes: NodeLists { n_classes, class, weight, rows, probability, inherited, value, ..tests? },
     })
 }
 
@@ -87,6 +87,7 @@ fn list_outputs(tree: &Tree, job: &Job<'_>) -> Result<NodeLists> {
     if (0..nodes.len()).any(|node| nodes.rows(node) != nodes.weight(node)) {
         lists.rows = (0..nodes.len()).map(|node| Number(nodes.rows(node))).collect();
     }
+    lists.inherited = nodes.inherited_shares().map(Number).collect();
     let estimates = if tree.classes().is_some() { &mut lists.probability } else { &mut lists.value };
     estimates.extend(nodes.estimates.iter().copied().map(Number));
     Ok(lists)

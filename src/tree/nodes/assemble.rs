@@ -143,6 +143,7 @@ impl Nodes {
             classes: job::repeat(0, counts),
             weights: job::repeat(0.0, counts),
             estimates: job::repeat(0.0, nodes * self.estimate(0).len()),
+            inheritance: Vec::new(),
         }
     }
 
@@ -150,7 +151,7 @@ impl Nodes {
     fn rebuilt(&self, below: Extent, copy: impl for<'r> FnOnce(&'r mut StoredNode, Room<'r>)) -> Self {
         let (root, width) = (Extent([1, 0, 0, self.count_range(0).len()]), self.estimate(0).len());
         let mut whole = self.blank(below);
-        let Self { nodes, splits, codes, classes, weights, estimates } = &mut whole;
+        let Self { nodes, splits, codes, classes, weights, estimates, .. } = &mut whole;
         let mut room = Room { before: Extent::default(), nodes, splits, codes, classes, weights, estimates, width };
         copy(&mut room.take(root).fill(self, 0)[0], room);
         whole
@@ -196,6 +197,8 @@ impl Nodes {
                 pending.extend(self.children(node));
             }
         }
-        self.rebuilt(below, |root, room| room.copy_below(self, root, |node| !is_cut(node), |_, _, _| {}))
+        let mut top = self.rebuilt(below, |root, room| room.copy_below(self, root, |node| !is_cut(node), |_, _, _| {}));
+        top.inherit_as(self);
+        top
     }
 }

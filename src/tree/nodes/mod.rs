@@ -4,6 +4,7 @@
 //! order in which a depth-first walk, first child first, would add each node's children.
 
 mod assemble;
+mod inheritance;
 
 use std::ops::Range;
 
@@ -110,6 +111,8 @@ pub(crate) struct Nodes {
     /// For each node, its predicted value or a probability for every class. Empty where
     /// probabilities are the plain shares of the counts.
     pub(crate) estimates: Vec<f64>,
+    /// For each node, how its probabilities follow from its parent's. Empty unless that replaces `estimates`.
+    inheritance: Vec<inheritance::Inheritance>,
 }
 
 impl Nodes {
@@ -122,7 +125,7 @@ impl Nodes {
     pub(crate) fn with_capacity(nodes: usize, splits: usize, codes: usize, counts: usize) -> Self {
         let (nodes, splits, codes) = (Vec::with_capacity(nodes), Vec::with_capacity(splits), Vec::with_capacity(codes));
         let (classes, weights) = (Vec::with_capacity(counts), Vec::with_capacity(counts));
-        Self { nodes, splits, codes, classes, weights, estimates: Vec::new() }
+        Self { nodes, splits, codes, classes, weights, ..Self::default() }
     }
 
     /// Adds a leaf with the weight of each class present. Its estimate is the caller's to add.
