@@ -32,6 +32,7 @@ pub fn fit_with(table: &Table<'_>, target: &Column<'_>, options: &Options, job: 
         let Trained { nodes, class_weights, estimate } = trainer.train(&rows)?;
         Ok(Tree::new(&trainer.data.schema, nodes, Training { class_weights, estimate, ..trainer.rules.training() }))
     })
+    .map(|tree| tree.with_rules_of(table))
 }
 
 /// Encodes the table once, and runs `work`, which grows about `n_trees` trees, on the job's threads.

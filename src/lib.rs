@@ -52,8 +52,8 @@ pub use job::Job;
 pub use score::{Kernel, Outcome, Scorer, Unseen, UnseenColumn, absent};
 pub use table::{Chunk, Column, Number, Numbers, Scale, Strided, Table, Tick, Value, ValueIndex, check_width};
 pub use tree::{
-    CLASS_TIE, Categories, Cell, Estimate, FORMAT_VERSION, Feature, Kind, LeftOut, MISSING_CODE, Missing, Node, Route,
-    Side, Test, Training, Tree, most_probable, show_category, show_rounded,
+    CLASS_TIE, Categories, Cell, Cleaning, Estimate, FORMAT_VERSION, Feature, Kind, LeftOut, MISSING_CODE, Missing,
+    Node, Route, Side, Test, Training, Tree, most_probable, show_category, show_rounded,
 };
 pub use validate::{
     ColumnGain, CurvePoint, Distribution, Evaluation, Fold, Gains, Partition, column_gain, cross_validate, gain_table,

@@ -5,6 +5,7 @@ Cells are as the file spells values.
 
 import json
 import math
+import re
 from collections import defaultdict
 from itertools import islice
 
@@ -108,6 +109,36 @@ def output(model, node):
     return node.get("probabilities") or [counts.get(k, 0) / weight(node) for k in range(len(model["classes"]))]
 
 
+def rewritten(text, cleaning):
+    for old, new in cleaning.get("replace", []):
+        text = text.replace(old, new)
+    if cleaning.get("fold"):
+        text = "".join(letter.lower() if letter.isascii() else letter for letter in text)
+        text = text.removesuffix(".") if text[-2:-1].isalpha() else text
+    return "-" + text[:-1] if cleaning.get("trailing_minus") and text.endswith("-") else text
+
+
+def cleaned(feature, cell):
+    """The cell after the column's rules. Times are taken only as the file spells them."""
+    cleaning, markers = feature.get("cleaning", {}), feature.get("markers", [])
+    categories = feature.get("categories", [])
+    texts = [category for category in categories if isinstance(category, str)]
+    if cell in categories:
+        return cell
+    if isinstance(cell, str):
+        cell = cell.strip(cleaning.get("trim", "") + ("" if categories else " \t\r\n"))
+        if cell in markers:
+            return None
+        cell = rewritten(cell, cleaning)
+        if feature["type"] == "number":
+            return cleaned(feature, float(cell))
+        cell = next((text for text in texts if rewritten(text, cleaning) == cell), cell)
+    elif cell in [float(marker) for marker in markers if re.fullmatch(r"-?\d+\.?\d*", marker)]:
+        return None
+    padded = [text for text in texts if text.isdigit() and str(cell) in (f"{int(text)}", f"{int(text)}.0")]
+    return padded[0] if cleaning.get("padded") and len(padded) == 1 else cell
+
+
 def branch(node, categories, cell):
     """The branch that the node's test gives the cell, if any."""
     if "known" in node:
@@ -128,7 +159,7 @@ def stops(model, row, node, share):
         return
     feature = model["features"][node["feature"]]
     children = model["nodes"][node["first_child"] :][: len(node.get("branches", "lr"))]
-    cell = row[feature["name"]]
+    cell = cleaned(feature, row[feature["name"]])
     taken = branch(node, feature.get("categories"), cell)
     if taken is not None:
         yield from stops(model, row, children[taken], share)

@@ -1,6 +1,7 @@
 """What the tests share: the public data sets, and programs that a user may not have."""
 
 import importlib.util
+import json
 import os
 import shutil
 from pathlib import Path
@@ -45,6 +46,16 @@ def data_path(name):
 def read_table(name):
     separator = ";" if name.startswith("bank") else ","
     return pd.read_csv(data_path(name), sep=separator, na_values=["?", ""], keep_default_na=False)
+
+
+def without_reading(tree):
+    """The fields of a tree's file, less those that say how its training cells were written."""
+    model = json.loads(tree.to_json())
+    model["training"].pop("reading", None)
+    for feature in model["features"]:
+        for field in ("markers", "cleaning", "zoned"):
+            feature.pop(field, None)
+    return model
 
 
 def all_nodes(tree):

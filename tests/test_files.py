@@ -13,7 +13,7 @@ import pytest
 
 import id3rs
 from id3rs._input import as_table
-from support import REGRESSION_TARGETS, TARGETS, data_path, read_table, require
+from support import REGRESSION_TARGETS, TARGETS, data_path, read_table, require, without_reading
 
 pytestmark = pytest.mark.filterwarnings("error::id3rs.FileWarning")
 
@@ -42,7 +42,7 @@ def saved(tmp_path):
 
 
 def model(data, target="Sold", **options):
-    return id3rs.fit(data, target, algorithm="cart", **options).to_json()
+    return without_reading(id3rs.fit(data, target, algorithm="cart", **options))
 
 
 def cells(path, column="x", **options):
@@ -98,7 +98,7 @@ def test_public_tables_give_the_same_model_from_a_path_and_a_frame(name):
     target, frame, path = (TARGETS | REGRESSION_TARGETS)[name], read_table(name), data_path(name)
     frame = frame.apply(lambda column: column if column.dtype.kind in "if" else column.str.strip())
     tree = id3rs.fit(path, target, algorithm="cart", task=task, max_depth=5)
-    assert tree.to_json() == model(frame, target, task=task, max_depth=5)
+    assert without_reading(tree) == model(frame, target, task=task, max_depth=5)
     assert np.array_equal(tree.predict(path), tree.predict(frame))
 
 

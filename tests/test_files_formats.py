@@ -11,7 +11,7 @@ import pytest
 
 import id3rs
 from id3rs._input import as_table
-from support import module, require
+from support import module, require, without_reading
 
 WEKA_EXAMPLES = Path(os.environ.get("ID3RS_WEKA_EXAMPLES", "/usr/share/doc/weka/examples"))
 TABLE = {
@@ -45,7 +45,7 @@ def test_every_format_gives_the_same_cells_and_model(tmp_path, name):
     WRITERS[name](pd.DataFrame(TABLE), path := tmp_path / name)
     assert columns(path) == TABLE
     tree = id3rs.fit(path, "y", algorithm="cart")
-    assert tree.to_json() == id3rs.fit(TABLE, "y", algorithm="cart").to_json()
+    assert without_reading(tree) == without_reading(id3rs.fit(TABLE, "y", algorithm="cart"))
     assert [batch.tolist() for batch in tree.predict_batches(path)] == [TABLE["y"]]
 
 

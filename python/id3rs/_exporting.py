@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Literal
 
 from id3rs import _core
@@ -34,6 +35,7 @@ class Exporting(TreeBase):
         dialect: Literal["duckdb", "sqlite", "postgres"] = "duckdb",
         *,
         schema: str | None = None,
+        keep: str | Iterable[str] | None = None,
         probabilities: bool = False,
     ) -> str:
         """Return a `SELECT` of the table's columns and `prediction`. NULL and NaN are both missing.
@@ -44,10 +46,14 @@ class Exporting(TreeBase):
             The name of a table or a view, and of the schema that holds it. Both are quoted.
         dialect
             The database that will run the query.
+        keep
+            The table's columns to pass on. By default all are. DuckDB then replaces an old
+            `prediction`; the other databases would give both, so name the columns there.
         probabilities
             Whether to add a column `probability_<label>` for each class.
         """
-        return _core.export.to_sql(self._model, table, dialect, schema, probabilities)
+        kept = None if keep is None else [keep] if isinstance(keep, str) else list(keep)
+        return _core.export.to_sql(self._model, table, dialect, schema, probabilities, kept)
 
     def to_onnx(self, *, input: Literal["columns", "matrix"] = "columns") -> bytes:
         """Return an ONNX model with the outputs `label` and `probabilities`, or `value`.

@@ -1,8 +1,9 @@
 //! The one type in which a target takes each tested column, and which cells match which category.
 //!
-//! Every match comes from [`Categories::find`], so a cell means the same here as in scoring.
+//! Every match comes from [`Feature::cell`], so a cell means the same here as in scoring.
 
-use crate::{Categories, Error, Feature, Kind, Node, Result, Scale, Tree, Value};
+use crate::read::DateOrder;
+use crate::{Cell, Error, Feature, Kind, Node, Result, Scale, Tree, Value};
 
 /// How a column's cells arrive. Times arrive as microseconds.
 pub(super) enum Form {
@@ -10,7 +11,7 @@ pub(super) enum Form {
     Ordered(Scale),
     /// As doubles that stand for categories: one for each code, in rising order.
     Numbered(Scale, Vec<f64>),
-    /// As text. Each spelling comes with its category's code, in the order of its bytes.
+    /// As text. Each spelling, as cleaning leaves it, comes with its category's code, in the order of its bytes.
     Spelled(Vec<(String, u32)>),
 }
 
@@ -53,7 +54,7 @@ impl<'t> Input<'t> {
                                and no export can match them; convert the column to text and fit again";
                 return Err(Error::column(&feature.name, problem));
             }
-            None => Form::Spelled(spellings(categories)),
+            None => Form::Spelled(Self { feature, form: Form::Spelled(Vec::new()) }.spellings()?),
         };
         Ok(Self { feature, form })
     }
@@ -66,31 +67,109 @@ impl<'t> Input<'t> {
         }
     }
 
+    /// Whether numbers or times may come as text that a plain cast would not read.
+    pub(super) fn reads_text(&self) -> bool {
+        self.feature.from_text || self.feature.has_rules()
+    }
+
+    /// The characters that are taken off both ends of text.
+    pub(super) fn outer_characters(&self) -> String {
+        let spaces = if self.feature.scale().is_some() { " \t\r\n" } else { "" };
+        format!("{spaces}{}", self.feature.cleaning.trim)
+    }
+
+    /// The rules for text, as the steps that generated code takes: each a name and two arguments.
+    pub(super) fn steps(&self) -> Vec<[String; 3]> {
+        let (feature, cleaning) = (self.feature, &self.feature.cleaning);
+        let step = |name: &str, first: &str, second: &str| [name, first, second].map(String::from);
+        let outer = if feature.has_rules() { self.outer_characters() } else { String::new() };
+        let mut steps = Vec::from_iter((!outer.is_empty()).then(|| step("trim", &outer, "")));
+        steps.extend(feature.markers.iter().map(|marker| step("missing", marker, "")));
+        steps.extend(cleaning.replace.iter().map(|(old, new)| step("replace", old, new)));
+        steps.extend(cleaning.fold.then(|| step("lower", "", "")));
+        steps.extend(cleaning.trailing_minus.then(|| step("minus", "", "")));
+        steps.extend(
+            cleaning.date_order.map(|order| step("time", if order == DateOrder::Dmy { "dmy" } else { "mdy" }, "")),
+        );
+        steps
+    }
+
+    /// Whether the categories are numbers, some of them integers whose neighbours no double holds.
+    pub(super) fn has_long_integers(&self) -> bool {
+        let is_long = |value: &Value<'_>| matches!(value, Value::Int(whole) if whole.unsigned_abs() >= 1 << 53);
+        matches!(self.form, Form::Numbered(..)) && self.feature.categories().iter().any(is_long)
+    }
+
+    /// Whether every category is, or spells, a number or a boolean, so that a column of those may hold them.
+    pub(super) fn has_only_numerals(&self) -> bool {
+        self.feature.categories().iter().all(|value| match value {
+            Value::Text(text) => numeral(text).is_some() || ["true", "false"].contains(&&*text.to_ascii_lowercase()),
+            _ => true,
+        })
+    }
+
+    fn code(&self, cell: &Value<'_>) -> Option<u32> {
+        if let Ok(Cell::Category(code)) = self.feature.cell(cell, 0) { Some(code) } else { None }
+    }
+
+    /// The code of the category that text finds.
+    pub(super) fn code_of(&self, text: &str) -> Option<u32> {
+        self.code(&text.into())
+    }
+
     /// The numbers and booleans that are no category, yet find one, as 4 finds "4".
     pub(super) fn aliases(&self) -> Vec<(Value<'static>, u32)> {
-        let Kind::Categorical(categories) = &self.feature.kind else { return Vec::new() };
-        let spelled = categories.values().iter().filter_map(|value| match value {
-            Value::Text(text) => text.parse().map(Value::Int).ok().or(Scale::Number.parse(text).map(Value::Float)),
-            _ => None,
-        });
+        let categories = self.feature.categories();
+        let spelled =
+            categories.iter().filter_map(|value| if let Value::Text(text) = value { numeral(text) } else { None });
         let mut cells: Vec<_> = spelled.chain([false.into(), true.into(), 0.into(), 1.into()]).collect();
-        cells.retain(|cell| categories.values().binary_search(cell).is_err());
+        cells.retain(|cell| categories.binary_search(cell).is_err());
         cells.sort();
         cells.dedup();
-        cells.into_iter().filter_map(|cell| categories.find(&cell).map(|code| (cell, code))).collect()
+        cells.into_iter().filter_map(|cell| self.code(&cell).map(|code| (cell, code))).collect()
+    }
+
+    /// What cleaning makes of each way to write a text category, in the order of its bytes.
+    pub(super) fn keys(&self) -> Result<Vec<(String, u32)>> {
+        let Kind::Categorical(categories) = &self.feature.kind else { return Ok(Vec::new()) };
+        let texts = (0..).zip(categories.values()).filter_map(|(code, value)| match value {
+            Value::Text(text) => Some((text.to_string(), code)),
+            _ => None,
+        });
+        if self.feature.cleaning.is_empty() {
+            return Ok(texts.collect());
+        }
+        let keys = self.feature.keys(categories);
+        if let Some((text, _)) = texts.into_iter().find(|(text, code)| keys[&*self.feature.cleaning.key(text)] != *code)
+        {
+            let problem = format!("cleaning would merge the category {text:?} with another; respell it and fit again");
+            return Err(Error::column(&self.feature.name, problem));
+        }
+        let mut keys: Vec<_> = keys.iter().map(|(key, &code)| (key.clone(), code)).collect();
+        keys.sort();
+        Ok(keys)
+    }
+
+    /// The keys, and the usual ways to write each category that is not text.
+    pub(super) fn spellings(&self) -> Result<Vec<(String, u32)>> {
+        let ways = |value: &Value<'_>| match (value, value.to_string()) {
+            (Value::Text(_), _) => Vec::new(),
+            (Value::Bool(_), text) => vec![text.to_lowercase(), text.to_uppercase(), text],
+            (Value::Int(_), text) => vec![format!("{text}.0"), text],
+            (_, text) => vec![text],
+        };
+        let mut spellings = self.keys()?;
+        let found = |text: String| self.code_of(&text).map(|code| (text, code));
+        spellings.extend(self.feature.categories().iter().flat_map(ways).filter_map(found));
+        spellings.sort();
+        spellings.dedup();
+        Ok(spellings)
     }
 }
 
-/// Each text category, and the usual ways to write each other one.
-fn spellings(categories: &Categories) -> Vec<(String, u32)> {
-    let ways = |value: &Value<'_>| match (value, value.to_string()) {
-        (Value::Bool(_), text) => vec![text.to_lowercase(), text.to_uppercase(), text],
-        (Value::Int(_), text) => vec![format!("{text}.0"), text],
-        (_, text) => vec![text],
-    };
-    let found = |text: String| categories.find(&text.as_str().into()).map(|code| (text, code));
-    let mut spellings: Vec<_> = categories.values().iter().flat_map(ways).filter_map(found).collect();
-    spellings.sort();
-    spellings.dedup();
-    spellings
+fn numeral(text: &str) -> Option<Value<'static>> {
+    text.parse()
+        .map(Value::Int)
+        .ok()
+        .or(Scale::Number.parse(text).filter(|number| number.is_finite()).map(Value::Float))
 }

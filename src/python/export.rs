@@ -22,8 +22,9 @@ fn to_sql<'py>(
     dialect: &str,
     schema: Option<&str>,
     probabilities: bool,
+    keep: Option<Vec<String>>,
 ) -> PyResult<Text<'py>> {
-    let options = SqlOptions::new(named("dialect", dialect)?).schema(schema).probabilities(probabilities);
+    let options = SqlOptions::new(named("dialect", dialect)?).schema(schema).probabilities(probabilities).keep(keep);
     run_for_text(py, |job| model.tree().to_sql_with(table, &options, job))
 }
 

@@ -144,7 +144,9 @@ impl<'py> Row<'py> {
             Self::Numbers(_, numbers) => Value::Float(numbers[model.tree().position_in_array(feature, numbers.len())?]),
             _ => {
                 object = self.object(model, feature)?;
-                if let Some(cell) = common_cell(&column.kind, &object) {
+                if column.markers.is_empty()
+                    && let Some(cell) = common_cell(&column.kind, &object)
+                {
                     return Ok(cell);
                 }
                 match to_value(&object) {

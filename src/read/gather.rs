@@ -6,7 +6,6 @@ use super::conventions::Conventions;
 use super::declared::Declared;
 use super::grid::Grid;
 use super::numbers::parse_plain;
-use super::spelling::trim;
 use crate::{Scale, ValueIndex, job};
 
 pub(super) enum Gathered {
@@ -36,7 +35,8 @@ fn add_numbers(
         let number = match parse_plain(&bytes[range.clone()], mark) {
             Some(number) if !has_numeric_marker => number,
             _ => {
-                let cell = trim(&grid.text[range]);
+                // Rarer spaces are left to the slow way, which makes a rule of them.
+                let cell = grid.text[range].trim_ascii();
                 match conventions.marker(cell).or_else(|| conventions.numeric_marker(cell)) {
                     Some(marker) => {
                         marker_counts[marker] += 1;

@@ -30,15 +30,16 @@ mod header;
 mod json;
 mod kept;
 mod line_ends;
+mod needs;
 pub(crate) mod numbers;
 mod options;
 mod orange;
 mod reader;
 mod rows;
 mod sample;
-mod spelling;
+pub(crate) mod spelling;
 mod text;
-mod times;
+pub(crate) mod times;
 mod totals;
 mod typing;
 

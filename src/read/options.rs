@@ -56,7 +56,7 @@ pub enum Decimal {
 }
 
 /// How to read a date such as 01/02/2024.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum DateOrder {
     /// The month comes first.

@@ -49,6 +49,8 @@ pub struct Reader {
     fields: Vec<Field>,
     positions: HashMap<String, usize>,
     conventions: Conventions,
+    /// The caller's own missing markers.
+    given_markers: Vec<String>,
     /// The rows that were read last.
     lines: Lines,
     tail: Tail,
@@ -92,6 +94,7 @@ impl Reader {
             }
         };
         let fields: Vec<Field> = rows.names.iter().enumerate().map(field).collect();
+        let given_markers = options.missing_values.clone().unwrap_or_default();
         match (&rows.layout, &mut options.missing_values) {
             (Layout::Arff(arff), markers) => {
                 markers.get_or_insert_default().push(String::new());
@@ -114,6 +117,7 @@ impl Reader {
             has_shown_guess: false,
             n_empty: 0,
             warnings: Vec::from_iter(rows.units_line.map(passed_over)),
+            given_markers,
             input,
             options,
             rows,
@@ -273,7 +277,7 @@ impl Reader {
             Typing { role, declared, ambiguity, conventions, lines, swapped, job }.finish(cells)
         })?;
         let mut columns = Vec::new();
-        for (field, Typed { chunk, marker_counts, warning, ambiguity }) in self.fields.iter_mut().zip(typed) {
+        for (field, Typed { chunk, marker_counts, warning, ambiguity, written }) in self.fields.iter_mut().zip(typed) {
             if field.declared.is_aside && field.role == Role::Skipped {
                 continue;
             }
@@ -282,8 +286,10 @@ impl Reader {
                 continue;
             }
             self.warnings.extend(warning.map(|warning| format!("column {:?}, {warning}", field.name)));
+            let mut column = Column::from_chunks(&field.name, [chunk]);
+            column.written = super::needs::of_column(written, &marker_counts, conventions, &self.given_markers);
             (field.marker_counts, field.ambiguity) = (marker_counts, ambiguity);
-            columns.push(Column::from_chunks(&field.name, [chunk]));
+            columns.push(column);
         }
         Table::with_rows(lines.n_rows, columns)
     }

@@ -11,7 +11,7 @@ pub(super) fn trim(text: &str) -> &str {
 }
 
 /// `text` trimmed, with accents composed and no-break spaces plain: neither shows on a screen.
-pub(super) fn clean(text: &str) -> Cow<'_, str> {
+pub(crate) fn clean(text: &str) -> Cow<'_, str> {
     let text = trim(text);
     if text.is_ascii() || (is_nfc(text) && !text.contains('\u{a0}')) {
         return text.into();

@@ -89,7 +89,7 @@ fn parse_timestamp(text: &str, day_first: bool) -> Option<i64> {
 }
 
 /// The time on `scale` that trimmed `text` spells.
-pub(super) fn parse_time(scale: Scale, text: &str, day_first: bool) -> Option<i64> {
+pub(crate) fn parse_time(scale: Scale, text: &str, day_first: bool) -> Option<i64> {
     match scale {
         _ if text.len() > MAX_LENGTH => None,
         Scale::Timestamp => parse_timestamp(text, day_first),

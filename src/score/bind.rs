@@ -9,18 +9,20 @@ impl Feature {
     pub fn cell(&self, value: &Value<'_>, row: usize) -> Result<Cell> {
         match (&self.kind, value) {
             _ if value.is_missing() => Ok(Cell::Missing),
-            (_, Value::Text(text)) if self.markers.iter().any(|marker| marker == text.trim()) => Ok(Cell::Missing),
+            (Kind::Categorical(categories), _) if self.has_rules() => Ok(self.cleaned_category(categories, value)),
             (Kind::Categorical(categories), _) => Ok(categories.find(value).map_or(Cell::Unseen, Cell::Category)),
-            (Kind::Ordered(Scale::Number), Value::Float(number)) => Ok(Cell::Number(*number)),
-            (Kind::Ordered(scale), _) => self.position(*scale, value, row).map(Cell::Number),
+            (Kind::Ordered(Scale::Number), Value::Float(number)) => Ok(self.number_cell(*number)),
+            (Kind::Ordered(scale), _) => self.position(*scale, value, row),
         }
     }
 
-    fn position(&self, scale: Scale, value: &Value<'_>, row: usize) -> Result<f64> {
+    fn position(&self, scale: Scale, value: &Value<'_>, row: usize) -> Result<Cell> {
         let position = match value {
-            Value::Text(text) => scale.parse(text).filter(|position| !position.is_nan()),
-            Value::Bool(flag) if scale == Scale::Number => Some(f64::from(u8::from(*flag))),
-            other => other.ordered().filter(|(found, _)| *found == scale).map(|(_, position)| position),
+            Value::Text(text) => self.cleaned_position(scale, text),
+            Value::Bool(flag) if scale == Scale::Number => Some(Cell::Number(f64::from(u8::from(*flag)))),
+            other => {
+                other.ordered().filter(|(found, _)| *found == scale).map(|(_, position)| self.number_cell(position))
+            }
         };
         position.ok_or_else(|| {
             let problem = format!(

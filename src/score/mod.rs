@@ -199,7 +199,11 @@ impl<'s> Scorer<'s> {
         if layout.start >= STOPPED {
             return states.fill(layout.start);
         }
-        let mut try_matrix = matches!(self.kernel, None | Some(Kernel::Matrix | Kernel::PortableMatrix));
+        // That kernel compares numbers as they stand.
+        let has_markers =
+            tree.used_features().iter().any(|&used| tree.features()[used].numeric_markers().next().is_some());
+        let mut try_matrix =
+            !has_markers && matches!(self.kernel, None | Some(Kernel::Matrix | Kernel::PortableMatrix));
         let allows_vectors = self.kernel != Some(Kernel::PortableMatrix);
         while !states.is_empty() {
             let chunks: Vec<_> = self.columns.iter().map(|column| column.locate(first_row)).collect();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::layout::Bits;
 use crate::table::{Cells, KEY_BATCH, Number, with_numbers};
-use crate::tree::{Categories, Feature, Kind};
+use crate::tree::{Cell, Feature, Kind};
 use crate::{Chunk, Scale, Value};
 
 /// A NaN that no data holds after [`Reader::visit`]: an ordered cell that needs the plain walk.
@@ -16,27 +16,33 @@ pub(super) struct Reader<'r> {
     chunk: &'r Chunk<'r>,
     /// The code of each dictionary entry, or of each small whole number, then that of any other.
     codes: Option<Vec<u32>>,
+    /// The numbers that stand for a missing value.
+    markers: Vec<f64>,
 }
 
-fn code(categories: &Categories, value: &Value<'_>) -> u32 {
-    let missing = categories.values().len() as u32;
-    if value.is_missing() { missing } else { categories.find(value).unwrap_or(missing + 1) }
+fn code(feature: &Feature, value: &Value<'_>) -> u32 {
+    let missing = feature.categories().len() as u32;
+    match feature.cell(value, 0) {
+        Ok(Cell::Category(code)) => code,
+        Ok(Cell::Missing) => missing,
+        _ => missing + 1,
+    }
 }
 
 impl<'r> Reader<'r> {
     pub(super) fn new(feature: &'r Feature, chunk: &'r Chunk<'r>) -> Self {
         let n_rows = chunk.len();
         let codes = match (&feature.kind, &chunk.cells) {
-            (Kind::Categorical(categories), Cells::Coded(_, dictionary)) if dictionary.len() <= n_rows => {
+            (Kind::Categorical(_), Cells::Coded(_, dictionary)) if dictionary.len() <= n_rows => {
                 let entries = (0..dictionary.len()).map(|entry| dictionary.get(entry)).chain([Value::Missing]);
-                Some(entries.map(|value| code(categories, &value)).collect())
+                Some(entries.map(|value| code(feature, &value)).collect())
             }
-            (Kind::Categorical(categories), Cells::Numbers(_)) if n_rows >= 1024 => {
-                Some((0..256).map(|whole| code(categories, &Value::Int(whole))).collect())
+            (Kind::Categorical(_), Cells::Numbers(_)) if n_rows >= 1024 => {
+                Some((0..256).map(|whole| code(feature, &Value::Int(whole))).collect())
             }
             _ => None,
         };
-        Self { feature, chunk, codes }
+        Self { feature, chunk, codes, markers: feature.numeric_markers().collect() }
     }
 
     pub(super) fn is_text(&self) -> bool {
@@ -59,7 +65,7 @@ impl<'r> Reader<'r> {
     /// Writes the cells of `rows` to `out`. A code is never above the one for the plain walk.
     pub(super) fn read_run(&self, rows: Range<usize>, out: &mut [Bits]) {
         match (self.feature.scale(), &self.chunk.cells) {
-            (Some(Scale::Number), Cells::Numbers(numbers)) => {
+            (Some(Scale::Number), Cells::Numbers(numbers)) if self.markers.is_empty() => {
                 with_numbers!(numbers, view => view.zip(rows.clone(), out, |slot, number| *slot = number.to_f64().to_bits()));
             }
             _ => self.visit(rows.clone(), |position, cell| out[position] = cell),
@@ -111,8 +117,14 @@ impl<'r> Reader<'r> {
     /// As [`Reader::read_each`], with any cell where the chunk has a null.
     #[inline(always)]
     fn visit(&self, rows: impl Iterator<Item = usize>, mut sink: impl FnMut(usize, Bits)) {
-        let chunk = self.chunk;
-        match (&self.feature.kind, &chunk.cells, &self.codes) {
+        let (feature, chunk) = (self.feature, self.chunk);
+        match (&feature.kind, &chunk.cells, &self.codes) {
+            (Kind::Ordered(Scale::Number), Cells::Numbers(numbers), _) if !self.markers.is_empty() => {
+                with_numbers!(numbers, view => for (position, row) in rows.enumerate() {
+                    let number = view.get(row).to_f64();
+                    sink(position, if self.markers.contains(&number) { MISSING_NUMBER } else { number.to_bits() });
+                })
+            }
             (Kind::Ordered(Scale::Number), Cells::Numbers(numbers), _) => with_numbers!(numbers, view => {
                 let (memory, stride) = (view.memory(), view.stride());
                 rows.enumerate().for_each(|(position, row)| sink(position, memory[row * stride].to_f64().to_bits()));
@@ -131,11 +143,11 @@ impl<'r> Reader<'r> {
                     sink(position, codes[memory[row * stride].to_code().min(last)].into());
                 }
             }),
-            (Kind::Categorical(categories), Cells::Numbers(numbers), Some(codes)) => with_numbers!(numbers, view => {
+            (Kind::Categorical(_), Cells::Numbers(numbers), Some(codes)) => with_numbers!(numbers, view => {
                 for (position, row) in rows.enumerate() {
                     let number = view.get(row);
                     let known = codes.get(number.to_code()).filter(|_| number.to_code() as f64 == number.to_f64());
-                    sink(position, known.copied().unwrap_or_else(|| code(categories, &number.into())).into());
+                    sink(position, known.copied().unwrap_or_else(|| code(feature, &number.into())).into());
                 }
             }),
             (Kind::Categorical(categories), Cells::Text(text), _) => {
@@ -144,6 +156,10 @@ impl<'r> Reader<'r> {
                 for first in (0..).step_by(KEY_BATCH) {
                     let len = batch.iter_mut().zip(&mut rows).map(|(slot, row)| *slot = row).count();
                     index.find_all(text, &batch[..len], other, &mut codes);
+                    if feature.has_rules() {
+                        let unmatched = codes[..len].iter_mut().zip(batch).filter(|(code, _)| **code == other);
+                        unmatched.for_each(|(code, row)| *code = self.read_slowly(row) as u32);
+                    }
                     (0..len).for_each(|offset| sink(first + offset, codes[offset].into()));
                     if len < KEY_BATCH {
                         break;
@@ -158,8 +174,8 @@ impl<'r> Reader<'r> {
     fn read_slowly(&self, row: usize) -> Bits {
         let value = self.chunk.get(row);
         match (&self.feature.kind, self.feature.scale().map(|_| self.feature.cell(&value, row))) {
-            (Kind::Categorical(categories), _) => code(categories, &value).into(),
-            (_, Some(Ok(crate::tree::Cell::Number(number)))) => number.to_bits(),
+            (Kind::Categorical(_), _) => code(self.feature, &value).into(),
+            (_, Some(Ok(Cell::Number(number)))) => number.to_bits(),
             (_, Some(Ok(_))) => MISSING_NUMBER,
             _ => UNREADABLE,
         }

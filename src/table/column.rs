@@ -12,6 +12,8 @@ pub struct Column<'a> {
     chunks: Vec<Chunk<'a>>,
     /// The first row of each chunk, then the number of rows.
     starts: smallvec::SmallVec<[usize; 2]>,
+    /// How a file's reader got these values from their text.
+    pub(crate) written: Option<std::sync::Arc<crate::tree::Written>>,
 }
 
 impl<'a> Column<'a> {
@@ -23,7 +25,7 @@ impl<'a> Column<'a> {
         for chunk in &chunks {
             starts.push(starts[starts.len() - 1] + chunk.len());
         }
-        Self { name: name.into(), chunks, starts }
+        Self { name: name.into(), chunks, starts, written: None }
     }
 
     /// Numbers, read in place. NaN is missing.

@@ -19,6 +19,7 @@ pub(crate) use index::KEY_BATCH;
 pub use index::ValueIndex;
 pub(crate) use numbers::{BATCH, for_each_bit, with_numbers};
 pub use numbers::{Number, Numbers, Strided};
+pub(crate) use scale::DAY;
 pub use scale::Scale;
 pub use value::Value;
 pub(crate) use value::{from_order_key, order_key};

@@ -1,5 +1,6 @@
 //! A finished tree: its nodes, its schema, its text form and its file.
 
+mod cleaning;
 mod file;
 mod node;
 mod nodes;
@@ -10,6 +11,8 @@ mod text;
 
 use std::sync::OnceLock;
 
+pub use cleaning::Cleaning;
+pub(crate) use cleaning::Written;
 pub use file::FORMAT_VERSION;
 pub use node::{CLASS_TIE, Node, most_probable};
 pub use nodes::{MISSING_CODE, Side, Test};

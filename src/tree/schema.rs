@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::Cell;
+use super::{Cell, Cleaning};
 use crate::table::{ValueIndex, respelled_band};
 use crate::{Scale, Value};
 
@@ -73,6 +73,18 @@ impl Categories {
     #[inline]
     pub fn find(&self, value: &Value<'_>) -> Option<u32> {
         self.lookup().exact.find(value).or_else(|| self.find_by_spelling(value))
+    }
+
+    /// As [`Categories::find`], for a true label, which another program may have read from the training
+    /// file: with its outer spaces, or without its leading zeros.
+    pub(crate) fn find_label(&self, label: &Value<'_>) -> Option<u32> {
+        self.find(label).or_else(|| match label {
+            Value::Text(text) => self.find(&Value::Text(crate::read::spelling::clean(text))),
+            _ => {
+                let spells = |class: &Value<'_>| matches!(class, Value::Text(text) if spelled_value(text).as_ref() == Some(label));
+                self.values.iter().position(spells).map(|code| code as u32)
+            }
+        })
     }
 
     /// The code of the category that is exactly this text.
@@ -149,12 +161,16 @@ pub struct Feature {
     pub markers: Vec<String>,
     /// Whether every training row had a value, so that a missing one is unseen.
     pub is_complete: bool,
+    /// What its text went through in training.
+    pub cleaning: Cleaning,
+    pub(crate) keys: OnceLock<hashbrown::HashMap<String, u32>>,
 }
 
 impl Feature {
     pub(crate) fn new(name: impl Into<String>, kind: Kind) -> Self {
         let (name, order, markers) = (name.into(), Vec::new(), Vec::new());
-        Self { name, kind, left_out: None, order, from_text: false, markers, is_complete: false }
+        let (cleaning, keys) = Default::default();
+        Self { name, kind, left_out: None, order, from_text: false, markers, is_complete: false, cleaning, keys }
     }
 
     /// The same column without its categories, which could be private.

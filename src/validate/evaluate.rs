@@ -22,7 +22,7 @@ impl Truth {
         let Some(classes) = &tree.schema.classes else { return Ok(Self::Values(values(target, None)?)) };
         let (found, mut strangers) = (labels(target, None, job)?, Vec::new());
         let position = |label: &Value<'static>| {
-            classes.find(label).unwrap_or_else(|| {
+            classes.find_label(label).unwrap_or_else(|| {
                 strangers.push(label.clone());
                 (tree.n_outputs() + strangers.len() - 1) as u32
             })

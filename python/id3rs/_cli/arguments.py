@@ -163,5 +163,6 @@ def build_parser() -> argparse.ArgumentParser:
     export.add_argument("--name", help="the prefix of the names in C, or the Java class")
     export.add_argument("--table", help="the table that SQL selects from")
     export.add_argument("--dialect", **_choice("duckdb", "sqlite", "postgres", help="of SQL; duckdb by default"))
+    export.add_argument("--keep", **_columns("select this column in SQL, in place of all"))
     export.add_argument("--proba", dest="probabilities", **_switch("select probabilities in SQL too"))
     return parser

@@ -147,11 +147,11 @@ def show(arguments: Namespace) -> None:
 
 
 def _exported(tree: id3rs.Tree, language: Any, arguments: Namespace) -> bytes:
-    for_sql = _given(arguments, ("table", "dialect"))
+    for_sql = _given(arguments, ("table", "dialect", "keep"))
     if language == "sql" and "table" not in for_sql:
         raise _core.OptionError("SQL needs the table to select from; name it with --table")
     if language != "sql" and (for_sql or arguments.probabilities):
-        raise _core.OptionError("--table, --dialect and --proba are for SQL alone; leave them out")
+        raise _core.OptionError("--table, --dialect, --keep and --proba are for SQL alone; leave them out")
     if arguments.name is not None and language not in ("c", "java"):
         raise _core.OptionError("--name is for C and Java alone; leave it out")
     if language == "onnx":

@@ -62,16 +62,52 @@ impl C {
     fn table(&self, input: &Input<'_>, field: &str) -> Result<String> {
         let (kind, entries): (_, Result<Vec<_>>) = match &input.form {
             Form::Ordered(_) => return Ok(String::new()),
-            Form::Numbered(_, numbers) => ("double".into(), Ok(numbers.iter().map(|&n| real(n, "HUGE_VAL")).collect())),
+            Form::Numbered(_, numbers) => {
+                ("double".into(), Ok(numbers.iter().map(|&n| real(n, BRACES.infinity)).collect()))
+            }
             Form::Spelled(spellings) => {
                 let entry = |(text, code): &(String, u32)| Ok(format!("{{{}, {code}}}", self.string(text)?));
                 (self.helper("spelling"), spellings.iter().map(entry).collect())
             }
         };
+        let (name, entries) = (self.helper("codes"), entries?.join(",\n    "));
+        Ok(format!("static const {kind} {name}_{field}[] = {{\n    {entries}\n}};\n{}", self.cleaner(input, field)?))
+    }
+
+    /// The function that finds the code of text that has rules.
+    fn cleaner(&self, input: &Input<'_>, field: &str) -> Result<String> {
+        let (prefix, mut steps) = (&self.prefix, input.steps());
+        let (Form::Spelled(spellings), false) = (&input.form, steps.is_empty()) else { return Ok(String::new()) };
+        let mut lines = String::new();
+        // The first step also copies the text.
+        if steps[0][0] != "trim" {
+            steps.insert(0, ["trim", "", ""].map(String::from));
+        }
+        for [name, first, second] in &steps {
+            lines += &match name.as_str() {
+                // A C string ends at a NUL, so it never has one to trim.
+                "trim" => format!(
+                    "    if (!{prefix}_trim(text, {}, buffer, sizeof buffer)) return {prefix}_UNSEEN;\n",
+                    self.quote(&first.replace('\0', ""))
+                ),
+                "missing" => format!("    if (!strcmp(buffer, {})) return {prefix}_MISSING;\n", self.string(first)?),
+                "replace" => format!(
+                    "    if (!{prefix}_replace(buffer, sizeof buffer, {}, {})) return {prefix}_UNSEEN;\n",
+                    self.string(first)?,
+                    self.string(second)?
+                ),
+                "lower" => format!("    {prefix}_lower(buffer);\n"),
+                _ => String::new(),
+            };
+        }
+        // Text that does not fit is too long to be cleaned into any category.
+        let texts = spellings.iter().map(|(text, _)| text).chain(&input.feature.markers);
+        let size = 256 + 4 * texts.map(String::len).max().unwrap_or(0);
         Ok(format!(
-            "static const {kind} {}_{field}[] = {{\n    {}\n}};\n",
-            self.helper("codes"),
-            entries?.join(",\n    ")
+            "static inline int {prefix}_read_{field}(const char *text) {{\n    char buffer[{size}];\n    \
+             if (!text) return {prefix}_MISSING;\n{lines}    \
+             return {prefix}_find_text(buffer, {prefix}_codes_{field}, {});\n}}\n",
+            spellings.len()
         ))
     }
 }
@@ -112,12 +148,14 @@ impl Syntax for C {
 
     fn read(&self, input: &Input<'_>, slot: usize) -> String {
         let (prefix, field) = (&self.prefix, &self.fields[slot]);
-        let (kind, len) = match &input.form {
-            Form::Ordered(_) => return format!("row->{field}"),
-            Form::Numbered(_, numbers) => ("number", numbers.len()),
-            Form::Spelled(spellings) => ("text", spellings.len()),
+        let cell = format!("row->{field}");
+        let (kind, cell, len) = match &input.form {
+            Form::Ordered(_) => return cell,
+            Form::Numbered(_, numbers) => ("number", self.without_markers(input, cell), numbers.len()),
+            Form::Spelled(_) if !input.steps().is_empty() => return format!("{prefix}_read_{field}({cell})"),
+            Form::Spelled(spellings) => ("text", cell, spellings.len()),
         };
-        format!("{prefix}_find_{kind}(row->{field}, {prefix}_codes_{field}, {len})")
+        format!("{prefix}_find_{kind}({cell}, {prefix}_codes_{field}, {len})")
     }
 
     fn file(&self, program: &Program<'_>) -> Result<String> {

@@ -20,6 +20,7 @@ const CHARACTERS_PER_CONSTANT: usize = 10_000;
 
 const WORDS: Words = Words {
     is_nan: "Double.isNaN",
+    infinity: "Double.POSITIVE_INFINITY",
     declare_real: "double ",
     declare_code: "int ",
     category: "category",
@@ -49,7 +50,7 @@ impl<'n> Java<'n> {
             Value::Bool(flag) => flag.to_string(),
             Value::Int(whole) if i64::try_from(*whole).is_ok() => format!("{whole}L"),
             Value::Int(whole) => format!("new java.math.BigInteger(\"{whole}\")"),
-            Value::Float(number) => real(*number, "Double.POSITIVE_INFINITY"),
+            Value::Float(number) => real(*number, WORDS.infinity),
             other => {
                 let characters: Vec<char> = other.to_string().chars().collect();
                 let mut pieces =
@@ -116,7 +117,7 @@ impl Syntax for Java<'_> {
             labels.values().iter().map(|label| format!("LABELS.add({});", self.literal(label))).collect();
         let names = program.tree.features().iter().map(|feature| self.literal(&feature.name.as_str().into()));
         definitions.extend(names.map(|name| format!("NAMES.add({name});")));
-        definitions.extend(self.definitions(program, &|value| self.literal(value)));
+        definitions.extend(self.definitions(program, &|value| self.literal(value))?);
         let (mut classes, mut loads) = (Vec::from_iter(program.functions.iter().map(Cow::from)), String::new());
         for (index, run) in definitions.chunks(DEFINITIONS_PER_CLASS).enumerate() {
             let body = run.join("\n    ");

@@ -7,6 +7,7 @@ use crate::{Result, Value};
 const WORDS: Words = Words {
     equals: "===",
     is_nan: "Number.isNaN",
+    infinity: "Infinity",
     declare_real: "const ",
     declare_code: "const ",
     zeros: |_| "ZEROS.slice()".into(),
@@ -21,7 +22,7 @@ impl JavaScript {
             Value::Bool(flag) => flag.to_string(),
             Value::Int(whole) if whole.unsigned_abs() < 1 << 53 => whole.to_string(),
             Value::Int(whole) => format!("{whole}n"),
-            Value::Float(number) => real(*number, "Infinity"),
+            Value::Float(number) => real(*number, WORDS.infinity),
             other => self.quote(&other.to_string()),
         }
     }
@@ -52,6 +53,6 @@ impl Syntax for JavaScript {
     }
 
     fn file(&self, program: &Program<'_>) -> Result<String> {
-        Ok(self.module(include_str!("javascript.template"), program, &|value| self.literal(value)))
+        self.module(include_str!("javascript.template"), program, &|value| self.literal(value))
     }
 }

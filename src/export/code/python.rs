@@ -20,6 +20,7 @@ const WORDS: Words = Words {
     not: "not ",
     equals: "==",
     is_nan: "math.isnan",
+    infinity: "math.inf",
     declare_real: "",
     declare_code: "",
     category: "code",
@@ -34,7 +35,7 @@ impl Python {
     fn literal(&self, value: &Value<'_>) -> String {
         match value {
             Value::Bool(_) | Value::Int(_) => value.to_string(),
-            Value::Float(number) => real(*number, "math.inf"),
+            Value::Float(number) => real(*number, WORDS.infinity),
             other => self.quote(&other.to_string()),
         }
     }
@@ -75,6 +76,6 @@ impl Syntax for Python {
             let depth = program.tree.depth();
             return Err(Error::Data(format!("a tree of depth {depth} would overflow Python's stack; set max_depth")));
         }
-        Ok(self.module(include_str!("python.template"), program, &|value| self.literal(value)))
+        self.module(include_str!("python.template"), program, &|value| self.literal(value))
     }
 }

@@ -1,5 +1,7 @@
 //! What a language must supply, and the pieces that several languages share.
 
+use std::fmt::Display;
+
 use super::walk::Program;
 use crate::export::inputs::{Form, Input};
 use crate::export::labels::Labels;
@@ -57,6 +59,7 @@ pub(super) struct Words {
     pub(super) not: &'static str,
     pub(super) equals: &'static str,
     pub(super) is_nan: &'static str,
+    pub(super) infinity: &'static str,
     pub(super) declare_real: &'static str,
     pub(super) declare_code: &'static str,
     /// The template's reader of a category by name.
@@ -81,6 +84,7 @@ pub(super) const BRACES: Words = Words {
     not: "!",
     equals: "==",
     is_nan: "isnan",
+    infinity: "HUGE_VAL",
     declare_real: "const double ",
     declare_code: "const int ",
     category: "code",
@@ -143,6 +147,13 @@ pub(super) trait Syntax {
         cell
     }
 
+    /// The expression for `number`, with NaN for each of the column's missing markers.
+    fn without_markers(&self, input: &Input<'_>, number: String) -> String {
+        let without =
+            |number, marker| format!("{}({number}, {})", self.helper("unless"), real(marker, self.words().infinity));
+        input.feature.numeric_markers().fold(number, without)
+    }
+
     /// The expression for a row's number, or for its category's code.
     fn read(&self, input: &Input<'_>, _slot: usize) -> String {
         let name = self.quote(&input.feature.name);
@@ -203,37 +214,46 @@ pub(super) trait Syntax {
     }
 
     /// The file of a language that needs no declarations of types.
-    fn module(&self, template: &str, program: &Program<'_>, literal: &dyn Fn(&Value<'_>) -> String) -> String {
+    fn module(&self, template: &str, program: &Program<'_>, literal: &dyn Fn(&Value<'_>) -> String) -> Result<String> {
         let labels = Labels::new(program.tree.classes().unwrap_or_default());
         let features: Vec<_> = program.tree.features().iter().map(|feature| self.quote(&feature.name)).collect();
         let values: [(_, &str); _] = [
             ("features", &features.join(", ")),
             ("classes", &labels.values().iter().map(literal).collect::<Vec<_>>().join(", ")),
-            ("definitions", &self.definitions(program, literal).join("\n")),
+            ("definitions", &self.definitions(program, literal)?.join("\n")),
             ("functions", &program.functions.join("\n")),
         ];
-        fill(template, program, &values)
+        Ok(fill(template, program, &values))
     }
 
-    /// The calls that give a template's lookup tables each outcome, each category, and each alias of one.
-    fn definitions(&self, program: &Program<'_>, literal: &dyn Fn(&Value<'_>) -> String) -> Vec<String> {
+    /// The calls that give a template's lookup tables each outcome, each rule, each category, and each alias of one.
+    fn definitions(&self, program: &Program<'_>, literal: &dyn Fn(&Value<'_>) -> String) -> Result<Vec<String>> {
         let (outcome, end) = (self.helper("outcome"), self.words().terminator);
         let mut calls: Vec<_> =
             program.outcomes.arguments.iter().map(|each| format!("{outcome}({each}){end}")).collect();
         for input in program.inputs {
             let name = self.quote(&input.feature.name);
-            let mut call = |function: &str, value: &Value<'_>, code: u32| {
+            for step in input.steps() {
+                let arguments = step.map(|argument| literal(&argument.into())).join(", ");
+                calls.push(format!("{}({name}, {arguments}){end}", self.helper("rule")));
+            }
+            let mut call = |function: &str, value: &Value<'_>, code: &dyn Display| {
                 calls.push(format!("{}({name}, {code}, {}){end}", self.helper(function), literal(value)));
             };
-            for (code, category) in (0..).zip(input.feature.categories()) {
+            for (code, category) in input.feature.categories().iter().enumerate() {
                 match *category {
-                    Value::Time(_, micros) => call("define", &micros.into(), code),
-                    _ => call("define", category, code),
+                    Value::Text(_) => {}
+                    Value::Time(_, micros) => call("define", &micros.into(), &code),
+                    _ => call("define", category, &code),
                 }
             }
-            input.aliases().iter().for_each(|(alias, code)| call("alias", alias, *code));
+            input.keys()?.into_iter().for_each(|(key, code)| call("define", &key.into(), &code));
+            input.aliases().iter().for_each(|(alias, code)| call("alias", alias, code));
+            for marker in input.feature.numeric_markers().filter(|_| input.feature.scale().is_none()) {
+                call("alias", &Value::Float(marker).canonical(), &self.helper("MISSING"));
+            }
         }
-        calls
+        Ok(calls)
     }
 }
 
@@ -265,7 +285,7 @@ pub(super) fn check_identifier(name: &str) -> Result<()> {
 }
 
 /// Fills a template. A line `@if need` keeps the lines up to the next `@if` only for a program
-/// with that need, and `$key$` stands for an entry of `values`, whose text is never scanned again.
+/// with that need, or with several joined by `and`, and `$key$` stands for an entry of `values`, whose text is never scanned again.
 /// `$$` is a dollar sign.
 pub(super) fn fill(template: &str, program: &Program<'_>, values: &[(&str, &str)]) -> String {
     let tree = program.tree;

@@ -46,6 +46,7 @@ impl Program<'_> {
     pub(super) fn has(&self, need: &str) -> bool {
         let any = |holds: fn(&Input<'_>) -> bool| self.inputs.iter().any(holds);
         match need {
+            _ if let Some((first, rest)) = need.split_once(" and ") => self.has(first) && self.has(rest),
             "always" => true,
             "classes" => self.tree.classes().is_some(),
             "value" => self.tree.classes().is_none(),
@@ -59,6 +60,10 @@ impl Program<'_> {
             "categories" => any(|input| input.feature.scale().is_none()),
             "numbered" => any(|input| matches!(input.form, Form::Numbered(..))),
             "spelled" => any(|input| matches!(input.form, Form::Spelled(_))),
+            "rules" => any(|input| !input.steps().is_empty()),
+            "date forms" => any(|input| input.feature.cleaning.date_order.is_some()),
+            "spelled rules" => any(|input| matches!(input.form, Form::Spelled(_)) && !input.steps().is_empty()),
+            "numeric markers" => any(|input| input.feature.numeric_markers().next().is_some()),
             _ => unreachable!("the templates name no other need"),
         }
     }
@@ -325,10 +330,11 @@ impl Writer<'_> {
     /// The expression for the number that `node` tests, or for its category's code.
     fn read(&self, node: Node<'_>) -> String {
         let (slot, input) = (slot(node), &self.program.inputs[slot(node)]);
-        match self.access {
+        let cell = match self.access {
             Access::Name => self.syntax.read(input, slot),
             Access::Position => self.syntax.read_at(input, self.program.tree.used_features()[slot]),
-        }
+        };
+        if input.feature.scale().is_some() { self.syntax.without_markers(input, cell) } else { cell }
     }
 
     /// Comparisons with NaN are false, so the opposite one, negated, also takes a missing number.

@@ -5,6 +5,7 @@
 
 mod ensemble;
 mod proto;
+mod rules;
 
 use prost::Message;
 
@@ -73,6 +74,10 @@ impl Builder {
     fn read(&mut self, input: &Input<'_>, name: String) -> Result<String> {
         let element = if matches!(input.form, Form::Spelled(_)) { Element::String } else { Element::Double };
         self.graph.input.push(Port::new(&name, element as i32, Some(1)));
+        let name = match input.form {
+            Form::Spelled(_) => self.cleaned(input.feature, name)?,
+            _ => self.without_markers(std::slice::from_ref(input.feature), name),
+        };
         let (keys, codes): (_, Vec<f64>) = match &input.form {
             Form::Ordered(_) => return Ok(name),
             Form::Numbered(_, numbers) => (
@@ -85,8 +90,11 @@ impl Builder {
                 return Err(Error::column(&input.feature.name, problem));
             }
             Form::Spelled(spellings) => {
-                let texts = spellings.iter().map(|(text, _)| text.clone()).chain([String::new()]);
-                (Tensor::strings(texts.collect()), spellings.iter().map(|&(_, code)| position(code)).collect())
+                let is_new = |marker: &&String| !marker.is_empty() && spellings.iter().all(|(text, _)| text != *marker);
+                let markers = input.feature.markers.iter().filter(is_new).map(|marker| (marker.clone(), f64::NAN));
+                let known = spellings.iter().map(|(text, code)| (text.clone(), position(*code)));
+                let (texts, codes): (Vec<_>, _) = known.chain(markers).unzip();
+                (Tensor::strings([texts, vec![String::new()]].concat()), codes)
             }
         };
         let attributes = vec![
@@ -119,7 +127,7 @@ impl Builder {
         }
         let name = self.claim("X");
         self.graph.input.push(Port::new(&name, Element::Double as i32, Some(tree.features().len())));
-        Ok(name)
+        Ok(self.without_markers(tree.features(), name))
     }
 
     /// Adds an output that holds the entry, or the row, of `table` at each of `positions`.

@@ -8,7 +8,7 @@
 //! term at the first arm that the row does not take.
 
 use super::conditions::Conditions;
-use super::prepared::Stage;
+use super::prepared::LAST_STAGE;
 use super::{Dialect, check_size};
 use crate::export::arms::{Arm, Portion, Step, arms};
 use crate::{CLASS_TIE, Error, Job, Node, Result, Tree};
@@ -46,7 +46,7 @@ impl Path {
         let factor = |if_known: &str| format!("CASE WHEN {missing} THEN {} ELSE {if_known} END", dialect.real(share));
         if dialect == Dialect::DuckDb {
             let factor = factor(&format!("({})::float8", conditions.holds(node, &arm.when, false)));
-            let name = conditions.prepared.add(Stage::Shares, "share", &format!("\"{}.{branch}\"", node.id()), factor);
+            let name = conditions.prepared.add(LAST_STAGE, "share", &format!("\"{}.{branch}\"", node.id()), factor);
             return Self { guards: String::new(), factors: name + " * " };
         }
         let guards = format!("({}) AND ", conditions.holds(node, &arm.when, arm.missing != Portion::Nothing));

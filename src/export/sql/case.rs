@@ -11,8 +11,8 @@ use crate::{Error, Job, Node, Result, Tree};
 
 /// The parser of SQLite 3.40 has a stack of 100 entries, and a level takes five.
 const MAX_SQLITE_NESTING: u32 = 15;
-/// The levels that SQLite's expression for a time is worth.
-const TIME_NESTING: u32 = 4;
+/// The levels that are set aside for the subquery of SQLite's helper columns.
+const HELPER_NESTING: u32 = 4;
 
 struct Case<'c> {
     conditions: &'c Conditions,
@@ -31,7 +31,7 @@ pub(super) fn write(
 ) -> Result<String> {
     let mut case = Case { conditions, at_stop, nesting: vec![0; tree.n_nodes()], text: String::new() };
     tree.nodes().rev().filter(|node| !node.is_leaf()).try_for_each(|node| job.check().map(|()| case.measure(node)))?;
-    let limit = MAX_SQLITE_NESTING - if conditions.has_times { TIME_NESTING } else { 0 };
+    let limit = MAX_SQLITE_NESTING - if conditions.prepared.is_empty() { 0 } else { HELPER_NESTING };
     if conditions.dialect == Dialect::Sqlite && case.nesting[0] > limit {
         return Err(Error::Data(format!(
             "the tree needs {} levels of CASE, and SQLite parses only {limit}; set max_leaves, or use another dialect",

@@ -1,13 +1,13 @@
 //! How each engine spells names, literals and conversions.
 
-use crate::{Error, Result, Scale, Value};
+use crate::{Error, Result, Value};
 
 /// A database that [`Tree::to_sql`](crate::Tree::to_sql) writes for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Dialect {
-    /// DuckDB.
+    /// DuckDB 1.2 or later.
     #[default]
     DuckDb,
     /// SQLite, with times as ISO 8601 text.
@@ -59,16 +59,21 @@ fn sqlite_real(number: f64) -> String {
     product + ")"
 }
 
-/// The microseconds of ISO 8601 text. SQLite's own functions round to milliseconds, so the
-/// fraction of a second, which starts at the 20th character, is read apart.
-fn sqlite_microseconds(text: &str) -> String {
-    format!(
-        "(strftime('%s', substr({text}, 1, 19) || ltrim(substr({text}, 20), '.0123456789')) * 1000000 \
-         + CAST(round(('0' || substr({text}, 20, 7)) * 1e6) AS INTEGER)) * 1.0"
-    )
+/// The `real` nearest to `number`: as PostgreSQL's clients see it, by its shortest digits, and as a cast widens it.
+pub(super) fn real_readings(number: f64) -> (f64, f64) {
+    let single = number as f32;
+    (single.to_string().parse().unwrap_or(number), single.into())
 }
 
 impl Dialect {
+    pub(super) fn pick<T>(self, duckdb: T, sqlite: T, postgres: T) -> T {
+        match self {
+            Self::DuckDb => duckdb,
+            Self::Sqlite => sqlite,
+            Self::Postgres => postgres,
+        }
+    }
+
     /// A literal of the type double, and of exactly this value.
     pub(super) fn real(self, number: f64) -> String {
         let decimal = format!("{number:?}");
@@ -82,44 +87,72 @@ impl Dialect {
         }
     }
 
+    /// As [`Dialect::real`], beside a double, whose type it takes.
+    pub(super) fn bound(self, number: f64) -> String {
+        if self == Self::Postgres && number.is_finite() { format!("{number:?}") } else { self.real(number) }
+    }
+
     pub(super) fn literal(self, value: &Value<'_>) -> Result<String> {
         Ok(match value {
             Value::Bool(flag) => flag.to_string().to_uppercase(),
             Value::Int(whole) => whole.to_string(),
             Value::Float(number) => self.real(*number),
-            other => match quote(&other.to_string(), '\'')? {
-                // What a backslash means in a plain literal depends on a setting of the server.
-                text if self == Self::Postgres && text.contains('\\') => format!("E{}", text.replace('\\', "\\\\")),
-                text => text,
-            },
+            other => self.text_literal(&other.to_string())?,
         })
     }
 
-    /// `column` as a double on `scale`, if the engine has such a type.
-    pub(super) fn position(self, column: &str, scale: Scale) -> Option<String> {
-        Some(match (self, scale) {
-            (Self::DuckDb | Self::Postgres, Scale::Number) => format!("{column}::float8"),
-            (Self::DuckDb, _) => format!("epoch_us({column})::float8"),
-            (Self::Postgres, _) => format!("(EXTRACT(EPOCH FROM {column}) * 1000000)::float8"),
-            (Self::Sqlite, Scale::Number) => format!("CAST({column} AS REAL)"),
-            (Self::Sqlite, Scale::Timestamp) => sqlite_microseconds(column),
-            (Self::Sqlite, Scale::Time) => sqlite_microseconds(&format!("'1970-01-01 ' || {column}")),
-            (Self::Sqlite, Scale::Duration) => return None,
+    pub(super) fn text_literal(self, text: &str) -> Result<String> {
+        Ok(match quote(text, '\'')? {
+            // What a backslash means in a plain literal depends on a setting of the server.
+            text if self == Self::Postgres && text.contains('\\') => format!("E{}", text.replace('\\', "\\\\")),
+            text => text,
         })
     }
 
-    /// A column of booleans as the doubles 0 and 1.
-    pub(super) fn flag(self, column: &str) -> Option<String> {
-        // PostgreSQL has no cast from a boolean to a double.
-        let number = if self == Self::Postgres { format!("{column}::int") } else { column.into() };
-        self.position(&number, Scale::Number)
+    /// Text of these characters. Those that do not show are written by number, so that no editor changes them.
+    pub(super) fn characters(self, characters: &str) -> String {
+        let function = self.pick("chr", "char", "chr");
+        let one = |c: char| if c == ' ' { "' '".into() } else { format!("{function}({})", u32::from(c)) };
+        characters.chars().map(one).collect::<Vec<_>>().join(" || ")
     }
 
+    /// `column` as text that is compared byte by byte, whatever its collation.
     pub(super) fn text(self, column: &str) -> String {
         match self {
             Self::Sqlite => format!("CAST({column} AS TEXT) COLLATE BINARY"),
-            Self::DuckDb | Self::Postgres => format!("{column}::text"),
+            Self::DuckDb => format!("{column}::text COLLATE C"),
+            Self::Postgres => format!("{column}::text COLLATE \"C\""),
         }
+    }
+
+    /// `text`, which came from [`Dialect::text`], with A to Z in lower case.
+    pub(super) fn ascii_lower(self, text: &str) -> String {
+        let (upper, lower) = (String::from_iter('A'..='Z'), String::from_iter('a'..='z'));
+        if self == Self::DuckDb { format!("translate({text}, '{upper}', '{lower}')") } else { format!("lower({text})") }
+    }
+
+    /// Whether the cell is a number or a boolean. DuckDB settles this before it reads a row.
+    pub(super) fn is_number_or_flag(self, column: &str) -> String {
+        match self {
+            Self::DuckDb => format!("(typeof({column}) ~ '.*INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*|BOOLEAN')"),
+            Self::Sqlite => format!("(typeof({column}) IN ('integer', 'real'))"),
+            // `COALESCE` turns a domain into its base type.
+            Self::Postgres => format!(
+                "(pg_typeof(COALESCE({column}, NULL)) IN ('float8', 'int4', 'int8', 'numeric', 'float4', 'int2', 'bool'))"
+            ),
+        }
+    }
+
+    /// The double that `text` spells. SQLite is exact only on whole numbers, so there it is a quotient if it can be.
+    pub(super) fn parse_number(self, text: &str) -> String {
+        if self != Self::Sqlite {
+            return format!("{text}::float8");
+        }
+        format!(
+            "CASE WHEN instr({text}, '.') AND length({text}) < 17 AND {text} NOT LIKE '%e%' \
+             THEN replace({text}, '.', '') / CAST('1e' || (length({text}) - instr({text}, '.')) AS REAL) \
+             ELSE CAST(replace({text}, 'Infinity', '9e999') AS REAL) END"
+        )
     }
 
     /// `number` with NULL for NaN, which SQLite never stores and the others rank above all numbers.

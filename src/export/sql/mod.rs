@@ -5,9 +5,12 @@
 
 mod blend;
 mod case;
+mod cells;
 mod conditions;
 mod dialect;
+mod names;
 mod prepared;
+mod times;
 
 use self::blend::Blend;
 use self::conditions::Conditions;
@@ -15,6 +18,7 @@ pub use self::dialect::Dialect;
 use self::dialect::identifier;
 use super::CELLS_PER_NODE;
 use super::arms::blends;
+use super::inputs::inputs;
 use super::labels::Labels;
 use crate::{Error, Job, Node, Result, Tree};
 
@@ -27,6 +31,7 @@ pub struct SqlOptions {
     dialect: Dialect,
     schema: Option<String>,
     probabilities: bool,
+    keep: Option<Vec<String>>,
 }
 
 impl SqlOptions {
@@ -46,6 +51,14 @@ impl SqlOptions {
     #[must_use]
     pub fn probabilities(mut self, probabilities: bool) -> Self {
         self.probabilities = probabilities;
+        self
+    }
+
+    /// Sets the table's columns that are passed on. By default all are, and in DuckDB the results
+    /// replace any that have their names.
+    #[must_use]
+    pub fn keep(mut self, keep: Option<Vec<String>>) -> Self {
+        self.keep = keep;
         self
     }
 }
@@ -73,33 +86,47 @@ impl Tree {
         if options.probabilities && self.classes().is_none() {
             return Err(Error::Options("a regression tree has no probabilities; leave that option out".into()));
         }
-        let dialect = options.dialect;
-        let conditions = Conditions::new(self, dialect)?;
-        let blend = self.nodes().any(blends).then(|| Blend::new(self, &conditions, job)).transpose()?;
+        let (dialect, inputs) = (options.dialect, inputs(self)?);
+        let tested: Vec<_> = inputs.iter().map(|input| &input.feature.name).collect();
+        let mut added = vec!["prediction".to_string()];
+        let classes = self.classes().filter(|_| options.probabilities).unwrap_or_default();
+        added.extend(classes.iter().map(|label| format!("probability_{label}")));
+        names::check_distinct(tested.iter().copied(), dialect, "rename one")?;
+        names::check_distinct(added.iter(), dialect, "rename one of the two labels, or leave out the probabilities")?;
+
+        let conditions = Conditions::new(&inputs, dialect)?;
+        let results = self.results(&conditions, &added, job)?;
+        let mut columns = names::passed_on(options.keep.as_deref(), &tested, &added, dialect, &conditions.prepared)?;
+        columns.extend(results);
+        let path = options.schema.as_deref().into_iter().chain([table]).map(identifier).collect::<Result<Vec<_>>>()?;
+        Ok(format!("SELECT {}\nFROM {}", columns.join(",\n  "), conditions.prepared.source(&path.join("."))))
+    }
+
+    /// The result columns with these names: the prediction, then any probabilities.
+    fn results(&self, conditions: &Conditions, names: &[String], job: &Job<'_>) -> Result<Vec<String>> {
+        let dialect = conditions.dialect;
+        let blend = self.nodes().any(blends).then(|| Blend::new(self, conditions, job)).transpose()?;
         let column = |name: &str, at_stop: &dyn Fn(Node<'_>) -> String, blended: Option<String>| -> Result<String> {
-            let (case, name) = (case::write(self, &conditions, at_stop, job)?, identifier(name)?);
-            Ok(match blended {
-                Some(blended) => format!(",\n  COALESCE({case},\n  {blended}) AS {name}"),
-                None => format!(",\n  {case} AS {name}"),
-            })
+            let case = case::write(self, conditions, at_stop, job)?;
+            let result = match blended {
+                Some(blended) => format!("COALESCE({case},\n  {blended})"),
+                None => case,
+            };
+            Ok(format!("{} AS {}", conditions.prepared.around(result), identifier(name)?))
         };
         let output = |name: &str, output: usize| {
             column(name, &|node| dialect.real(node.output()[output]), blend.as_ref().map(|blend| blend.sum(output)))
         };
-        let mut results = String::new();
-        if let Some(classes) = self.classes() {
-            let labels =
-                Labels::new(classes).values().iter().map(|l| dialect.literal(l)).collect::<Result<Vec<_>>>()?;
-            let blended = blend.as_ref().map(|blend| blend.label(&labels)).transpose()?;
-            results += &column("prediction", &|node| labels[node.class()].clone(), blended)?;
-            for (class, label) in classes.iter().enumerate().filter(|_| options.probabilities) {
-                results += &output(&format!("probability_{label}"), class)?;
-                check_size(results.len())?;
-            }
-        } else {
-            results += &output("prediction", 0)?;
+        let Some(classes) = self.classes() else { return Ok(vec![output(&names[0], 0)?]) };
+        let labels = Labels::new(classes).values().iter().map(|l| dialect.literal(l)).collect::<Result<Vec<_>>>()?;
+        let blended = blend.as_ref().map(|blend| blend.label(&labels)).transpose()?;
+        let mut results = vec![column(&names[0], &|node| labels[node.class()].clone(), blended)?];
+        let mut bytes = results[0].len();
+        for (class, name) in names[1..].iter().enumerate() {
+            results.push(output(name, class)?);
+            bytes += results[class + 1].len();
+            check_size(bytes)?;
         }
-        let path = options.schema.as_deref().into_iter().chain([table]).map(identifier).collect::<Result<Vec<_>>>()?;
-        Ok(conditions.prepared.select(&results, &path.join(".")))
+        Ok(results)
     }
 }

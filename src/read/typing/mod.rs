@@ -28,6 +28,8 @@ pub(super) struct Typed {
     pub(super) warning: Option<String>,
     /// What the file leaves open, if the column was read all the same.
     pub(super) ambiguity: Option<String>,
+    /// The cleaning that its texts needed, if it was not read as plain numbers or for a model.
+    pub(super) written: Option<crate::tree::Written>,
 }
 
 /// What typing one column needs.
@@ -104,7 +106,8 @@ fn plain_number(text: &str) -> Option<Value<'static>> {
 impl Typing<'_> {
     /// A column that cannot be typed comes back unusable, which is an error only if it is used.
     pub(super) fn finish(mut self, gathered: Gathered) -> Result<Typed> {
-        let bare = |chunk, marker_counts| Ok(Typed { chunk, marker_counts, warning: None, ambiguity: None });
+        let bare =
+            |chunk, marker_counts| Ok(Typed { chunk, marker_counts, warning: None, ambiguity: None, written: None });
         match gathered {
             Gathered::Numbers(numbers, marker_counts) => bare(number_chunk(numbers), marker_counts),
             Gathered::Texts(index, codes) => match self.type_texts(index.values(), codes) {
@@ -150,11 +153,21 @@ impl Typing<'_> {
             self.conventions.ordered_marker(text).into_iter().for_each(|marker| marker_counts[marker] += count);
         }
         let warning = if reading.is_none() && *self.role == Role::Inferred { self.doubt(&distinct) } else { None };
+        let may_train = *self.role == self.declared.role || *self.role == Role::Categorical;
+        // A declared pattern for dates is no rule that other programs could follow.
+        let written =
+            (may_train && self.declared.pattern.is_none()).then(|| super::needs::of_texts(raw, &values, reading));
         let chunk = match reading {
             Some((scale, _)) => ordered_chunk(scale, values, codes),
             None => Chunk::coded(Numbers::new(codes), Chunk::values(values)),
         };
-        Ok(Typed { chunk, marker_counts, warning, ambiguity: self.ambiguity.take().and_then(OnceCell::into_inner) })
+        Ok(Typed {
+            chunk,
+            marker_counts,
+            warning,
+            written,
+            ambiguity: self.ambiguity.take().and_then(OnceCell::into_inner),
+        })
     }
 
     /// Fails with what `text` leaves open, unless the column may be read all the same.

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use super::records::{FeatureRecord, Model, NodeLists, Number, test_kind};
 use super::{FORMAT, FORMAT_VERSION, lines, migrate};
 use crate::limits::{MAX_CLASSES, MAX_COLUMNS};
+use crate::tree::cleaning::MAX_GROWTH;
 use crate::tree::{Categories, Feature, Kind, MISSING_CODE, Nodes, Schema, Side, Split, Test, Tree};
 use crate::{Error, Job, Result};
 
@@ -85,7 +86,12 @@ fn categories(values: Vec<crate::Value<'static>>, owner: &str) -> Result<Categor
 }
 
 fn feature(record: FeatureRecord) -> Result<Feature, String> {
-    let FeatureRecord { name, r#type, categories: listed, left_out, order, from_text, markers, complete } = record;
+    let FeatureRecord { name, r#type, categories: listed, left_out, order, from_text, markers, cleaning, complete } =
+        record;
+    require!(
+        cleaning.replace.iter().all(|(old, new)| !old.is_empty() && new.len() <= MAX_GROWTH * old.len()),
+        "the cleaning of {name:?} replaces empty text, or makes text far longer"
+    );
     let mut codes = order.clone();
     codes.sort_unstable();
     require!(
@@ -97,7 +103,7 @@ fn feature(record: FeatureRecord) -> Result<Feature, String> {
         None if r#type == "category" => Kind::Categorical(categories(listed, &format!("the categories of {name:?}"))?),
         _ => return Err(format!("column {name:?} has an unknown type, or categories that its type does not allow")),
     };
-    Ok(Feature { name, kind, left_out, order, from_text, markers, is_complete: complete })
+    Ok(Feature { left_out, order, from_text, markers, cleaning, is_complete: complete, ..Feature::new(name, kind) })
 }
 
 fn nodes(mut lists: NodeLists, schema: &Schema, job: &Job<'_>) -> Result<Nodes> {

@@ -36,6 +36,8 @@ pub(super) struct FeatureRecord {
     pub(super) from_text: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) markers: Vec<String>,
+    #[serde(default, skip_serializing_if = "crate::Cleaning::is_empty")]
+    pub(super) cleaning: crate::Cleaning,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) complete: bool,
 }

@@ -14,6 +14,7 @@ pub(super) fn describe(tree: &Tree, job: &Job<'_>) -> Result<Model> {
         order: feature.order.clone(),
         from_text: feature.from_text,
         markers: feature.markers.clone(),
+        cleaning: feature.cleaning.clone(),
         complete: feature.is_complete,
     });
     let (tests, outputs) = job::join(|| list_tests(&tree.nodes, job), || list_outputs(tree, job));
