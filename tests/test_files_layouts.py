@@ -67,6 +67,27 @@ def test_spaces_apostrophes_and_letters_may_be_mere_text(text, expected):
     assert columns(saved(text, "t.tab")) == expected
 
 
+@pytest.mark.parametrize(
+    "head",
+    ["Report\n\na y\n", "Made by hand, last week\nDraft\na y\n", "# Made by NumPy today\n# a y\n", "# a y\n"],
+)
+def test_names_among_spaces_may_lie_below_a_title_or_in_a_comment(head):
+    tree = id3rs.fit(saved(head + "1.0 5\n2.0 6\n"), "y", algorithm="cart")
+    assert (tree.features, tree.root.rows, tree.root.threshold) == (["a"], 2, 1.5)
+
+
+def test_r_leaves_its_row_names_unnamed():
+    tree = id3rs.fit(saved('"a" "y"\n"7" 1 "p, q"\n"8" 2 "r"\n'), "y", algorithm="cart", features="a")
+    assert (tree.root.threshold, list(tree.classes)) == (1.5, ["p, q", "r"])
+
+
+def test_a_name_may_come_twice_unless_it_is_needed():
+    assert TREE.predict(path := saved("n,x,n\n1,2,3\n")).tolist() == ["high"]
+    for call in (lambda: TREE.predict_file(path, "out.csv", keep="n"), lambda: TREE.predict(saved("x,x\n1,2\n"))):
+        with pytest.raises(id3rs.Error, match="used twice"):
+            call()
+
+
 def test_single_quotes_as_weka_and_openml_write_them():
     path = saved('"who","n"\n' + r"'O\'Hara, J',1" + "\n'it''s',2\n'D'Arcy','3'\n" + r"'C:\x',4" + "\nplain,5\n")
     assert columns(path) == {"who": ["O'Hara, J", "it's", "D'Arcy", r"C:\x", "plain"], "n": [1, 2, 3, 4, 5]}

@@ -56,6 +56,7 @@ def test_kept_arrow_cells_keep_every_digit():
         (arrow.array([1], arrow.timestamp("ns")), "1970-01-01 00:00:00.000000001"),
         (arrow.array([0], arrow.timestamp("ms", "+05:00")), "1970-01-01 05:00:00.000+0500"),
         (arrow.array([dt.date(2024, 1, 2)]), "2024-01-02"),
+        (arrow.array([{"é": 1}]), '{"é": 1}'),
         (arrow.array([2**63 + 1], arrow.uint64()), str(2**63 + 1)),
     ]
     for cells, text in cases:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 from collections.abc import Collection, Iterator, Sequence
@@ -145,6 +146,10 @@ def _as_exact_text(cells: Any) -> Any:
     """Return a column as text if the values that a tree tests cannot hold all of it, and otherwise None."""
     arrow = import_extra("pyarrow", "parquet")
     kind = cells.type.value_type if arrow.types.is_dictionary(cells.type) else cells.type
+    if arrow.types.is_nested(kind):
+        return [
+            None if cell is None else json.dumps(cell, ensure_ascii=False, default=str) for cell in cells.to_pylist()
+        ]
     if arrow.types.is_decimal(kind):
         texts = cells.cast(kind).cast(arrow.string())
         has_exponent = import_extra("pyarrow.compute", "parquet").match_substring(texts, "E").true_count

@@ -57,7 +57,9 @@ def _own_cells(data: Any, name: str, column: _core.Column) -> Any:
     cells: Any = data[name] if name in names else None
     if hasattr(cells, "notna"):
         return [cell if is_known else None for cell, is_known in zip(cells, cells.notna(), strict=True)]
-    return cells if isinstance(cells, list) or hasattr(cells, "to_list") or hasattr(cells, "to_pylist") else column
+    return (
+        cells if isinstance(cells, list | tuple) or hasattr(cells, "to_list") or hasattr(cells, "to_pylist") else column
+    )
 
 
 def _table_batch(data: Any, model: _core.Model, keep: list[str]) -> _Batch:

@@ -109,12 +109,14 @@ fn spaced(block: &Block, quote: Option<u8>, rival: Option<&Sample>, expected: &H
     let Some(rival) = rival else {
         // The alternative is one column of text with spaces in it.
         let sample = sample_with(block, b' ', quote).ok()?;
-        let (&first, &last) = (sample.rows.first()?, sample.rows.last()?);
+        let n_titles = sample.rows.iter().position(|row| row.len() == sample.width)?;
         let is_expected = |text: &str| expected.contains(&name_key(text));
-        let is_one_column = first.len() == 1 || block.text.lines().take(10).any(is_expected);
-        let has_columns = sample.width > 2 || sample.cells(last).any(is_number) || sample.cells(first).any(is_expected);
-        let is_regular = sample.width > 1 && sample.n_misfits() <= (sample.rows.len() / 10).max(1);
-        return (has_columns && is_regular && !is_one_column).then_some(sample);
+        let mut top = sample.rows[..=n_titles].iter().filter(|row| row.len() > 1);
+        let has_names = top.any(|&row| sample.cells(row).any(is_expected));
+        let has_columns = sample.width > 2 || sample.cells(*sample.rows.last()?).any(is_number);
+        let is_table = has_names || (has_columns && sample.rows[0].len() > 1);
+        let is_regular = sample.width > 1 && sample.n_misfits() - n_titles <= (sample.rows.len() / 10).max(1);
+        return (is_table && is_regular && !block.text.lines().take(10).any(is_expected)).then_some(sample);
     };
     let mark = char::from(rival.dialect.delimiter);
     if mark == '\t' {
@@ -133,8 +135,13 @@ fn spaced(block: &Block, quote: Option<u8>, rival: Option<&Sample>, expected: &H
 }
 
 /// The first rows, in the dialect that fits them. `expected` holds the keys of likely column names.
-pub(super) fn detect(block: &Block, quote: Option<u8>, expected: &HashSet<String>) -> Result<Sample> {
+pub(super) fn detect(
+    block: &Block,
+    quote: Option<u8>,
+    expected: &HashSet<String>,
+    is_one_column: bool,
+) -> Result<Sample> {
     let delimited = best_delimited(block, quote);
-    let best = spaced(block, quote, delimited.as_ref(), expected).or(delimited);
+    let best = if is_one_column { delimited } else { spaced(block, quote, delimited.as_ref(), expected).or(delimited) };
     best.map_or_else(|| sample_with(block, b',', quote), Ok)
 }

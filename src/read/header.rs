@@ -50,8 +50,35 @@ impl Sample {
         self.cells(row).map(name_key).filter(|key| expected.contains(key)).collect::<HashSet<_>>().len()
     }
 
+    /// The cells of a row as names. Among spaces, NumPy puts # before them, and R, which quotes
+    /// them, has none for its row names.
+    fn names(&self, row: Row) -> Vec<&str> {
+        let mut names: Vec<&str> = self.cells(row).collect();
+        if self.dialect.is_spaced() && names.len() == self.width + 1 && names[0] == "#" {
+            names.remove(0);
+        } else if self.dialect.is_spaced() && self.starts_with_quote && names.len() + 1 == self.width {
+            names.insert(0, "");
+        }
+        names
+    }
+
+    /// As [`Sample::find_names`], among spaces, where a title has as many cells as it has words.
+    fn find_spaced_names(&self, expected: &HashSet<String>) -> usize {
+        let last = self.rows.iter().take(MAX_TITLE_ROWS).position(|row| row.len() == self.width).unwrap_or(0);
+        let merit = |&position: &usize| {
+            let row = self.rows[position];
+            let is_commented = row.len() == self.width + 1 && self.cells(row).next() == Some("#");
+            let fits = self.names(row).len() == self.width;
+            (fits, self.n_expected(row, expected), is_commented && self.looks_like_data(last, expected), position)
+        };
+        (0..=last).max_by_key(merit).unwrap_or(0)
+    }
+
     /// The position of the row of names. It is never below the first row that is filled in.
     fn find_names(&self, expected: &HashSet<String>) -> usize {
+        if self.dialect.is_spaced() {
+            return self.find_spaced_names(expected);
+        }
         let regular = self.rows.iter().filter(|row| row.len() == self.width);
         let most = regular.map(|&row| self.n_filled(row)).max().unwrap_or(0);
         // An index column often has no name.
@@ -71,7 +98,7 @@ impl Sample {
     /// For each cell of a row, whether it is a word above a column of numbers or dates, as a name would be.
     fn top_quantities(&self, position: usize) -> impl Iterator<Item = bool> {
         let is_filled = |cell: &&str| !MISSING_MARKERS.iter().any(|marker| marker.eq_ignore_ascii_case(cell));
-        self.cells(self.rows[position]).enumerate().map(move |(column, name)| {
+        self.names(self.rows[position]).into_iter().enumerate().map(move |(column, name)| {
             let rows = self.rows[position + 1..].iter().take(TELLING_ROWS);
             let cells = rows.filter_map(|row| self.grid.cell(*row, column)).map(trim);
             let mut below = cells.filter(|cell| is_filled(cell) && *cell != name).peekable();
@@ -107,7 +134,7 @@ impl Sample {
 
     /// Whether the cells of a row are numbers or dates, or come again below it, as names would not.
     fn looks_like_data(&self, position: usize, expected: &HashSet<String>) -> bool {
-        let names: Vec<&str> = self.cells(self.rows[position]).collect();
+        let names = self.names(self.rows[position]);
         let mut recurs = vec![false; names.len()];
         for &row in &self.rows[position + 1..] {
             for ((flag, name), cell) in recurs.iter_mut().zip(&names).zip(self.cells(row)) {
@@ -164,8 +191,7 @@ pub(super) fn read(text: &mut Text, options: &ReadOptions, expected: &[String]) 
     let given = options.names.as_deref();
     let expected: HashSet<String> = given.unwrap_or(expected).iter().map(|name| name_key(name)).collect();
     let sample = match options.delimiter.or(declared) {
-        None if given.is_some_and(|names| names.len() == 1) => dialect::sample_with(&block, b',', quote)?,
-        None => dialect::detect(&block, quote, &expected)?,
+        None => dialect::detect(&block, quote, &expected, given.is_some_and(|names| names.len() == 1))?,
         Some(given) if given.is_ascii() && !"\"'\r\n".contains(given) => {
             dialect::sample_with(&block, given as u8, quote)?
         }
@@ -190,7 +216,7 @@ pub(super) fn read(text: &mut Text, options: &ReadOptions, expected: &[String]) 
             return Err(at_line(row.line, problem));
         }
         let unquoted = |name| if layout.dialect.quote == b'"' { name } else { str::trim_matches(name, '"') };
-        names = sample.cells(row).map(|name| clean(unquoted(name)).into_owned()).collect();
+        names = sample.names(row).into_iter().map(|name| clean(unquoted(name)).into_owned()).collect();
         let mut last = row;
         let is_named_tab = text.name.to_string_lossy().to_lowercase().trim_end_matches(".gz").ends_with(".tab");
         if let Some(found) = sample.orange_rows(position, is_named_tab) {
@@ -207,11 +233,11 @@ pub(super) fn read(text: &mut Text, options: &ReadOptions, expected: &[String]) 
         text.skip_to(end)?;
     }
     // Delimiters at the end of every row make no column.
-    let alike = sample.rows[position..].iter().filter(|other| other.len() == row.len());
-    let width = alike.map(|&other| sample.extent(other)).max().unwrap_or(0);
+    let alike = sample.rows[position..].iter().filter(|other| other.len() == names.len());
+    let (n_cells, width) = (names.len(), alike.map(|&other| sample.extent(other)).max().unwrap_or(0));
     names.truncate(width);
     if let Some(given) = given {
-        if !(width..=row.len()).contains(&given.len()) {
+        if !(width..=n_cells).contains(&given.len()) {
             let (cells, n_names) = (counted(width, "cell"), counted(given.len(), "name"));
             let remedy = "give one for each column, and pass over any title with skip_rows=";
             return Err(at_line(row.line, format!("the row has {cells}, but names= has {n_names}; {remedy}")));
@@ -220,7 +246,7 @@ pub(super) fn read(text: &mut Text, options: &ReadOptions, expected: &[String]) 
     } else if !has_header {
         names = (0..row.len()).map(|position| format!("x{position}")).collect();
     }
-    (layout.width, layout.padded_widths) = (names.len(), [row.len(), sample.width]);
+    (layout.width, layout.padded_widths) = (names.len(), [n_cells, sample.width]);
     Ok(Header { layout, names, declared, n_titles: position, units_line })
 }
 

@@ -207,6 +207,11 @@ impl Reader {
     }
 
     fn read_batch(&mut self, keep: &[String], job: &Job<'_>) -> Result<Option<Batch>> {
+        if self.positions.len() < self.fields.len()
+            && let Some(name) = keep.iter().find(|&name| self.names().filter(|other| other == name).count() > 1)
+        {
+            return Err(Error::column(name, "the name is used twice; rename or drop one of the two"));
+        }
         // On the calling thread, where a wait for a pipe can be interrupted.
         let blocks = self.rows.layout.next_wave(&mut self.rows.text)?;
         if blocks.is_empty() && self.is_started {
@@ -276,11 +281,16 @@ impl Reader {
                 (field.may_be_ambiguous.then(OnceCell::new), field);
             Typing { role, declared, ambiguity, conventions, lines, swapped, job }.finish(cells)
         })?;
+        // A name may come twice if neither column is needed.
+        let is_spare = |(position, field): (usize, &Field)| {
+            let last = self.positions[&field.name];
+            let is_skipped = field.role == Role::Skipped && self.fields[last].role == Role::Skipped;
+            is_skipped && (field.declared.is_aside || last != position)
+        };
+        let spare: Vec<bool> = self.fields.iter().enumerate().map(is_spare).collect();
         let mut columns = Vec::new();
-        for (field, Typed { chunk, marker_counts, warning, ambiguity, written }) in self.fields.iter_mut().zip(typed) {
-            if field.declared.is_aside && field.role == Role::Skipped {
-                continue;
-            }
+        for ((field, typed), _) in self.fields.iter_mut().zip(typed).zip(spare).filter(|(_, is_spare)| !is_spare) {
+            let Typed { chunk, marker_counts, warning, ambiguity, written } = typed;
             // A gap in a spreadsheet is no column.
             if !field.has_name && field.role == Role::Inferred && marker_counts.iter().sum::<usize>() == lines.n_rows {
                 continue;

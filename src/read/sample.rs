@@ -19,6 +19,7 @@ pub(super) struct Sample {
     /// The commonest number of cells in a row, and how many rows have it.
     pub(super) width: usize,
     pub(super) n_regular: usize,
+    pub(super) starts_with_quote: bool,
 }
 
 impl Sample {
@@ -29,7 +30,7 @@ impl Sample {
         let mut widths = HashMap::new();
         rows.iter().for_each(|row| *widths.entry(row.len()).or_insert(0) += 1);
         let (n_regular, width) = widths.into_iter().map(|(width, count)| (count, width)).max().unwrap_or_default();
-        Ok(Self { dialect, grid, rows, width, n_regular })
+        Ok(Self { dialect, grid, rows, width, n_regular, starts_with_quote: block.text.starts_with('"') })
     }
 
     pub(super) fn cells(&self, row: Row) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator {
