@@ -203,6 +203,9 @@ def test_a_band_matches_with_or_without_its_points(spellings):
     for trained, scored in (spellings, spellings[::-1]):
         tree = id3rs.fit({"x": [trained, "(3, 30]", "(3, 30]"]}, ["in", "out", "out"], algorithm="id3")
         assert tree.predict({"x": [scored]}).tolist() == tree.predict(pa.table({"x": [scored]})).tolist() == ["in"]
+        database = duckdb.connect()
+        database.execute("CREATE TABLE t AS SELECT ? AS x", [scored])
+        assert database.sql(tree.to_sql("t")).df().prediction.tolist() == ["in"]
 
 
 def test_chunks_that_share_a_long_dictionary_give_the_same_model():

@@ -150,10 +150,10 @@ impl<'t> Input<'t> {
         Ok(keys)
     }
 
-    /// The keys, and the usual ways to write each category that is not text.
+    /// The keys, and the usual ways to write each category that is a band or is not text.
     pub(super) fn spellings(&self) -> Result<Vec<(String, u32)>> {
         let ways = |value: &Value<'_>| match (value, value.to_string()) {
-            (Value::Text(_), _) => Vec::new(),
+            (Value::Text(_), text) => Vec::from_iter(crate::table::respelled_band(&text)),
             (Value::Bool(_), text) => vec![text.to_lowercase(), text.to_uppercase(), text],
             (Value::Int(_), text) => vec![format!("{text}.0"), text],
             (_, text) => vec![text],
