@@ -37,11 +37,6 @@ def _is_polars_frame(value: object) -> bool:
     return polars is not None and isinstance(value, polars.DataFrame)
 
 
-def _is_polars_objects(dtype: object) -> bool:
-    """Return whether a column holds Python objects, which Polars exports as their addresses."""
-    return type(dtype).__name__ == "Object"
-
-
 def _pandas_cells(array: Any) -> object:
     """Return the memory behind a pandas column, which needs no pyarrow unless it is stored there."""
     if type(array) is np.ndarray:
@@ -79,7 +74,8 @@ def _cells(column: Any, name: str) -> object:
     if "pandas" in sys.modules and isinstance(column, sys.modules["pandas"].api.extensions.ExtensionArray):
         return _pandas_cells(column)
     if _is_arrow(column):
-        return column.to_list() if _is_polars_objects(getattr(column, "dtype", None)) else column
+        # Polars would export Python objects as their addresses.
+        return column.to_list() if type(getattr(column, "dtype", None)).__name__ == "Object" else column
     if hasattr(column, "__array__") and not np.isscalar(column):
         return _cells(np.asarray(column), name)
     if isinstance(column, str | bytes | Mapping | set | frozenset) or not isinstance(column, Iterable):
@@ -179,8 +175,9 @@ def as_table(data: Data, model: _core.Model | None = None, *, all_columns: bool 
         return _from_pandas(data, wanted)
     if _is_pandas(data, "Series"):
         raise TypeError("data must be a table, not a Series; use .to_frame() for a column, or predict_one for a row")
-    if _is_polars_frame(data) and (len(data) >= _LONG_POLARS_FRAME or any(map(_is_polars_objects, data.dtypes))):
-        return _from_polars(data, wanted)
+    if _is_polars_frame(data):
+        whole = _core.Table.from_polars(data, wanted) if len(data) < _LONG_POLARS_FRAME else None
+        return _from_polars(data, wanted) if whole is None else whole
     if _is_arrow(data):
         return _core.Table.from_arrow(data, wanted)
     if isinstance(data, Mapping):

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{
-    Array, ArrowPrimitiveType, FixedSizeBinaryArray, IntervalMonthDayNanoArray, LargeBinaryArray, RecordBatch,
-    RunArray, UnionArray,
+    Array, ArrowPrimitiveType, FixedSizeBinaryArray, GenericBinaryArray, GenericStringArray, IntervalMonthDayNanoArray,
+    LargeBinaryArray, OffsetSizeTrait, RecordBatch, RunArray, UnionArray,
 };
 use arrow_buffer::{OffsetBuffer, ScalarBuffer, i256};
 use arrow_schema::{DataType, IntervalUnit, TimeUnit, UnionFields};
@@ -110,6 +110,10 @@ fn mixed(array: &UnionArray, fields: &UnionFields) -> Chunk<'static> {
     Chunk::values(values)
 }
 
+fn bytes<O: OffsetSizeTrait>(array: &GenericStringArray<O>) -> GenericBinaryArray<O> {
+    GenericBinaryArray::new(array.offsets().clone(), array.values().clone(), None)
+}
+
 fn fixed_bytes(array: &FixedSizeBinaryArray) -> Chunk<'static> {
     let offsets = OffsetBuffer::from_repeated_length(array.value_length() as usize, array.len());
     text(Text::Large(LargeBinaryArray::new(offsets, array.values().clone(), None)))
@@ -157,8 +161,8 @@ impl Chunk<'static> {
                 DataType::Int32 => runs(array.as_run::<Int32Type>()),
                 _ => runs(array.as_run::<Int64Type>()),
             },
-            DataType::Utf8 => text(Text::Small(array.as_string::<i32>().clone().into())),
-            DataType::LargeUtf8 => text(Text::Large(array.as_string::<i64>().clone().into())),
+            DataType::Utf8 => text(Text::Small(bytes(array.as_string()))),
+            DataType::LargeUtf8 => text(Text::Large(bytes(array.as_string()))),
             DataType::Utf8View => text(Text::View(array.as_string_view().clone().to_binary_view())),
             DataType::Binary => text(Text::Small(array.as_binary().clone())),
             DataType::LargeBinary => text(Text::Large(array.as_binary().clone())),

@@ -147,6 +147,11 @@ impl Batches {
         Ok(Self { schema, stream: Some(stream), single: None, viewers: Vec::new(), is_from_polars })
     }
 
+    /// Whether some column holds the addresses of Python objects.
+    pub(super) fn has_addresses(&self) -> bool {
+        self.is_from_polars && self.schema.children().any(|column| column.format() == arrow_values::POLARS_OBJECTS)
+    }
+
     fn next(&mut self, py: Python<'_>) -> PyResult<Option<FFI_ArrowArray>> {
         py.check_signals()?;
         let Some(stream) = &mut self.stream else { return Ok(self.single.take()) };

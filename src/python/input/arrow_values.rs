@@ -15,6 +15,9 @@ use super::objects;
 use crate::Chunk;
 use crate::python::values::{cell_problem, helper, to_python};
 
+/// The format in which Polars exports Python objects: eight bytes, which are an address.
+pub(super) const POLARS_OBJECTS: &str = "w:8";
+
 /// The extension type with the layout of one of Polars' 128-bit integers, which Arrow lacks.
 fn polars_integer(schema: &FFI_ArrowSchema) -> Option<&'static str> {
     match schema.format() {
@@ -74,7 +77,7 @@ impl Viewer {
         array: &ArrayRef,
         schema: &FFI_ArrowSchema,
     ) -> PyResult<Chunk<'static>> {
-        if self.is_from_polars && schema.format() == "w:8" {
+        if self.is_from_polars && schema.format() == POLARS_OBJECTS {
             let problem = "Polars streams Python objects as their addresses; convert them to text or numbers";
             return Ok(Chunk::unusable(array.len(), problem));
         }

@@ -100,6 +100,12 @@ impl PyColumn {
 #[pyclass(frozen, name = "Table", module = "id3rs._core")]
 pub(super) struct PyTable(pub(super) Table<'static>);
 
+impl PyTable {
+    fn from_batches(py: Python<'_>, mut batches: arrow::Batches, model: Option<&PyModel>) -> PyResult<Self> {
+        Ok(Self(batches.read(py, usize::MAX, &|name| model.is_none_or(|model| model.tests(name)))?.0))
+    }
+}
+
 #[pymethods]
 impl PyTable {
     /// A source of `None` stands for a column that is not needed. With no names, columns are
@@ -141,11 +147,14 @@ impl PyTable {
 
     #[staticmethod]
     fn from_arrow(source: &Bound<'_, PyAny>, model: Option<&PyModel>) -> PyResult<Self> {
-        Ok(Self(
-            arrow::Batches::open(source)?
-                .read(source.py(), usize::MAX, &|name| model.is_none_or(|model| model.tests(name)))?
-                .0,
-        ))
+        Self::from_batches(source.py(), arrow::Batches::open(source)?, model)
+    }
+
+    /// As `from_arrow`; `None` if a column holds Python objects. That costs less than asking Polars first.
+    #[staticmethod]
+    fn from_polars(frame: &Bound<'_, PyAny>, model: Option<&PyModel>) -> PyResult<Option<Self>> {
+        let batches = arrow::Batches::open(frame)?;
+        (!batches.has_addresses()).then(|| Self::from_batches(frame.py(), batches, model)).transpose()
     }
 
     #[getter]
