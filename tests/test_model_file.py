@@ -102,7 +102,8 @@ def test_a_saved_model_predicts_what_it_always_has(path, validator):
 
 
 def test_the_fixtures_and_the_manual_cover_every_field():
-    used = {key for path in FIXTURES for keys in paths(json.loads(path.read_text("utf-8"))) for key in keys}
+    models = [json.loads(path.read_text("utf-8")) for path in FIXTURES]
+    used = {keys[-1] for model in models for keys in paths(model) if "reading" not in keys[:-1]}
     fields = {keys[-1] for keys in paths(SCHEMA) if keys[-2:-1] == ("properties",)}
     manual = (ROOT / "docs" / "model-file.md").read_text("utf-8")
     assert fields == {key for key in used if isinstance(key, str)}

@@ -52,3 +52,18 @@ def test_times_dotted_names_and_labels_of_mixed_types(frame):
     tree = id3rs.fit(rows, [1, "a"], algorithm="cart", ignore="row")
     scored = module("id3rs.spark").predict(tree, frame.sparkSession.createDataFrame(rows)).toArrow().sort_by("row")
     assert scored.to_pydict() == {**rows.to_pydict(), "prediction": ["1", "a"]}
+
+
+@pytest.mark.parametrize("fetch", ["toPandas", "toArrow"])
+def test_a_tree_of_a_fetched_frame_scores_that_frame_in_any_session_zone(frame, fetch):
+    spark, hours = frame.sparkSession, pa.array([hour * 3600 * 10**6 for hour in range(24)], pa.timestamp("us", "UTC"))
+    rows = pa.table({"at": hours, "y": [hour // 6 for hour in range(24)]})
+    zone = spark.conf.get("spark.sql.session.timeZone")
+    spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    try:
+        timed = spark.createDataFrame(rows)
+        tree = id3rs.fit(getattr(timed, fetch)(), "y", algorithm="cart")
+        scored = module("id3rs.spark").predict(tree, timed).toArrow().sort_by("at")
+    finally:
+        spark.conf.set("spark.sql.session.timeZone", zone)
+    assert scored.to_pydict() == {**rows.to_pydict(), "prediction": rows["y"].to_pylist()}

@@ -49,7 +49,7 @@ def _pandas_cells(array: Any) -> object:
     arrays = sys.modules["pandas"].arrays
     if isinstance(array, arrays.DatetimeArray | arrays.TimedeltaArray):
         # Times with a zone are stored as UTC.
-        return array.asi8.view(f"{dtype.kind}8[{array.unit}]")
+        return "zoned", array.asi8.view(f"{dtype.kind}8[{array.unit}]"), hasattr(dtype, "tz")
     if isinstance(array, arrays.IntegerArray | arrays.FloatingArray | arrays.BooleanArray):
         return "masked", array._data, array._mask
     return np.asarray(array)

@@ -13,6 +13,7 @@ import numpy as np
 
 from id3rs import _core
 from id3rs._file import STANDARD_STREAM, File, format_of, name_of, warn
+from id3rs._kept_options import in_kept_format, open_as_trained, to_keep
 from id3rs._parquet import Parquet
 
 # The core writes a column's name as a quoted string with escapes.
@@ -42,21 +43,38 @@ def name_among(key: object, names: Sequence[str]) -> str:
     return names_among([key], names)[0]
 
 
-def open_text(file: File, expected: Iterable[object], *, whole: bool) -> _core.read.Reader:
-    """Open any file but Parquet. `expected` holds the columns that will be asked for."""
+def open_text(
+    file: File,
+    expected: Iterable[object],
+    *,
+    whole: bool,
+    model: _core.Model | None = None,
+    stream: BinaryIO | None = None,
+) -> _core.read.Reader:
+    """Open any file but Parquet, or its `stream`. `expected` holds the columns that will be asked for."""
     names = [key for key in expected if isinstance(key, str)]
     contents: bytes | BinaryIO | None = None
     if format_of(file) == "xlsx":
         from id3rs._workbook import open_sheet
 
         return open_sheet(file, names)
-    if file.path == STANDARD_STREAM:
+    if stream is not None:
+        contents = stream
+    elif file.path == STANDARD_STREAM:
         contents = sys.stdin.buffer.read() if whole else sys.stdin.buffer
     elif whole and not os.path.isfile(file.path):
         # Waiting for a pipe here, and not in the extension, lets Ctrl-C through.
         with open(file.path, "rb") as stream:
             contents = stream.read()
-    return _core.read.Reader(file.path if contents is None else name_of(file), contents, file.options, names)
+    return _core.read.Reader(file.path if contents is None else name_of(file), contents, file.options, names, model)
+
+
+def open_to_score(file: File, model: _core.Model, others: Iterable[object], *, whole: bool) -> _core.read.Reader:
+    """Open any file but Parquet for a model, which will ask for its own columns and these `others`."""
+    expected = [*model.features, *others]
+    return open_as_trained(
+        file, model, lambda file, stream: open_text(file, expected, whole=whole, model=model, stream=stream)
+    )
 
 
 @contextmanager
@@ -84,11 +102,12 @@ def read_to_score(file: File, model: _core.Model, all_features: bool, target: ob
 
     An error about a cell of a text file leaves the block with its line.
     """
+    file = in_kept_format(file, model)
     if format_of(file) == "parquet":
         named = [*model.features, target] if is_name(target) else model.features
         yield Parquet(file, None if all_features else model.used_features, named=named).read()
         return
-    reader = open_text(file, [*model.features, target], whole=True)
+    reader = open_to_score(file, model, [target], whole=True)
     reader.use_model(model, all_features, name_among(target, reader.names) if is_name(target) else None)
     table = reader.read_all(None, None)
     for message in reader.warnings:
@@ -114,7 +133,9 @@ def read_to_train(
     needed = [key for key in (target, options.get("sample_weight")) if is_name(key)]
     features, ignore, categorical = (options.get(option, []) for option in ("features", "ignore", "categorical"))
     if format_of(file) == "parquet":
-        return Parquet(file, None, named=[*needed, *features, *ignore, *categorical]).read(), None
+        return Parquet(file, None, named=[*needed, *features, *ignore, *categorical]).read().read_with(
+            to_keep(file, [])
+        ), None
     reader = open_text(file, [*needed, *features, *ignore, *categorical], whole=True)
     names = reader.names
 
@@ -128,7 +149,7 @@ def read_to_train(
     table = reader.read_all(options.get("n_jobs"), progress)
     for message in reader.warnings:
         warn(file, message)
-    return table, reader
+    return table.read_with(to_keep(file, names)), reader
 
 
 def check_ambiguities(file: File, reader: _core.read.Reader, request: _core._Request) -> None:

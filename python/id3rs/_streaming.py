@@ -14,9 +14,10 @@ from id3rs import _core
 from id3rs._base import OnUnseen, TreeBase
 from id3rs._file import File, Path, Reading, as_file, check_distinct, check_keywords, format_of, is_path, warn
 from id3rs._input import as_table
+from id3rs._kept_options import in_kept_format
 from id3rs._parquet import Parquet
 from id3rs._progress import Progress
-from id3rs._reading import errors_by_line, open_text, warn_of_empty_rows
+from id3rs._reading import errors_by_line, open_to_score, warn_of_empty_rows
 from id3rs._writing import open_sink
 
 
@@ -29,7 +30,7 @@ class _Batch(NamedTuple):
 
 
 def _file_batches(file: File, model: _core.Model, keep: list[str], n_jobs: int | None) -> Iterator[_Batch]:
-    n_rows = 0
+    file, n_rows = in_kept_format(file, model), 0
     if format_of(file) == "parquet":
         parquet = Parquet(file, dict.fromkeys([*model.used_features, *keep]), as_written=keep, threaded=n_jobs != 1)
         for rows in parquet.batches():
@@ -37,7 +38,7 @@ def _file_batches(file: File, model: _core.Model, keep: list[str], n_jobs: int |
             kept = [rows.select([name]) for name in keep]
             yield _Batch(_core.Table.from_arrow(rows, model), kept, n_rows / max(1, parquet.n_rows))
         return
-    reader = open_text(file, [*model.features, *keep], whole=False)
+    reader = open_to_score(file, model, keep, whole=False)
     reader.use_model(model, False, None)
     n_said = 0
     while (batch := reader.next_batch(keep, n_jobs)) is not None:

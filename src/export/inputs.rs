@@ -3,6 +3,7 @@
 //! Every match comes from [`Feature::cell`], so a cell means the same here as in scoring.
 
 use crate::read::DateOrder;
+use crate::table::respelled_band;
 use crate::{Cell, Error, Feature, Kind, Node, Result, Scale, Tree, Value};
 
 /// How a column's cells arrive. Times arrive as microseconds.
@@ -88,9 +89,8 @@ impl<'t> Input<'t> {
         steps.extend(cleaning.replace.iter().map(|(old, new)| step("replace", old, new)));
         steps.extend(cleaning.fold.then(|| step("lower", "", "")));
         steps.extend(cleaning.trailing_minus.then(|| step("minus", "", "")));
-        steps.extend(
-            cleaning.date_order.map(|order| step("time", if order == DateOrder::Dmy { "dmy" } else { "mdy" }, "")),
-        );
+        let order = if cleaning.date_order == Some(DateOrder::Dmy) { "dmy" } else { "mdy" };
+        steps.extend(cleaning.any_time_form.then(|| step("time", order, "")));
         steps
     }
 
@@ -136,8 +136,12 @@ impl<'t> Input<'t> {
             Value::Text(text) => Some((text.to_string(), code)),
             _ => None,
         });
+        let bands = texts.clone().filter_map(|(text, code)| Some((respelled_band(&text)?, code)));
+        let mut found: Vec<_> = bands.filter(|(text, code)| self.code_of(text) == Some(*code)).collect();
         if self.feature.cleaning.is_empty() {
-            return Ok(texts.collect());
+            found.extend(texts);
+            found.sort();
+            return Ok(found);
         }
         let keys = self.feature.keys(categories);
         if let Some((text, _)) = texts.into_iter().find(|(text, code)| keys[&*self.feature.cleaning.key(text)] != *code)
@@ -145,15 +149,15 @@ impl<'t> Input<'t> {
             let problem = format!("cleaning would merge the category {text:?} with another; respell it and fit again");
             return Err(Error::column(&self.feature.name, problem));
         }
-        let mut keys: Vec<_> = keys.iter().map(|(key, &code)| (key.clone(), code)).collect();
-        keys.sort();
-        Ok(keys)
+        found.extend(keys.iter().map(|(key, &code)| (key.clone(), code)));
+        found.sort();
+        Ok(found)
     }
 
-    /// The keys, and the usual ways to write each category that is a band or is not text.
+    /// The keys, and the usual ways to write each category that is not text.
     pub(super) fn spellings(&self) -> Result<Vec<(String, u32)>> {
         let ways = |value: &Value<'_>| match (value, value.to_string()) {
-            (Value::Text(_), text) => Vec::from_iter(crate::table::respelled_band(&text)),
+            (Value::Text(_), _) => Vec::new(),
             (Value::Bool(_), text) => vec![text.to_lowercase(), text.to_uppercase(), text],
             (Value::Int(_), text) => vec![format!("{text}.0"), text],
             (_, text) => vec![text],

@@ -94,6 +94,23 @@ impl PyModel {
         self.tree.used_features().iter().map(|&feature| &self.keys[feature]).collect()
     }
 
+    /// The tested columns whose timestamps had no zone in training.
+    #[getter]
+    fn local_times(&self) -> Vec<&str> {
+        let tested = self.tree.used_features().iter().map(|&feature| &self.tree.features()[feature]);
+        tested.filter(|feature| feature.has_timestamps() && !feature.is_zoned).map(|feature| &*feature.name).collect()
+    }
+
+    /// The kept reading options, as a JSON object.
+    #[getter]
+    fn reading(&self) -> String {
+        serde_json::Value::from(self.tree.training().reading.clone()).to_string()
+    }
+
+    fn with_rules_of(&self, py: Python<'_>, table: &super::input::PyTable) -> PyResult<Self> {
+        Self::new(py, self.tree.clone().with_rules_of(&table.0))
+    }
+
     #[getter]
     fn algorithm(&self) -> &str {
         &self.tree.training().algorithm

@@ -87,17 +87,20 @@ impl PyReader {
 impl PyReader {
     /// Reads `contents`, which is bytes or a file object, or for `None` the file at `path`.
     #[new]
+    #[pyo3(signature = (path, contents, options, expected, model=None))]
     fn new(
         path: PathBuf,
         contents: &Bound<'_, PyAny>,
         options: &Bound<'_, PyDict>,
         expected: Vec<String>,
+        model: Option<&PyModel>,
     ) -> PyResult<Self> {
         let input = match contents.cast::<PyBytes>() {
             Ok(bytes) => Input::bytes(path, bytes.as_bytes()),
             _ if contents.is_none() => Input::path(path),
             _ => Input::stream(path, PyStream(contents.clone().unbind())),
         };
+        let input = if let Some(model) = model { input.for_tree(model.tree()) } else { input };
         let options = parse_options(options)?;
         Ok(Self(run_reading(contents.py(), None, None, |job| Reader::open(input, options, &expected, job))?.into()))
     }

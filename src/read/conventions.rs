@@ -2,7 +2,8 @@
 //!
 //! A number has a decimal point or a comma, and a date has its month or its day first. Both are
 //! handled alike, as a usual reading and a `swapped` one. An option decides, or else the column's
-//! own cells, or else the file's other columns. If none does, the choice is never guessed.
+//! own cells, or else the file's other columns, or else the model's training file. If none
+//! does, the choice is never guessed.
 
 use super::grid::Grid;
 use super::numbers::{parse_number, parse_plain};
@@ -60,11 +61,13 @@ pub(super) struct Choice {
     pub(super) given: Option<bool>,
     /// Whether some column's first rows can only be read the usual way, and only swapped.
     pub(super) seen: [bool; 2],
+    /// The reading of a model's training file.
+    pub(super) trained: Option<bool>,
 }
 
 impl Choice {
     pub(super) fn settled(self) -> Option<bool> {
-        self.given.or((self.seen[0] != self.seen[1]).then_some(self.seen[1]))
+        self.given.or((self.seen[0] != self.seen[1]).then_some(self.seen[1])).or(self.trained)
     }
 }
 
@@ -73,15 +76,15 @@ pub(super) struct Conventions {
     /// The position and value of each marker that is a number.
     numeric_markers: Vec<(usize, f64)>,
     pub(super) case: Option<Case>,
-    numbers: Choice,
-    dates: Choice,
+    pub(super) numbers: Choice,
+    pub(super) dates: Choice,
     /// Semicolons are the delimiter wherever 1.234 means a thousand.
     has_semicolons: bool,
 }
 
 impl Conventions {
     pub(super) fn new(options: &ReadOptions, has_semicolons: bool) -> Self {
-        let given = |given| Choice { given, seen: [false; 2] };
+        let given = |given| Choice { given, ..Choice::default() };
         let markers: Vec<String> = match &options.missing_values {
             Some(markers) => markers.iter().map(|marker| trim(marker).into()).collect(),
             None => MISSING_MARKERS.map(String::from).into(),

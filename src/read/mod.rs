@@ -41,6 +41,7 @@ pub(crate) mod spelling;
 mod text;
 pub(crate) mod times;
 mod totals;
+mod trained;
 mod typing;
 
 use std::fmt::Display;

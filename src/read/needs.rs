@@ -10,6 +10,7 @@ use super::DateOrder;
 use super::conventions::Conventions;
 use super::numbers::has_leading_zero;
 use super::spelling::{clean, plain, trim};
+use super::times::{has_zone, parse_time};
 use crate::tree::Written;
 use crate::{Scale, Value};
 
@@ -34,7 +35,7 @@ pub(super) fn of_column(
         written
     });
     written.markers.extend(given_markers.iter().map(|marker| trim(marker).into()));
-    (!written.markers.is_empty() || !written.cleaning.is_empty()).then(|| written.into())
+    (written.is_zoned || !written.markers.is_empty() || !written.cleaning.is_empty()).then(|| written.into())
 }
 
 /// The rules that turn each of a column's distinct texts into its value. An ordered column has a
@@ -49,10 +50,11 @@ pub(super) fn of_texts(raw: &[Value<'_>], values: &[Value<'_>], reading: Option<
         }
         if value.is_missing() { written.markers.push(inner.into()) } else { known.push((inner, value)) }
     }
-    let cleaning = &mut written.cleaning;
     // Every parser of numbers and times passes over plain spaces.
-    cleaning.trim = outer.into_iter().filter(|&c| reading.is_none() || !c.is_ascii_whitespace()).collect();
+    written.cleaning.trim = outer.into_iter().filter(|&c| reading.is_none() || !c.is_ascii_whitespace()).collect();
     let texts = || known.iter().map(|&(text, _)| text);
+    written.is_zoned = matches!(reading, Some((Scale::Timestamp, _))) && texts().any(has_zone);
+    let cleaning = &mut written.cleaning;
     match reading {
         Some((Scale::Number, has_decimal_comma)) => {
             cleaning.replace = number_pairs(texts(), has_decimal_comma);
@@ -60,7 +62,10 @@ pub(super) fn of_texts(raw: &[Value<'_>], values: &[Value<'_>], reading: Option<
         }
         Some((scale, day_first)) if !texts().all(|text| is_iso(scale, text)) => {
             cleaning.replace.extend(texts().any(|text| text.contains('\u{a0}')).then(|| pair("\u{a0}", " ")));
-            cleaning.date_order = Some(if day_first { DateOrder::Dmy } else { DateOrder::Mdy });
+            cleaning.any_time_form = true;
+            let has_order =
+                texts().any(|text| parse_time(scale, &clean(text), false) != parse_time(scale, &clean(text), true));
+            cleaning.date_order = has_order.then_some(if day_first { DateOrder::Dmy } else { DateOrder::Mdy });
         }
         Some(_) => {}
         None => {

@@ -152,6 +152,7 @@ impl Reader {
     /// each with the type that it had then. `target` names a column of true labels to read too.
     pub fn use_tree(&mut self, tree: &Tree, all_features: bool, target: Option<&str>) {
         self.is_scoring = true;
+        self.conventions.fall_back_on(tree, &self.options);
         self.fields.iter_mut().for_each(|field| field.role = Role::Skipped);
         for (index, feature) in tree.features().iter().enumerate() {
             let role = match (tree.used_features().binary_search(&index).is_ok(), feature.scale()) {

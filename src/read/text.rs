@@ -37,6 +37,8 @@ pub struct Input {
     source: Source,
     /// The number of bytes, where they can be read more than once.
     pub(super) size: Option<usize>,
+    /// The encoding to take in place of a guess.
+    pub(super) likely_encoding: Option<String>,
 }
 
 impl Input {
@@ -44,18 +46,18 @@ impl Input {
     pub fn path(path: impl Into<PathBuf>) -> Self {
         let name = path.into();
         let size = name.metadata().ok().filter(|facts| facts.is_file()).map(|facts| facts.len() as usize);
-        Self { name, source: Source::Path, size }
+        Self { name, source: Source::Path, size, likely_encoding: None }
     }
 
     /// A file in memory. `name` gives its format, and appears in errors.
     pub fn bytes(name: impl Into<PathBuf>, bytes: impl AsRef<[u8]>) -> Self {
         let bytes = bytes.as_ref();
-        Self { name: name.into(), source: Source::Bytes(bytes.into()), size: Some(bytes.len()) }
+        Self { name: name.into(), source: Source::Bytes(bytes.into()), size: Some(bytes.len()), likely_encoding: None }
     }
 
     /// Bytes that can be read only once, such as standard input.
     pub fn stream(name: impl Into<PathBuf>, stream: impl Read + Send + 'static) -> Self {
-        Self { name: name.into(), source: Source::Stream(Some(Box::new(stream))), size: None }
+        Self { name: name.into(), source: Source::Stream(Some(Box::new(stream))), size: None, likely_encoding: None }
     }
 
     pub(super) fn is_path(&self) -> bool {
@@ -106,6 +108,7 @@ pub(super) struct Text {
     decoder: Option<Decoder>,
     /// Whether the encoding is neither given, nor marked, nor UTF-8.
     pub(super) is_guessed: bool,
+    likely_encoding: Option<String>,
     pending: String,
     line: usize,
     pub(super) line_ends: LineEnds,
@@ -133,6 +136,7 @@ impl Text {
             raw,
             decoder,
             is_guessed: false,
+            likely_encoding: input.likely_encoding.clone(),
             pending: String::new(),
             line: 1,
             line_ends: LineEnds::default(),
@@ -206,6 +210,9 @@ impl Text {
             self.is_guessed = guess != UTF_8 && Encoding::for_bom(&self.raw).is_none();
             // This decoder follows a byte-order mark, whatever the guess.
             self.decoder = Some(Decoder::Standard(guess.new_decoder()));
+            if let Some(likely) = self.likely_encoding.as_deref().filter(|_| self.is_guessed) {
+                (self.decoder, self.is_guessed) = (Some(Decoder::called(likely)?), false);
+            }
         }
         let start = self.pending.len();
         let mut ascii = Decoder::Standard(UTF_8.new_decoder_without_bom_handling());

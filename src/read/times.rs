@@ -88,6 +88,11 @@ fn parse_timestamp(text: &str, day_first: bool) -> Option<i64> {
     Some(midnight(date.strip_suffix(['T', ' '])?.trim_end_matches([',', ' ']))? + clock - parse_zone(zone)?)
 }
 
+/// Whether the text of a timestamp has a zone.
+pub(crate) fn has_zone(text: &str) -> bool {
+    text.split_once(':').is_some_and(|(_, rest)| rest.contains(['+', '-', 'Z', 'U', 'G']))
+}
+
 /// The time on `scale` that trimmed `text` spells.
 pub(crate) fn parse_time(scale: Scale, text: &str, day_first: bool) -> Option<i64> {
     match scale {

@@ -150,7 +150,7 @@ impl Chunk<'static> {
             DataType::Decimal64(_, scale) => decimals::<Decimal64Type>(array, *scale, |digits| Some(digits.into())),
             DataType::Decimal128(_, scale) => decimals::<Decimal128Type>(array, *scale, Some),
             DataType::Decimal256(_, scale) => decimals::<Decimal256Type>(array, *scale, i256::to_i128),
-            DataType::Timestamp(unit, _) => times(array, Scale::Timestamp, tick(unit)),
+            DataType::Timestamp(unit, zone) => times(array, Scale::Timestamp, tick(unit)).zoned(zone.is_some()),
             DataType::Date32 => times(array, Scale::Timestamp, Tick::Micros(DAY)),
             DataType::Date64 => times(array, Scale::Timestamp, Tick::Micros(1000)),
             DataType::Time32(unit) | DataType::Time64(unit) => times(array, Scale::Time, tick(unit)),

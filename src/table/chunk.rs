@@ -53,12 +53,13 @@ pub(crate) enum Cells<'a> {
 pub struct Chunk<'a> {
     pub(crate) cells: Cells<'a>,
     pub(crate) nulls: Option<NullBuffer>,
+    pub(crate) is_zoned: bool,
     len: usize,
 }
 
 impl<'a> Chunk<'a> {
     pub(super) fn new(cells: Cells<'a>, len: usize) -> Self {
-        Self { cells, nulls: None, len }
+        Self { cells, nulls: None, is_zoned: false, len }
     }
 
     /// Whether both chunks surely hold the same cells, because they read the same memory.
@@ -90,6 +91,12 @@ impl<'a> Chunk<'a> {
         let ticks = ticks.into();
         let len = Numbers::I64(ticks.clone()).len();
         Self::new(Cells::Times(ticks, scale, tick), len)
+    }
+
+    /// Says whether these timestamps came with a zone, before they were put in UTC.
+    #[must_use]
+    pub fn zoned(self, is_zoned: bool) -> Self {
+        Self { is_zoned, ..self }
     }
 
     /// Categories as whole-number positions in `dictionary`. A position outside it is missing.

@@ -44,6 +44,8 @@ pub struct Table<'a> {
     columns: Vec<Column<'a>>,
     n_rows: usize,
     named: bool,
+    /// The options that its file was read with, for a model to keep.
+    pub(crate) reading: serde_json::Map<String, serde_json::Value>,
 }
 
 impl<'a> Table<'a> {
@@ -68,7 +70,7 @@ impl<'a> Table<'a> {
             }
         }
         drop(names);
-        Ok(Self { columns, n_rows, named: true })
+        Ok(Self { columns, n_rows, named: true, reading: Default::default() })
     }
 
     /// A table whose columns are called `x0`, `x1`, ... and which a model matches by position.
@@ -86,6 +88,12 @@ impl<'a> Table<'a> {
         let n_rows = cells.len() / n_columns;
         let column = |first: usize| Strided::borrowed(&cells[first.min(cells.len())..], n_columns, n_rows);
         Self::unnamed(n_rows, (0..n_columns).map(|first| Chunk::numbers(Numbers::new(column(first)))))
+    }
+
+    /// The same table, with the options that its file was read with, for a model to keep.
+    #[must_use]
+    pub fn read_with(self, reading: serde_json::Map<String, serde_json::Value>) -> Self {
+        Self { reading, ..self }
     }
 
     /// The number of rows.

@@ -12,11 +12,12 @@ use serde::{Deserialize, Serialize};
 use super::{Categories, Cell, Feature, Tree};
 use crate::read::DateOrder;
 use crate::read::numbers::{has_leading_zero, parse_number};
-use crate::read::times::parse_time;
-use crate::{Scale, Table, Value};
+use crate::read::times::{has_zone, parse_time};
+use crate::{Column, Scale, Table, Value};
 
 /// No real cleaning makes text this many times as long, but a model file could ask for any.
 pub(super) const MAX_GROWTH: usize = 8;
+const ZONE_SAMPLE_ROWS: usize = 1000;
 
 /// The steps that turn a cell's text into its value, in the order of the fields.
 /// [`Feature::markers`] are looked for after `trim`.
@@ -39,7 +40,10 @@ pub struct Cleaning {
     /// Whether a number may have its minus sign at the end.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub trailing_minus: bool,
-    /// Given if times may be in forms other than ISO 8601's. It says how to read 01/02/2024.
+    /// Whether times may be in forms other than ISO 8601's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub any_time_form: bool,
+    /// How to read 01/02/2024, if training met such dates.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub date_order: Option<DateOrder>,
 }
@@ -130,19 +134,33 @@ impl Cleaning {
 pub(crate) struct Written {
     pub(crate) markers: Vec<String>,
     pub(crate) cleaning: Cleaning,
+    pub(crate) is_zoned: bool,
 }
 
 impl Tree {
-    /// The same tree, with the rules by which the tested columns of its training table were read.
-    pub(crate) fn with_rules_of(mut self, table: &Table<'_>) -> Self {
-        let found: HashMap<&str, _> =
-            table.columns().iter().filter_map(|column| Some((column.name(), column.written.as_deref()?))).collect();
+    /// The same tree, with what its training table knows of how the tested columns were written.
+    #[must_use]
+    pub fn with_rules_of(mut self, table: &Table<'_>) -> Self {
+        let columns: HashMap<&str, _> = table.columns().iter().map(|column| (column.name(), column)).collect();
         for &position in &self.used_features {
             let feature = &mut self.schema.features[position];
-            found.get(feature.name.as_str()).into_iter().for_each(|written| feature.adopt(written));
+            let Some(column) = columns.get(feature.name.as_str()) else { continue };
+            feature.is_zoned = feature.has_timestamps() && is_zoned(column);
+            if let Some(written) = &column.written {
+                feature.adopt(written);
+            }
         }
+        self.training.reading.clone_from(&table.reading);
         self
     }
+}
+
+/// Whether a column of timestamps, or of their text, came with a zone.
+fn is_zoned(column: &Column<'_>) -> bool {
+    let is_zoned_text = |cell: Value<'_>| matches!(cell, Value::Text(text) if has_zone(&text));
+    column.written.as_ref().is_some_and(|written| written.is_zoned)
+        || column.chunks().iter().any(|chunk| chunk.is_zoned)
+        || column.iter().take(ZONE_SAMPLE_ROWS).any(is_zoned_text)
 }
 
 impl Feature {
@@ -208,8 +226,14 @@ impl Feature {
         let position = match scale {
             Scale::Number => cleaning.number(text),
             _ => scale.parse(text).or_else(|| {
-                let day_first = cleaning.date_order? == DateOrder::Dmy;
-                parse_time(scale, &cleaning.rewritten(text), day_first).map(|micros| micros as f64)
+                let text = cleaning.any_time_form.then(|| cleaning.rewritten(text))?;
+                let [month_first, day_first] = [false, true].map(|day_first| parse_time(scale, &text, day_first));
+                let micros = match cleaning.date_order {
+                    Some(DateOrder::Mdy) => month_first,
+                    Some(DateOrder::Dmy) => day_first,
+                    None => month_first.filter(|_| month_first == day_first),
+                };
+                micros.map(|micros| micros as f64)
             }),
         };
         position.filter(|position| !position.is_nan()).map(|position| self.number_cell(position))

@@ -161,6 +161,8 @@ pub struct Feature {
     pub markers: Vec<String>,
     /// Whether every training row had a value, so that a missing one is unseen.
     pub is_complete: bool,
+    /// Whether its timestamps had a zone in training. Others were what some clock showed.
+    pub is_zoned: bool,
     /// What its text went through in training.
     pub cleaning: Cleaning,
     pub(crate) keys: OnceLock<hashbrown::HashMap<String, u32>>,
@@ -170,13 +172,30 @@ impl Feature {
     pub(crate) fn new(name: impl Into<String>, kind: Kind) -> Self {
         let (name, order, markers) = (name.into(), Vec::new(), Vec::new());
         let (cleaning, keys) = Default::default();
-        Self { name, kind, left_out: None, order, from_text: false, markers, is_complete: false, cleaning, keys }
+        Self {
+            name,
+            kind,
+            left_out: None,
+            order,
+            from_text: false,
+            markers,
+            is_complete: false,
+            is_zoned: false,
+            cleaning,
+            keys,
+        }
     }
 
     /// The same column without its categories, which could be private.
     pub(crate) fn untested(&self) -> Self {
         let kind = self.scale().map_or(Kind::Categorical(Categories::default()), Kind::Ordered);
         Self { left_out: self.left_out, from_text: self.from_text, ..Self::new(&self.name, kind) }
+    }
+
+    /// Whether it is ordered by timestamps, or has some among its categories.
+    pub fn has_timestamps(&self) -> bool {
+        let is_timestamp = |value: &Value<'_>| matches!(value, Value::Time(Scale::Timestamp, _));
+        self.scale() == Some(Scale::Timestamp) || self.categories().iter().any(is_timestamp)
     }
 
     /// Whether the column held nothing like `cell` in training.
@@ -249,6 +268,9 @@ pub struct Training {
     /// Lines for the summary. One may start with a title and a colon.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// The options that the training file was read with. They settle what a file to score leaves open.
+    #[serde(default, skip_serializing_if = "serde_json::Map::is_empty")]
+    pub reading: serde_json::Map<String, serde_json::Value>,
 }
 
 /// Everything about a tree but its nodes.

@@ -6,7 +6,12 @@ from . import Column, Model, Table
 
 class Reader:
     def __new__(
-        cls, path: str, contents: bytes | BinaryIO | None, options: dict[str, Any], expected: Sequence[str]
+        cls,
+        path: str,
+        contents: bytes | BinaryIO | None,
+        options: dict[str, Any],
+        expected: Sequence[str],
+        model: Model | None = None,
     ) -> Self: ...
     @property
     def names(self) -> list[str]: ...

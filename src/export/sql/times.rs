@@ -66,8 +66,9 @@ impl Steps<'_> {
         };
         let mut text = unless_typed(&|_| "NULL".into(), dialect.text(&column));
         text = self.cleaned(text)?;
-        if let Some(order) = self.input.feature.cleaning.date_order.filter(|_| scale != Scale::Duration) {
-            text = self.respelled(&text, scale, order);
+        let cleaning = &self.input.feature.cleaning;
+        if cleaning.any_time_form && scale != Scale::Duration {
+            text = self.respelled(&text, scale, cleaning.date_order.unwrap_or(DateOrder::Mdy));
         }
         let parsed = self.parsed(text, scale);
         let microseconds = unless_typed(&|name| epoch(dialect, &format!("{column}::{name}")), parsed);

@@ -36,6 +36,7 @@ fn chunks(source: &Bound<'_, PyAny>) -> PyResult<Vec<Chunk<'static>>> {
                 let dictionary = one(&second)?;
                 return Ok(chunks(&first)?.into_iter().map(|codes| codes.into_coded(dictionary.clone())).collect());
             }
+            "zoned" => one(&first)?.zoned(second.is_truthy()?),
             _ => ndarray::mask(one(&first)?, &second)?,
         }]);
     }
@@ -160,6 +161,12 @@ impl PyTable {
     #[getter]
     fn names(&self) -> Vec<&str> {
         self.0.columns().iter().map(Column::name).collect()
+    }
+
+    /// `reading` is a JSON object.
+    fn read_with(&self, reading: &str) -> PyResult<Self> {
+        let reading = serde_json::from_str(reading).map_err(|error| PyTypeError::new_err(error.to_string()))?;
+        Ok(Self(self.0.clone().read_with(reading)))
     }
 
     #[getter]

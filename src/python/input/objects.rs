@@ -21,7 +21,8 @@ enum Cells<'py> {
     Floats(Vec<f64>),
     /// With the rows that are missing.
     Integers(Vec<i64>, Vec<usize>),
-    Others(Vec<Value<'static>>),
+    /// Also whether the first timestamp had a zone.
+    Others(Vec<Value<'static>>, Option<bool>),
     /// Text repeats as the very same object, so recent objects are remembered by address.
     Categories {
         index: ValueIndex,
@@ -36,7 +37,7 @@ impl<'py> Cells<'py> {
         match self {
             Self::Floats(numbers) => numbers.len(),
             Self::Integers(numbers, _) => numbers.len(),
-            Self::Others(values) => values.len(),
+            Self::Others(values, _) => values.len(),
             Self::Categories { codes, .. } => codes.len(),
             Self::Unusable(len, _) => *len,
         }
@@ -78,6 +79,11 @@ impl<'py> Cells<'py> {
                 }
             },
         }
+        if let Self::Others(values, is_zoned @ None) = self
+            && let Some(Value::Time(crate::Scale::Timestamp, _)) = values.last()
+        {
+            *is_zoned = Some(object.getattr_opt("tzinfo")?.is_some_and(|zone| !zone.is_none()));
+        }
         // Where objects do not repeat, remembering each would cost as much as reading it.
         if let Self::Categories { codes, recent, .. } = self
             && (codes.len() < REMEMBERED[0] || hash.wrapping_add(codes.len()).is_multiple_of(8))
@@ -99,7 +105,7 @@ impl<'py> Cells<'py> {
                 (missing.push(numbers.len()), numbers.push(0)).0
             }
             (Self::Categories { index, codes, .. }, _) => codes.push(index.add(value)),
-            (Self::Others(values), _) if value.is_missing() || value.ordered().is_some() => {
+            (Self::Others(values, _), _) if value.is_missing() || value.ordered().is_some() => {
                 values.push(value.clone().into_owned())
             }
             (Self::Unusable(len, _), _) => *len += 1,
@@ -110,14 +116,14 @@ impl<'py> Cells<'py> {
     /// Moves to a form that also holds `value`, and adds it.
     #[cold]
     fn widen(&mut self, value: &Value<'_>) {
-        let earlier = std::mem::replace(self, Self::Others(Vec::new())).finish();
+        let earlier = std::mem::replace(self, Self::Others(Vec::new(), None)).finish();
         let are_missing = (0..earlier.len()).all(|row| earlier.get(row).is_missing());
         *self = match *value {
             Value::Text(_) | Value::Bool(_) => {
                 Self::Categories { index: ValueIndex::default(), codes: Vec::new(), recent: vec![None; REMEMBERED[0]] }
             }
             Value::Int(whole) if are_missing && i64::try_from(whole).is_ok() => Self::Integers(Vec::new(), Vec::new()),
-            _ => Self::Others(Vec::new()),
+            _ => Self::Others(Vec::new(), None),
         };
         (0..earlier.len()).for_each(|row| self.push_value(&earlier.get(row)));
         self.push_value(value);
@@ -134,7 +140,7 @@ impl<'py> Cells<'py> {
                     .then(|| (0..numbers.len()).map(|row| missing.next_if_eq(&row).is_none()).collect::<NullBuffer>());
                 Chunk::numbers(Numbers::new(numbers)).with_nulls(nulls.as_ref())
             }
-            Self::Others(values) => Chunk::values(values),
+            Self::Others(values, is_zoned) => Chunk::values(values).zoned(is_zoned == Some(true)),
             Self::Categories { index, codes, .. } => {
                 Chunk::coded(Numbers::new(codes), Chunk::values(index.into_values()))
             }

@@ -1,9 +1,10 @@
 //! Brings a model file of an earlier format up to the present one.
 
 use super::records::Model;
+use crate::{Scale, Value};
 
 /// Version 1 had five folds, of which it held back all or some. It did not record which columns
-/// had no gaps, so none of its columns takes a missing value for unseen.
+/// had no gaps, so none of its columns takes a missing value for unseen. It took all timestamps for UTC.
 pub(super) fn from_version_1(model: &mut Model) {
     let method = match model.training.estimate {
         None => "",
@@ -11,4 +12,8 @@ pub(super) fn from_version_1(model: &mut Model) {
         Some(_) => "on held-back rows",
     };
     model.training.estimate_method = method.into();
+    for feature in &mut model.features {
+        let is_timestamp = |value: &Value<'_>| matches!(value, Value::Time(Scale::Timestamp, _));
+        feature.zoned = feature.r#type == Scale::Timestamp.name() || feature.categories.iter().any(is_timestamp);
+    }
 }

@@ -86,8 +86,18 @@ fn categories(values: Vec<crate::Value<'static>>, owner: &str) -> Result<Categor
 }
 
 fn feature(record: FeatureRecord) -> Result<Feature, String> {
-    let FeatureRecord { name, r#type, categories: listed, left_out, order, from_text, markers, cleaning, complete } =
-        record;
+    let FeatureRecord {
+        name,
+        r#type,
+        categories: listed,
+        left_out,
+        order,
+        from_text,
+        markers,
+        cleaning,
+        complete,
+        zoned,
+    } = record;
     require!(
         cleaning.replace.iter().all(|(old, new)| !old.is_empty() && new.len() <= MAX_GROWTH * old.len()),
         "the cleaning of {name:?} replaces empty text, or makes text far longer"
@@ -103,7 +113,16 @@ fn feature(record: FeatureRecord) -> Result<Feature, String> {
         None if r#type == "category" => Kind::Categorical(categories(listed, &format!("the categories of {name:?}"))?),
         _ => return Err(format!("column {name:?} has an unknown type, or categories that its type does not allow")),
     };
-    Ok(Feature { left_out, order, from_text, markers, cleaning, is_complete: complete, ..Feature::new(name, kind) })
+    Ok(Feature {
+        left_out,
+        order,
+        from_text,
+        markers,
+        cleaning,
+        is_complete: complete,
+        is_zoned: zoned,
+        ..Feature::new(name, kind)
+    })
 }
 
 fn nodes(mut lists: NodeLists, schema: &Schema, job: &Job<'_>) -> Result<Nodes> {

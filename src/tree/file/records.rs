@@ -40,6 +40,8 @@ pub(super) struct FeatureRecord {
     pub(super) cleaning: crate::Cleaning,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) complete: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) zoned: bool,
 }
 
 /// The entries of [`NodeLists::test`].

@@ -15,6 +15,7 @@ pub(super) fn describe(tree: &Tree, job: &Job<'_>) -> Result<Model> {
         from_text: feature.from_text,
         markers: feature.markers.clone(),
         cleaning: feature.cleaning.clone(),
+        zoned: feature.is_zoned,
         complete: feature.is_complete,
     });
     let (tests, outputs) = job::join(|| list_tests(&tree.nodes, job), || list_outputs(tree, job));
