@@ -44,15 +44,23 @@ impl<'a> Tokens<'a> {
         self.rest.trim_start().strip_prefix(mark).map(|rest| self.rest = rest).is_some()
     }
 
-    /// A quoted value, which is owned, or a bare one up to a space or a mark.
+    /// A quoted value, or a bare one up to a space or a mark.
     fn word(&mut self) -> Result<Cow<'a, str>> {
-        let Some(quote) = ['\'', '"'].into_iter().find(|&quote| self.take(quote)) else {
-            let rest = self.rest.trim_start();
+        let rest = self.rest.trim_start();
+        let Some(quote) = rest.chars().next().filter(|c| matches!(c, '\'' | '"')) else {
+            let end = rest.find(|c: char| c.is_whitespace() || matches!(c, ',' | '{' | '}' | '%'));
             let word;
-            (word, self.rest) =
-                rest.split_at(rest.find(|c: char| c.is_whitespace() || ",{}%".contains(c)).unwrap_or(rest.len()));
+            (word, self.rest) = rest.split_at(end.unwrap_or(rest.len()));
             return Ok(word.into());
         };
+        self.rest = &rest[1..];
+        // Most values have no escapes, and need no copy.
+        if let Some((word, after)) = self.rest.find([quote, '\\']).map(|end| self.rest.split_at(end))
+            && let Some(after) = after.strip_prefix(quote)
+        {
+            self.rest = after;
+            return Ok(word.into());
+        }
         let (mut word, mut chars) = (String::new(), self.rest.chars());
         while let Some(c) = chars.next() {
             if c == quote {
@@ -79,7 +87,8 @@ impl<'a> Tokens<'a> {
 
     /// The next value of a row. A missing one is empty, so that a quoted '?' is a value.
     fn cell(&mut self) -> Result<Cow<'a, str>> {
-        self.word().map(|word| if let Cow::Borrowed("?") = word { "".into() } else { word })
+        let is_bare = self.rest.trim_start().starts_with('?');
+        self.word().map(|word| if is_bare && word == "?" { "".into() } else { word })
     }
 
     fn unexpected(&self) -> Error {

@@ -169,6 +169,7 @@ impl Keys {
                 let Some(column) = self.index.find(&key.as_ref().into()) else { continue };
                 let span = match value.get() {
                     "null" => grid.store(""),
+                    text if text.starts_with('"') && !text.contains('\\') => grid.store(&text[1..text.len() - 1]),
                     text if text.starts_with('"') => {
                         grid.store(&serde_json::from_str::<Key<'_>>(text).map_err(|error| invalid(line, &error))?.0)
                     }
