@@ -261,3 +261,8 @@ def test_rows_that_leave_out_nearly_every_column_are_refused():
     for path in (keys, sparse):
         with pytest.raises(id3rs.Error, match="leave out nearly all columns"):
             columns(path)
+
+
+def test_a_name_of_two_words_among_spaces_is_not_taken_for_a_title():
+    with pytest.raises(id3rs.Error, match=r"line 2: .* has 2 cells, but the table has 3 columns"):
+        id3rs.fit(saved("top speed y\n1 a\n2 b\n"), "y")

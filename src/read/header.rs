@@ -69,7 +69,7 @@ impl Sample {
             let row = self.rows[position];
             let is_commented = row.len() == self.width + 1 && self.cells(row).next() == Some("#");
             let fits = self.names(row).len() == self.width;
-            (fits, self.n_expected(row, expected), is_commented && self.looks_like_data(last, expected), position)
+            (self.n_expected(row, expected), fits, is_commented && self.looks_like_data(last, expected), position)
         };
         (0..=last).max_by_key(merit).unwrap_or(0)
     }
