@@ -82,7 +82,8 @@ def test_r_leaves_its_row_names_unnamed():
 
 
 def test_a_name_may_come_twice_unless_it_is_needed():
-    assert TREE.predict(path := saved("n,x,n\n1,2,3\n")).tolist() == ["high"]
+    path = saved("n,x,n\n1,2,3\n")
+    assert TREE.predict(path).tolist() == ["high"]
     for call in (lambda: TREE.predict_file(path, "out.csv", keep="n"), lambda: TREE.predict(saved("x,x\n1,2\n"))):
         with pytest.raises(id3rs.Error, match="used twice"):
             call()
