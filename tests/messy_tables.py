@@ -107,4 +107,4 @@ def messy_table(seed):
             score + (1 if level is None else level % 8 // 3 + level % 2)
             for score, level in zip(scores, levels, strict=True)
         ]
-    return Messy(texts, values, [f"c{score % 3}" for score in scores], ";" if first in EUROPEAN else ",", options)
+    return Messy(texts, values, [f"c{score // 2}" for score in scores], ";" if first in EUROPEAN else ",", options)

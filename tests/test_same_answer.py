@@ -1,5 +1,6 @@
 """A tree that is fitted on a messy file scores that file the same by every route."""
 
+import datetime as dt
 import functools
 import json
 import os
@@ -18,6 +19,7 @@ from messy_tables import N_ROWS, STYLES, messy_table
 from support import module
 
 SEEDS = range(int(os.environ.get("ID3RS_SEEDS", len(STYLES))))
+RULES = {"markers", "cleaning"}
 every_seed = pytest.mark.parametrize("seed", SEEDS)
 
 
@@ -91,7 +93,7 @@ def test_sql_agrees_on_text_and_on_typed_columns(seed, fitted, database):
     each, (connection, dialect) = fitted(seed), database
     features = json.loads(each.tree.to_json())["features"]
     # PostgreSQL takes dates that were clean only in a type for dates.
-    clean = [f["name"] for f in features if dialect == "postgres" and f["name"][:3] == "iso" and "markers" not in f]
+    clean = [f["name"] for f in features if dialect == "postgres" and f["name"][:3] == "iso" and not f.keys() & RULES]
     each.check(
         run_sql(Case(each.tree, each.table.texts | {name: each.table.values[name] for name in clean}), *database)
     )
@@ -145,3 +147,33 @@ def test_the_c_library_agrees(seed, fitted, library):
     each.check((each.tree.classes[classes], probabilities))
     assert n_unseen == 0
     assert [each.tree.classes[handle.row(row)[0][0]] for row in each.as_written.rows] == each.labels
+
+
+@functools.cache
+def held_as_text():
+    """A tree whose numbers and dates came from a frame's text, with such text."""
+    values = {"n": [0.1, 12.5, None, 1e3, np.inf], "t": [*(dt.datetime(2024, 1, 1, hour) for hour in range(4)), None]}
+    texts = {
+        "n": ["0.1", " 12.5 ", " ", "1e3", "inf"],
+        "t": ["2024-01-01", "2024-01-01 06:00:00+0500", "2024-01-01T02:00", "2024-01-01 03:00:00 UTC", "?"],
+    }
+
+    def crossed(columns):
+        return {"n": [n for n in columns["n"] for _ in range(5)], "t": columns["t"] * 5}
+
+    model = json.loads(id3rs.fit(crossed(values), list(range(25)), algorithm="cart").to_json())
+    for feature in model["features"]:
+        feature |= {"from_text": True, "markers": ["", "?"]}
+    case = Case(id3rs.Tree.from_json(json.dumps(model)), crossed(texts))
+    assert case.expected()[0] == list(map(str, range(25)))
+    return case
+
+
+def test_sql_takes_numbers_and_dates_that_a_frame_held_as_text(database):
+    assert run_sql(held_as_text(), *database)[0] == held_as_text().expected()[0]
+
+
+def test_code_takes_numbers_and_dates_that_a_frame_held_as_text(tmp_path):
+    case = held_as_text()
+    for found in (run_python(case, tmp_path), run_javascript(case, tmp_path), run_java([case], tmp_path)[0][0]):
+        assert found[0] == case.expected()[0]

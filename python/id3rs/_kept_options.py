@@ -77,7 +77,10 @@ def _layouts(file: File, kept: dict[str, Any], features: list[str]) -> Iterator[
     if "names" in kept and kept.get("skipped", -1) != _checksum(file, kept):
         layout.pop("skip_rows", None)
         layout.pop("header", None)
-    layouts: list[dict[str, Any]] = [layout, {name: layout[name] for name in ("skip_rows", "header", "names") if name in layout}]
+    layouts: list[dict[str, Any]] = [
+        layout,
+        {name: layout[name] for name in ("skip_rows", "header", "names") if name in layout},
+    ]
     yield from layouts
     if "names" in kept and len(kept["names"]) == len(features) + 1:
         # Rows to score often lack the target.

@@ -73,6 +73,11 @@ impl<'t> Input<'t> {
         self.feature.from_text || self.feature.has_rules()
     }
 
+    /// Whether times may come in forms that a language's own parser does not take, such as the zone +0500.
+    pub(super) fn has_loose_times(&self) -> bool {
+        self.feature.cleaning.any_time_form || (self.feature.from_text && self.time_scale().is_some())
+    }
+
     /// The characters that are taken off both ends of text.
     pub(super) fn outer_characters(&self) -> String {
         let spaces = if self.feature.scale().is_some() { " \t\r\n" } else { "" };
@@ -83,14 +88,14 @@ impl<'t> Input<'t> {
     pub(super) fn steps(&self) -> Vec<[String; 3]> {
         let (feature, cleaning) = (self.feature, &self.feature.cleaning);
         let step = |name: &str, first: &str, second: &str| [name, first, second].map(String::from);
-        let outer = if feature.has_rules() { self.outer_characters() } else { String::new() };
+        let outer = if self.reads_text() { self.outer_characters() } else { String::new() };
         let mut steps = Vec::from_iter((!outer.is_empty()).then(|| step("trim", &outer, "")));
         steps.extend(feature.markers.iter().map(|marker| step("missing", marker, "")));
         steps.extend(cleaning.replace.iter().map(|(old, new)| step("replace", old, new)));
         steps.extend(cleaning.fold.then(|| step("lower", "", "")));
         steps.extend(cleaning.trailing_minus.then(|| step("minus", "", "")));
         let order = if cleaning.date_order == Some(DateOrder::Dmy) { "dmy" } else { "mdy" };
-        steps.extend(cleaning.any_time_form.then(|| step("time", order, "")));
+        steps.extend(self.has_loose_times().then(|| step("time", order, "")));
         steps
     }
 

@@ -144,7 +144,8 @@ impl<'py> Row<'py> {
             Self::Numbers(_, numbers) => Value::Float(numbers[model.tree().position_in_array(feature, numbers.len())?]),
             _ => {
                 object = self.object(model, feature)?;
-                if column.markers.is_empty()
+                // A marker may be a number, but never a category.
+                if (column.markers.is_empty() || column.scale().is_none())
                     && let Some(cell) = common_cell(&column.kind, &object)
                 {
                     return Ok(cell);

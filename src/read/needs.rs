@@ -50,8 +50,9 @@ pub(super) fn of_texts(raw: &[Value<'_>], values: &[Value<'_>], reading: Option<
         }
         if value.is_missing() { written.markers.push(inner.into()) } else { known.push((inner, value)) }
     }
-    // Every parser of numbers and times passes over plain spaces.
-    written.cleaning.trim = outer.into_iter().filter(|&c| reading.is_none() || !c.is_ascii_whitespace()).collect();
+    // Every parser of numbers passes over plain spaces.
+    let is_number = matches!(reading, Some((Scale::Number, _)));
+    written.cleaning.trim = outer.into_iter().filter(|c| !(is_number && c.is_ascii_whitespace())).collect();
     let texts = || known.iter().map(|&(text, _)| text);
     written.is_zoned = matches!(reading, Some((Scale::Timestamp, _))) && texts().any(has_zone);
     let cleaning = &mut written.cleaning;
@@ -63,8 +64,11 @@ pub(super) fn of_texts(raw: &[Value<'_>], values: &[Value<'_>], reading: Option<
         Some((scale, day_first)) if !texts().all(|text| is_iso(scale, text)) => {
             cleaning.replace.extend(texts().any(|text| text.contains('\u{a0}')).then(|| pair("\u{a0}", " ")));
             cleaning.any_time_form = true;
-            let has_order =
-                texts().any(|text| parse_time(scale, &clean(text), false) != parse_time(scale, &clean(text), true));
+            let may_have_order = |text: &&str| {
+                matches!(text.as_bytes(), [_, b'/' | b'-', b'0'..=b'9', ..] | [_, _, b'/' | b'-', b'0'..=b'9', ..])
+            };
+            let differs = |text: &str| parse_time(scale, text, false) != parse_time(scale, text, true);
+            let has_order = texts().filter(may_have_order).any(|text| differs(&clean(text)));
             cleaning.date_order = has_order.then_some(if day_first { DateOrder::Dmy } else { DateOrder::Mdy });
         }
         Some(_) => {}

@@ -61,7 +61,7 @@ impl Program<'_> {
             "numbered" => any(|input| matches!(input.form, Form::Numbered(..))),
             "spelled" => any(|input| matches!(input.form, Form::Spelled(_))),
             "rules" => any(|input| !input.steps().is_empty()),
-            "date forms" => any(|input| input.feature.cleaning.any_time_form),
+            "date forms" => any(|input| input.has_loose_times()),
             "spelled rules" => any(|input| matches!(input.form, Form::Spelled(_)) && !input.steps().is_empty()),
             "numeric markers" => any(|input| input.feature.numeric_markers().next().is_some()),
             _ => unreachable!("the templates name no other need"),

@@ -151,7 +151,7 @@ impl Dialect {
         format!(
             "CASE WHEN instr({text}, '.') AND length({text}) < 17 AND {text} NOT LIKE '%e%' \
              THEN replace({text}, '.', '') / CAST('1e' || (length({text}) - instr({text}, '.')) AS REAL) \
-             ELSE CAST(replace({text}, 'Infinity', '9e999') AS REAL) END"
+             ELSE CAST(replace(lower({text}), 'inf', '9e999') AS REAL) END"
         )
     }
 

@@ -70,6 +70,9 @@ impl Steps<'_> {
         if cleaning.any_time_form && scale != Scale::Duration {
             text = self.respelled(&text, scale, cleaning.date_order.unwrap_or(DateOrder::Mdy));
         }
+        if dialect == Dialect::Sqlite && self.input.feature.from_text {
+            text = format!("replace({text}, 'UTC', '')");
+        }
         let parsed = self.parsed(text, scale);
         let microseconds = unless_typed(&|name| epoch(dialect, &format!("{column}::{name}")), parsed);
         Ok(self.name(if dialect == Dialect::Sqlite {
