@@ -3,7 +3,7 @@
 use crate::encode::{Dataset, Source, Target, class_factors};
 use crate::grow::{Growth, Pruner, Rows, Rules};
 use crate::prune::{cost_complexity, error_based, tuning};
-use crate::tree::{Cell, Estimate, Nodes};
+use crate::tree::{Cell, LeftOut, Nodes};
 use crate::{Column, Criterion, Job, Options, Result, Table, Training, Tree, job};
 
 /// Grows a tree that predicts the column `target` from the table's other columns.
@@ -24,15 +24,33 @@ pub fn fit(table: &Table<'_>, target: &str, options: &Options) -> Result<Tree> {
 }
 
 /// As [`fit`], with the target as a column and with control over threads. A column of the table
-/// with the target's name and values is not a feature.
+/// with the target's name is not a feature, unless the labels are a shift of it. Doubts about the
+/// data are left in [`Job::take_warnings`].
 pub fn fit_with(table: &Table<'_>, target: &Column<'_>, options: &Options, job: &Job<'_>) -> Result<Tree> {
     with_trainer(table, target, options, &options.resolve()?, 1, job, |trainer| {
-        let rows = Rows::all(trainer.data);
+        let Trainer { data, source, rules, .. } = *trainer;
+        let rows = Rows::all(data);
         trainer.expect(&rows, 1.0);
-        let Trained { nodes, class_weights, estimate } = trainer.train(&rows)?;
-        Ok(Tree::new(&trainer.data.schema, nodes, Training { class_weights, estimate, ..trainer.rules.training() }))
+        let Trained { nodes, mut training } = trainer.train(&rows)?;
+        training.notes = notes(source.n_unlabelled, data.links.n_copies, source.n_present());
+        if source.selection.dropped_namesake {
+            training.notes.push(format!("Left out: {} ({})", target.name(), LeftOut::Labels.reason()));
+        }
+        let tree = Tree::new(&data.schema, nodes, training);
+        source.warn_of_identifiers(data, tree.used_features(), rules, job);
+        Ok(tree)
     })
     .map(|tree| tree.with_rules_of(table))
+}
+
+/// The summary's lines on rows that have no label, and on copies among the `n_rows` that have.
+pub(crate) fn notes(n_unlabelled: usize, n_copies: usize, n_rows: usize) -> Vec<String> {
+    let rows = |count: usize| if count == 1 { "1 row".into() } else { format!("{count} rows") };
+    let unlabelled = (n_unlabelled > 0).then(|| format!("Passed over: {} with no label", rows(n_unlabelled)));
+    let copies = (n_copies > 0).then(|| {
+        format!("Copies: {}, beside {} distinct; equal rows share a fold and count once as evidence", rows(n_copies), n_rows - n_copies)
+    });
+    unlabelled.into_iter().chain(copies).collect()
 }
 
 /// Encodes the table once, and runs `work`, which grows about `n_trees` trees, on the job's threads.
@@ -45,21 +63,24 @@ pub(crate) fn with_trainer<T: Send>(
     job: &Job<'_>,
     work: impl FnOnce(&Trainer<'_>) -> Result<T> + Send,
 ) -> Result<T> {
-    let source = Source::new(table, target, options)?;
+    crate::check_rows(table, target)?;
+    let source = Source::new(table, target, options, rules)?;
     let n_cells = match (&rules.criterion, rules.pruner) {
         (Criterion::Custom(_), _) => 0,
-        // Up to six trees, whose priced splits cost about twice as much.
+        // Six trees or more, whose priced splits cost about twice as much.
         (_, Pruner::Tuned) => source.n_cells().saturating_mul(n_trees * 12),
         _ => source.n_cells().saturating_mul(n_trees),
     };
     job.run(n_cells.saturating_mul(2), || {
-        work(&Trainer { data: &source.encode(options, rules, job)?, options, rules, job })
+        let data = source.encode(options, rules, n_trees > 1 || rules.pruner == Pruner::Tuned, job)?;
+        work(&Trainer { data: &data, source: &source, options, rules, job })
     })
 }
 
 /// Grows and prunes trees on any rows of one encoded table.
 pub(crate) struct Trainer<'t> {
     pub(crate) data: &'t Dataset<'t>,
+    source: &'t Source<'t>,
     options: &'t Options,
     pub(crate) rules: &'t Rules,
     pub(crate) job: &'t Job<'t>,
@@ -67,8 +88,7 @@ pub(crate) struct Trainer<'t> {
 
 pub(crate) struct Trained {
     pub(crate) nodes: Nodes,
-    class_weights: Vec<f64>,
-    estimate: Option<Estimate>,
+    training: Training,
 }
 
 impl Trainer<'_> {
@@ -94,20 +114,26 @@ impl Trainer<'_> {
         let Self { data, rules, job, .. } = *self;
         let class_weights = self.class_weights(rows)?;
         let growth = Growth { data, rules, rows, class_factors: &class_weights, job };
-        let (mut nodes, estimate) = match rules.pruner {
-            Pruner::None if rules.c45_selection => (error_based::collapse(&growth.grow()?), None),
-            Pruner::None => (growth.grow()?, None),
+        let mut training = rules.training();
+        let mut nodes = match rules.pruner {
+            Pruner::None if rules.c45_selection => error_based::collapse(&growth.grow()?),
+            Pruner::None => growth.grow()?,
             Pruner::ErrorBased(confidence) => {
                 let collapsed = error_based::collapse(&growth.grow()?);
-                (error_based::prune(&growth, &collapsed, confidence)?, None)
+                error_based::prune(&growth, &collapsed, confidence)?
             }
-            Pruner::Priced(alpha) => (cost_complexity::prune(growth.grow()?, alpha), None),
-            Pruner::Tuned => tuning::grow_tuned(&growth)?,
+            Pruner::Priced(alpha) => cost_complexity::prune(growth.grow()?, alpha),
+            Pruner::Tuned => {
+                let tuned = tuning::grow_tuned(&growth)?;
+                (training.estimate, training.estimate_method) = (tuned.estimate, tuned.method);
+                tuned.nodes
+            }
         };
         if rules.c45_selection {
             lower_thresholds(&mut nodes, data, rows);
         }
-        Ok(Trained { nodes, class_weights, estimate })
+        data.check_stray_words(nodes.tested_features(), job)?;
+        Ok(Trained { nodes, training: Training { class_weights, ..training } })
     }
 }
 

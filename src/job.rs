@@ -43,6 +43,7 @@ pub struct Job<'w> {
     watches_itself: AtomicBool,
     done: AtomicU64,
     total: AtomicU64,
+    warnings: Mutex<Vec<String>>,
 }
 
 impl<'w> Job<'w> {
@@ -95,6 +96,18 @@ impl<'w> Job<'w> {
     fn watch(&self) {
         if !self.cancelled.load(Relaxed) && self.watcher.as_ref().is_some_and(|watcher| !watcher(self.share_done())) {
             self.cancelled.store(true, Relaxed);
+        }
+    }
+
+    /// Takes what the calls under this job have doubted in their data, such as rows with no label.
+    pub fn take_warnings(&self) -> Vec<String> {
+        std::mem::take(&mut self.warnings.lock().expect("nothing panics under this lock"))
+    }
+
+    pub(crate) fn warn(&self, message: String) {
+        let mut warnings = self.warnings.lock().expect("nothing panics under this lock");
+        if !warnings.contains(&message) {
+            warnings.push(message);
         }
     }
 

@@ -36,6 +36,7 @@ mod prune;
 #[cfg(feature = "python")]
 mod python;
 pub mod read;
+mod random;
 mod score;
 mod table;
 mod tree;
@@ -47,10 +48,10 @@ pub use atomic_file::AtomicFile;
 pub use encode::check_rows;
 pub use error::{Error, Result};
 pub use fit::{fit, fit_with};
-pub use grow::{Algorithm, Alpha, ClassWeight, Criterion, Impurity, Options, Pruning, Task};
+pub use grow::{Algorithm, Alpha, ClassWeight, Criterion, Impurity, Options, PerRow, Pruning, Repeats, Task};
 pub use job::Job;
 pub use score::{Kernel, Outcome, Scorer, Unseen, UnseenColumn, absent};
-pub use table::{Chunk, Column, Number, Numbers, Scale, Strided, Table, Tick, Value, ValueIndex, check_width};
+pub use table::{Chunk, Column, Declared, Number, Numbers, Scale, Strided, Table, Tick, Value, ValueIndex, check_width};
 pub use tree::{
     CLASS_TIE, Categories, Cell, Cleaning, Estimate, FORMAT_VERSION, Feature, Kind, LeftOut, MISSING_CODE, Missing,
     Node, Route, Side, Test, Training, Tree, most_probable, show_category, show_rounded,

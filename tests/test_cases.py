@@ -200,8 +200,8 @@ def test_labels_keep_their_type(labels, dtype):
     assert (predicted.dtype, tree.classes.dtype, predicted.tolist()) == (dtype, dtype, list(labels))
     assert tree.predict_index({"x": ["p", "q"]}).tolist() == [1, 0]
     assert type(tree.predict_one(["p"])) is type(predicted.tolist()[0])
-    with pytest.raises(id3rs.Error, match="row 1: the label is missing"):
-        id3rs.fit({"x": ["p", "q"]}, [labels[0], None])
+    with pytest.warns(id3rs.DataWarning, match="1 row has no label"):
+        assert id3rs.fit({"x": ["p", "q"]}, [labels[0], None]).classes.tolist() == [labels[0]]
 
 
 @every_preset

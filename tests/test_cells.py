@@ -87,13 +87,11 @@ def test_integers_past_64_bits_are_numbers_unless_declared_categories():
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        ([*range(99), "?"], r'row 99: "\?" is not a number'),
-        ([*map(str, range(99)), "n/a"], 'row 99: "n/a" is not a number'),
-        (["?", *(str(row // 3 + 0.5) for row in range(99))], r'row 0: "\?" is not a number'),
-        ([f"{row},5" for row in range(100)], 'row 0: "0,5" is a number held as text'),
+        ([*range(99), "lost"], 'row 99: "lost" is not a number'),
+        (["tbd", *(str(row // 3 + 0.5) for row in range(99))], 'row 0: "tbd" is not a number'),
     ],
 )
-def test_auto_refuses_a_quantity_held_as_text(cells, message):
+def test_auto_refuses_a_stray_word_in_a_quantity_that_it_would_test(cells, message):
     with pytest.raises(id3rs.Error, match=message):
         id3rs.fit({"x": cells}, HALVES)
     assert "Categories:      x" in id3rs.fit({"x": cells}, HALVES, categorical="x").summary()
@@ -109,7 +107,7 @@ def test_auto_refuses_a_quantity_held_as_text(cells, message):
     ],
 )
 def test_auto_takes_codes_made_of_digits_as_text(cells, line):
-    assert line in id3rs.fit({"x": cells}, HALVES).summary()
+    assert line in id3rs.fit({"x": cells, "z": [0.5, 1.5] * 50}, HALVES).summary()
 
 
 def test_borrowed_memory_is_given_back_after_a_call_and_after_an_error():

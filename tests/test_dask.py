@@ -247,8 +247,8 @@ def test_what_cannot_work_is_refused_by_name(on_dask, options, message):
 
 
 def test_bad_data_names_its_partition(on_dask):
-    with pytest.raises(id3rs.Error, match=r"partition 1: .*row 5: the label is missing"):
-        on_dask.fit(divided(COARSE.assign(y=COARSE["y"].mask(COARSE.index == 105)), [100]), "y")
+    with pytest.raises(id3rs.Error, match=r"partition 1: .*row 5: a weight must be"):
+        on_dask.fit(divided(COARSE.assign(w=np.where(COARSE.index == 105, -1, 1)), [100]), "y", sample_weight="w")
 
 
 @pytest.mark.parametrize("labels", [LABELS, LABELS.astype(str), LABELS > 0])

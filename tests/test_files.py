@@ -190,7 +190,6 @@ def test_an_ambiguous_column_is_no_obstacle_if_it_is_left_out_or_categorical(sav
         ('x,y\n1,a\n2,"b\n3,c\n', "line 3: a quote .* never closed"),
         ('x,y\n1,"a\n2,b\n3,"c"\n', "line 2: a quote .* never closed"),
         ('x,"y\n1,a\n', "line 1: a quote .* never closed"),
-        ("Title\nx,y\n1,a\n\n2,\n", 'line 5, column "y": the label is missing'),
         ("x,y\n1,0\n2,1\nTotal,1\n", "line 4: the last row looks like totals"),
         ("x,x,y\n1,2,a\n", "used twice"),
         ("x,y\n", "no rows"),

@@ -142,7 +142,7 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
     )
     with pytest.raises(id3rs.Error, match=r"any of \['2023', '2024'\].*sheet="):
         id3rs.fit(path, "x")
-    with pytest.raises(id3rs.Error, match='line 3, column "z": the label is missing'):
+    with pytest.raises(id3rs.Error, match='column "z": every label is missing'):
         id3rs.fit(path, "z")
 
 

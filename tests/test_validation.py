@@ -84,15 +84,16 @@ def test_folds_are_seeded_and_stratified():
 
 
 def test_copies_of_a_row_are_dealt_one_by_one():
-    result = id3rs.cross_validate({"x": ["p", "q"]}, [0, 1], algorithm="id3", sample_weight=[40, 60])
+    result = id3rs.cross_validate({"x": ["p", "q"]}, [0, 1], algorithm="id3", counts=[40, 60])
     assert [fold[:3] for fold in result.folds] == [(80, 20, 0)] * 5
 
 
 def test_a_large_table_of_counts_is_dealt_copy_by_copy():
     cells, labels = np.repeat(np.arange(200), 2).astype(str), np.tile([0, 1], 200)
     counts = np.where(np.random.default_rng(0).integers(0, 2, 200).repeat(2) == labels, 40, 10)
-    result = id3rs.cross_validate({"cell": cells}, labels, algorithm="cart", sample_weight=counts)
-    assert [fold[:3] for fold in result.folds] == [(8000, 2000, 0.2)] * 5
+    result = id3rs.cross_validate({"cell": cells}, labels, algorithm="cart", counts=counts)
+    assert [fold[:2] for fold in result.folds] == [(8000, 2000)] * 5
+    assert result.error == pytest.approx(0.2)
 
 
 @pytest.mark.parametrize("digits", [0, 6])
@@ -135,5 +136,5 @@ def test_a_learning_curve_ends_at_the_cross_validated_error():
 
 def test_pruning_refuses_labels_of_another_kind():
     tree = id3rs.fit({"x": [1, 2]}, [0, 1], algorithm="cart")
-    with pytest.raises(id3rs.Error, match='none of its labels, such as "no", is a class'):
+    with pytest.raises(id3rs.Error, match='2 of its 2 labels, such as "no", are not classes'):
         tree.prune({"x": [1, 2]}, ["no", "yes"])

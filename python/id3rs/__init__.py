@@ -1,7 +1,8 @@
 """Exact, fast decision trees on raw tables: ID3, C4.5, CART and a self-tuning default."""
 
 from id3rs._attribution import Importances, ShapValues
-from id3rs._core import Error, OptionError, UnseenCategoryWarning, __version__
+from id3rs._core import DataWarning, Error, OptionError, UnseenCategoryWarning, __version__
+from id3rs._estimate import Estimate
 from id3rs._evaluation import Evaluation, RegressionEvaluation
 from id3rs._explanation import Explanation, Step
 from id3rs._file import File, FileWarning
@@ -19,7 +20,9 @@ __all__ = [
     "ColumnGain",
     "Condition",
     "CrossValidation",
+    "DataWarning",
     "Error",
+    "Estimate",
     "Evaluation",
     "Explanation",
     "File",

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 from numpy.typing import NDArray
 
 from id3rs import _core
+from id3rs._estimate import Estimate
 from id3rs._node import Node
 from id3rs._values import label_array
 
@@ -61,6 +62,11 @@ class TreeBase:
     def depth(self) -> int:
         """The most tests on any path. A single leaf has depth 0."""
         return self._model.depth
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """The error to expect on new rows; None unless the tree's size was chosen on held-back rows."""
+        return None if (measured := self._model.estimate) is None else Estimate(*measured)
 
     @property
     def root(self) -> Node:

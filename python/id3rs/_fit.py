@@ -29,6 +29,7 @@ def fit(
     features: Columns = None,
     ignore: Columns = None,
     categorical: Columns = None,
+    ordered: Mapping[str | int, Iterable[Any]] | None = None,
     criterion: Criterion | None = None,
     missing: Literal["route", "blend"] | None = None,
     pruning: Literal["none", "error_based", "cost_complexity"] | None = None,
@@ -41,6 +42,10 @@ def fit(
     min_weight_fraction_leaf: float | None = None,
     min_gain: float | None = None,
     sample_weight: Any = None,
+    counts: Any = None,
+    groups: Any = None,
+    order_by: Any = None,
+    repeats: Literal["auto", "copies", "separate"] = "auto",
     class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
     n_jobs: int | None = None,
     seed: int = 0,
@@ -59,9 +64,12 @@ def fit(
     algorithm
         The preset. "auto" chooses its size by cross-validation and smooths its probabilities.
     task
-        Classification unless given; a target that looks continuous is then an error.
+        Classification unless given; numbers that look like amounts are then an error.
     features, ignore, categorical
-        Columns to use, to leave out, and to treat as categories whatever their type.
+        Columns to use, to leave out, and to treat as categories whatever their type. A column in
+        `features` or `categorical` is never left out as an identifier.
+    ordered
+        For each column of ordered categories, its levels from the lowest.
     criterion
         A name, or a function from an array of class weights to an impurity. A function runs on
         one thread, and is not saved.
@@ -76,8 +84,17 @@ def fit(
     min_weight_fraction_leaf
         As `min_samples_leaf`, for a share of the total weight, class weights included.
     sample_weight
-        A weight for each row, or the name of a column of them. Whole numbers act as copies of
-        the row. Other weights are rescaled to a mean of 1, and size limits count rows.
+        A weight for each row, or the name of a column of them. A row stays whole in one fold. Whole
+        numbers count as so many rows in size limits; other weights are rescaled to a mean of 1.
+    counts
+        A column's name, or a value for each row: how many separate rows it stands for.
+    groups
+        Likewise, each row's group, such as a patient. A group stays in one fold.
+    order_by
+        Likewise, each row's time. Each fold is scored by a tree grown on earlier rows only.
+    repeats
+        Whether equal rows are "copies", which share a fold and count once as evidence, or
+        "separate" events. By default the table itself decides.
     class_weight
         A factor for each label, or "balanced". The total weight is kept.
     n_jobs

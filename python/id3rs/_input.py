@@ -43,7 +43,7 @@ def _pandas_cells(array: Any) -> object:
         return array
     dtype = array.dtype
     if dtype.name == "category":
-        return "coded", array.codes, _pandas_cells(dtype.categories._values)
+        return "ordered" if dtype.ordered else "coded", array.codes, _pandas_cells(dtype.categories._values)
     if getattr(dtype, "storage", "").startswith("pyarrow"):
         return array.__arrow_array__()
     arrays = sys.modules["pandas"].arrays

@@ -19,6 +19,8 @@ from id3rs._parquet import Parquet
 # The core writes a column's name as a quoted string with escapes.
 _CELL_ERROR = re.compile(r'(column "(?:[^"\\]|\\.)*"), row (\d+): (.*)', re.DOTALL)
 
+PER_ROW_OPTIONS = ("sample_weight", "counts", "groups", "order_by")
+
 
 def is_name(target: object) -> bool:
     """Return whether `target` names a column, and is not the labels themselves."""
@@ -130,8 +132,9 @@ def read_to_train(
 
     With `allow_ambiguities`, the caller must then call `check_ambiguities`.
     """
-    needed = [key for key in (target, options.get("sample_weight")) if is_name(key)]
+    needed = [key for key in (target, *map(options.get, PER_ROW_OPTIONS)) if is_name(key)]
     features, ignore, categorical = (options.get(option, []) for option in ("features", "ignore", "categorical"))
+    categorical = [*categorical, *options.get("ordered", ())]
     if format_of(file) == "parquet":
         return Parquet(file, None, named=[*needed, *features, *ignore, *categorical]).read().read_with(
             to_keep(file, [])

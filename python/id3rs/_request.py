@@ -9,9 +9,35 @@ from typing import Any
 
 from id3rs import _core
 from id3rs._file import READING_OPTIONS, as_file, is_path
-from id3rs._input import Data, Target, as_column, check_aligned, is_name, labelled, source_column
+from id3rs._input import Data, Target, as_column, check_aligned, column_name, is_name, labelled, own_name, source_column
 from id3rs._progress import Progress
-from id3rs._reading import check_ambiguities, errors_by_line, names_among, read_to_train
+from id3rs._reading import PER_ROW_OPTIONS, check_ambiguities, errors_by_line, names_among, read_to_train
+
+
+def levels_by_column(ordered: Any) -> list[tuple[object, _core.Column]]:
+    """Return the option `ordered` as pairs of a column's key and its levels."""
+    if not isinstance(ordered, Mapping):
+        raise TypeError(f"ordered must be a dict from a column's name to its levels, not {ordered!r}")
+    return [(key, as_column(levels, str(key))) for key, levels in ordered.items()]
+
+
+def _named_for_source(labels: _core.Column, data: Data, target: Target, table: _core.Table, *, may_leak: bool) -> _core.Column:
+    """Return labels given apart under the name of the column that they came from, and under no other column's."""
+    # A lone column is meant to be used.
+    if may_leak and len(table.names) > 1 and (source := source_column(data, target)) in table.names:
+        return labels.renamed(source)
+    name = str(own_name(target) or "target")
+    is_taken = name in table.names and not labels.has_same_cells(table.column(name))
+    return labels.renamed(f"{name} (given apart)") if is_taken else labels
+
+
+def _per_row(given: Any, option: str, data: Data, target: Target, table: _core.Table) -> str | _core.Column:
+    """Return an option with a value for each row as a column's name, or as a column."""
+    # A lone number for a weight is a slip, and no position.
+    if isinstance(given, str) or (is_name(given) and option != "sample_weight"):
+        return column_name(given, table)
+    check_aligned(data, target, given)
+    return as_column(given, source_column(data, given) or option)
 
 
 @contextmanager
@@ -50,17 +76,14 @@ def request(
         table, labels = labelled(data, target)
         for option in column_options:
             options[option] = names_among(options[option], table.names)
-        # The column that the labels came from would give them away. A lone column is meant to be used.
-        may_leak = "features" not in options and not is_name(target) and len(table.names) > 1
-        if may_leak and (name := source_column(data, target)) in table.names:
-            options["ignore"] = [*options.get("ignore", ()), name]
-        if (weights := options.get("sample_weight")) is not None:
-            check_aligned(data, target, weights)
-            if isinstance(weights, str):
-                options["ignore"] = [*options.get("ignore", ()), weights]
-            options["sample_weight"] = (
-                table.column(weights) if isinstance(weights, str) else as_column(weights, "sample_weight")
-            )
+        if not is_name(target):
+            labels = _named_for_source(labels, data, target, table, may_leak="features" not in options)
+        if "ordered" in options:
+            options["ordered"] = [(column_name(key, table), column) for key, column in levels_by_column(options["ordered"])]
+        for option in options.keys() & PER_ROW_OPTIONS:
+            options[option] = _per_row(options[option], option, data, target, table)
+        if isinstance(weights := options.get("sample_weight"), str):
+            options.update(sample_weight=table.column(weights), ignore=[*options.get("ignore", ()), weights])
         if isinstance(options.get("class_weight"), Mapping):
             options["class_weight"] = dict(options["class_weight"])
         n_jobs = options.pop("n_jobs", None)

@@ -41,6 +41,10 @@ class CrossValidation(Report):
         """The mean over the folds of the share of wrong labels, or of the root mean squared error."""
         return sum(fold.error for fold in self.folds) / len(self.folds)
 
+    def to_frame(self) -> Any:
+        """Return the folds as a pandas frame."""
+        return as_frame({name: [getattr(fold, name) for fold in self.folds] for name in Fold._fields})
+
     def __str__(self) -> str:
         rows = [(str(number), *fold) for number, fold in enumerate(self.folds)]
         return format_table(
@@ -89,7 +93,8 @@ def cross_validate(
     """Estimate the error on new rows: train on all folds but one and test on that, for each in turn.
 
     Rows are shuffled by `seed` and dealt to `k` folds with each class spread evenly, unless
-    `folds` gives each row's fold number. The options are those of `fit`.
+    `folds` gives each row's fold number. The options are those of `fit`, and the folds respect
+    its `counts`, `groups`, `order_by` and `repeats`.
     """
     with request("Cross-validating", data, target, {**options, "seed": seed}) as prepared:
         results = _core.cross_validate(prepared, *_partition(data, k, folds))

@@ -16,6 +16,8 @@ from id3rs._file import File
 from id3rs._input import as_table, is_name
 from id3rs._parquet import Parquet
 from id3rs._progress import Progress
+from id3rs._reading import PER_ROW_OPTIONS
+from id3rs._request import levels_by_column
 from id3rs._tree import Tree
 
 try:
@@ -36,21 +38,23 @@ _PILOT_PARTITIONS = 2
 _MOST_SHARDS_IN_TASK = 12
 
 
-def _needed(target: str, options: dict[str, Any]) -> set[str]:
-    return {*options["features"], target, options.get("sample_weight", target)}
-
-
 def _draft(frame: Any, target: str, options: dict[str, Any], cuts: cluster.Cuts | None, number: int) -> cluster.Draft:
     table, weights = as_table(frame), options.get("sample_weight")
-    own_options = options if weights is None else {**options, "sample_weight": table.column(weights)}
+    own_options = _for_core(options) | {"sample_weight": None if weights is None else table.column(weights)}
     return cluster.Draft.of(table, target, own_options, cuts, number)
+
+
+def _for_core(options: dict[str, Any]) -> dict[str, Any]:
+    """Return the options as the extension takes them, without the weights, which each partition has for itself."""
+    levels = [(str(key), column) for key, column in levels_by_column(options.get("ordered", {}))]
+    return {name: value for name, value in options.items() if name != "columns"} | {"ordered": levels, "sample_weight": None}
 
 
 def _read(frame: Any, target: str, options: dict[str, Any], cuts: cluster.Cuts | None, number: int) -> cluster.Draft:
     """Draft a partition, given as a frame or as the path of a Parquet file."""
     try:
         if isinstance(frame, str):
-            frame = Parquet(File(frame), _needed(target, options), threaded=False).read()
+            frame = Parquet(File(frame), options["columns"], threaded=False).read()
         return _draft(frame, target, options, cuts, number)
     except _core.Error as error:
         raise type(error)(f"partition {number}: {error}") from None
@@ -117,7 +121,7 @@ def _encoding(
         if not cuts.suit(sketch := sketch_of(drafts)):
             cuts = cluster.Cuts.of(sketch)
             drafts = read(partitions, cuts)
-        plan = cluster.Plan.of(sketch, cuts, {**options, "sample_weight": None})
+        plan = cluster.Plan.of(sketch, cuts, _for_core(options))
         shared_plan = _shared(plan)
         return plan, stack.enter_context(_held([_call(_encode, draft, shared_plan) for draft in drafts]))
 
@@ -154,13 +158,13 @@ def fit(frame: Any, target: str, *, pass_bytes: int = 2**25, progress: bool | No
     pass_bytes
         The most memory for one partition's count tables. A wider level takes several passes.
     options
-        Those of `id3rs.fit`, with `sample_weight` as a column's name. One that needs the rows
-        in one place is refused by name.
+        Those of `id3rs.fit`, with `sample_weight`, `counts`, `groups` and `order_by` as names of
+        columns. One that needs the rows in one place is refused by name.
     """
     options = {name: value for name, value in options.items() if value is not None}
-    weights = options.get("sample_weight")
-    if not isinstance(target, str) or not isinstance(weights, str | None):
-        raise TypeError("on a cluster, target and sample_weight must be names of columns")
+    weights, per_row = options.get("sample_weight"), [options[name] for name in PER_ROW_OPTIONS if name in options]
+    if not isinstance(target, str) or not all(isinstance(name, str) for name in per_row):
+        raise TypeError("on a cluster, target, sample_weight, counts, groups and order_by must be names of columns")
     if "n_jobs" in options:
         raise _core.OptionError("n_jobs is not available on a cluster: set the workers' threads")
     for option in options.keys() & {"features", "ignore", "categorical"}:
@@ -168,14 +172,16 @@ def fit(frame: Any, target: str, *, pass_bytes: int = 2**25, progress: bool | No
     if weights is not None:
         options["ignore"] = [*options.get("ignore", ()), weights]
     # The empty frame shows bad options and names before any work, and which columns to read.
-    options["features"] = _draft(frame._meta, target, options, None, 0).sketch().features
-    read = _needed(target, options)
-    options.update(ignore=[], categorical=[name for name in options.get("categorical", ()) if name in read])
+    read = {*_draft(frame._meta, target, options, None, 0).sketch().features, target, *per_row}
+    for option in options.keys() & {"features", "ignore", "categorical"}:
+        options[option] = [name for name in options[option] if name in read]
+    options["ordered"] = {name: list(levels) for name, levels in options.get("ordered", {}).items() if str(name) in read}
+    options["columns"] = read
     partitions = parquet_files(frame) or frame[[name for name in frame.columns if str(name) in read]].to_delayed()
 
     with Progress("Fitting", progress) as bar, ExitStack() as stack:
         plan, shards = _encoding(partitions, target, options, stack)
-        coordinator = cluster.Coordinator(plan, {**options, "sample_weight": None}, pass_bytes)
+        coordinator = cluster.Coordinator(plan, _for_core(options), pass_bytes)
         groups = _by_worker(shards) if plan.sums_are_exact else [[shard] for shard in shards]
         for number, request in enumerate(iter(coordinator.request, None), 1):
             bar(None, f"pass {number}")

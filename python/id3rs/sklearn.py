@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Mapping
-from typing import Any, Literal, Self
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from id3rs import _core
 from id3rs._base import OnUnseen
 from id3rs._fit import Columns, Criterion, fit
-from id3rs._input import as_table, check_aligned
+from id3rs._input import as_column, as_table, check_aligned
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -39,6 +40,9 @@ def _is_plain(array: Any, n_dimensions: int) -> bool:
 class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     """What both estimators share."""
 
+    # As scikit-learn's splitters by group do, they take `groups` wherever metadata is routed.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
     on_unseen: OnUnseen
     n_jobs: int | None
 
@@ -49,6 +53,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         features: Columns = None,
         ignore: Columns = None,
         categorical: Columns = None,
+        ordered: Mapping[str | int, Iterable[Any]] | None = None,
         criterion: Criterion | None = None,
         missing: Literal["route", "blend"] | None = None,
         pruning: Literal["none", "error_based", "cost_complexity"] | None = None,
@@ -59,6 +64,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         min_samples_leaf: float | None = None,
         min_weight_fraction_leaf: float | None = None,
         min_gain: float | None = None,
+        repeats: Literal["auto", "copies", "separate"] = "auto",
         on_unseen: OnUnseen = "warn",
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = 0,
@@ -100,20 +106,23 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def _n_threads(self) -> int:
         return 1 if self.n_jobs is None else self.n_jobs
 
-    def _check_target(self, X: Any, y: Any, sample_weight: Any) -> NDArray[Any]:
+    def _check_target(self, X: Any, y: Any, per_row: dict[str, Any]) -> NDArray[Any]:
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        check_aligned(X, y, sample_weight)
-        return np.asarray(y if _is_plain(y, 1) else column_or_1d(y, warn=True))
+        check_aligned(X, y, *per_row.values())
+        y = np.asarray(y if _is_plain(y, 1) else column_or_1d(y, warn=True))
+        if (row := as_column(y, "y").first_gap()) is not None:
+            raise _core.Error(f'column "y", row {row}: the label is missing; drop such rows or fill them in')
+        return y
 
-    def _grow(self, X: Any, y: NDArray[Any], sample_weight: Any, task: Literal["classification", "regression"]) -> None:
+    def _grow(self, X: Any, y: NDArray[Any], per_row: dict[str, Any], task: Literal["classification", "regression"]) -> None:
         X = self._as_array(X) if _frame_names(X) is None else X
         validate_data(self, X, skip_check_array=True)
         if len(X) != len(y):
             check_consistent_length(X, y)
         table = as_table(X)
         self._columns = table.names
-        self.tree_ = fit(table, y, task=task, sample_weight=sample_weight, **self._options(len(y)))
+        self.tree_ = fit(table, y, task=task, **per_row, **self._options(len(y)))
         is_by_position = not hasattr(self, "feature_names_in_") and self.tree_.features == self._columns
         self._plain_width = len(self._columns) if is_by_position else None
 
@@ -178,6 +187,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         features: Columns = None,
         ignore: Columns = None,
         categorical: Columns = None,
+        ordered: Mapping[str | int, Iterable[Any]] | None = None,
         criterion: Criterion | None = None,
         missing: Literal["route", "blend"] | None = None,
         pruning: Literal["none", "error_based", "cost_complexity"] | None = None,
@@ -189,6 +199,7 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         min_samples_leaf: float | None = None,
         min_weight_fraction_leaf: float | None = None,
         min_gain: float | None = None,
+        repeats: Literal["auto", "copies", "separate"] = "auto",
         class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
         on_unseen: OnUnseen = "warn",
         n_jobs: int | None = None,
@@ -197,32 +208,31 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         # scikit-learn reads the parameters from each class's own signature.
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Grow the tree on a frame or an array, and return the estimator."""
-        y = self._check_target(X, y, sample_weight)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, counts: Any = None, order_by: Any = None) -> Self:
+        """Grow the tree on a frame or an array, and return the estimator. The rest is as in `id3rs.fit`."""
+        per_row = {"sample_weight": sample_weight, "groups": groups, "counts": counts, "order_by": order_by}
+        y = self._check_target(X, y, per_row)
         if y.dtype.kind == "f":
             check_classification_targets(check_array(y, ensure_2d=False, input_name="y"))
-        self._grow(X, y, sample_weight, "classification")
+        self._grow(X, y, per_row, "classification")
         self.classes_ = np.unique(y)
+        # The tree sorts what it makes of the labels, such as the text of an interval, and lacks those of no weight.
+        place = {label: position for position, label in enumerate(as_column(self.classes_, "y").to_list())}
+        self._class_positions = np.array([place[label] for label in as_column(self.tree_.classes, "y").to_list()])
         return self
-
-    def _class_positions(self) -> NDArray[np.intp]:
-        """Return the place in `classes_` of each of the tree's classes, which lack those of no weight."""
-        learned = np.asarray(self.tree_.classes)
-        return np.searchsorted(self.classes_, learned.astype(self.classes_.dtype))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the label of each row."""
         positions = self._scored("predict_index", X)
-        return np.asarray(self.classes_[self._class_positions()][positions])
+        return np.asarray(self.classes_[self._class_positions][positions])
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return probabilities as rows by `classes_`."""
         learned = self._scored("predict_proba", X)
-        if learned.shape[1] == len(self.classes_):
+        if np.array_equal(self._class_positions, np.arange(len(self.classes_))):
             return learned
         probabilities = np.zeros((len(learned), len(self.classes_)))
-        probabilities[:, self._class_positions()] = learned
+        probabilities[:, self._class_positions] = learned
         return probabilities
 
     def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
@@ -234,9 +244,10 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     """A regression tree, grown by "auto" or "cart". Otherwise it is as `TreeClassifier`."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Grow the tree on a frame or an array, and return the estimator."""
-        self._grow(X, self._check_target(X, y, sample_weight), sample_weight, "regression")
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, counts: Any = None, order_by: Any = None) -> Self:
+        """Grow the tree on a frame or an array, and return the estimator. The rest is as in `id3rs.fit`."""
+        per_row = {"sample_weight": sample_weight, "groups": groups, "counts": counts, "order_by": order_by}
+        self._grow(X, self._check_target(X, y, per_row), per_row, "regression")
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:

@@ -1,28 +1,49 @@
 //! Holds the tree while it grows, and says what to count next.
 
+use super::hold_out::{BATCHES, HoldOut};
+use super::messages::Question;
+use super::survey::Survey;
 use super::{Counts, Plan, Request};
-use crate::encode::{Codes, Dataset, Target, Weights};
-use crate::grow::{Context, Levels, Pruner, Rules, Summary};
+use crate::encode::{self, Codes, Dataset, MIN_CHECKED_ROWS, Target, Weights, typing};
+use crate::grow::{Context, LevelCounts, Levels, Pruner, Rules, Summary};
 use crate::limits::MAX_COUNT_CELLS;
-use crate::prune::{cost_complexity, tuning::Curves};
-use crate::tree::{Estimate, Nodes};
-use crate::{Error, Job, Options, Result, Training, Tree};
+use crate::prune::cost_complexity;
+use crate::prune::tuning::Tuned;
+use crate::prune::tuning::batches::tune_on_batches;
+use crate::prune::tuning::curves::Grid;
+use crate::prune::tuning::verdict;
+use crate::tree::Nodes;
+use crate::{Error, Job, Options, Repeats, Result, Training, Tree};
 
 /// When its size is to be chosen on held-back rows, a tree splits no node with less than this
 /// share of the rows, unless told to: every node costs a count table from every partition.
 const SMALLEST_SPLIT_SHARE: f64 = 1e-3;
 
+enum Stage {
+    Surveying,
+    Growing,
+    HoldingBack,
+    /// With the held-back rows' counts, if there are any.
+    Done(Vec<LevelCounts>),
+}
+
 /// Chooses splits from merged counts.
 pub struct Coordinator {
     plan: Plan,
     rules: Rules,
+    repeats: Repeats,
+    has_groups: bool,
     /// The columns, with no rows.
     data: Dataset<'static>,
     levels: Levels,
     table_bytes: usize,
-    /// The held-back rows at each node, once they are counted.
-    held_back: Option<Vec<Option<Summary>>>,
-    is_grown: bool,
+    stage: Stage,
+    /// The share of the rows that are no copy of another.
+    distinct_share: f64,
+}
+
+fn wrong_answer() -> Error {
+    Error::Options("the counts do not answer the last request".into())
 }
 
 impl Coordinator {
@@ -47,7 +68,13 @@ impl Coordinator {
         let sums_are_exact = plan.sums_are_exact();
         let table_bytes = if sums_are_exact && !plan.has_weights { 4 * (width - 1) * n_cells } else { 8 * n_counts };
         let levels = Levels::new((pass_bytes / table_bytes.max(1)).max(1), sums_are_exact);
-        Ok(Self { plan, rules, data, levels, table_bytes, held_back: None, is_grown: false })
+        let stage = if rules.priced || plan.hold_out.is_some() { Stage::Surveying } else { Stage::Growing };
+        let repeats = match options.repeats.unwrap_or_default() {
+            Repeats::Auto if options.counts.is_some() => Repeats::Separate,
+            repeats => repeats,
+        };
+        let has_groups = options.groups.is_some();
+        Ok(Self { plan, rules, repeats, has_groups, data, levels, table_bytes, stage, distinct_share: 1.0 })
     }
 
     /// The size of one node's count table.
@@ -57,64 +84,106 @@ impl Coordinator {
 
     /// What every shard must count next; `None` when the tree is ready.
     pub fn request(&mut self) -> Option<Request> {
-        let request = self.levels.request();
-        self.is_grown = request.is_none();
-        request.or_else(|| {
-            (self.plan.held_back.is_some() && self.held_back.is_none()).then(|| self.levels.held_back_request())
-        })
+        match self.stage {
+            Stage::Surveying => return Some(Request(Question::Survey)),
+            Stage::Done(_) => return None,
+            Stage::Growing | Stage::HoldingBack => {}
+        }
+        if let Some(level) = self.levels.request() {
+            return Some(Request(Question::Level(level, self.plan.hold_out)));
+        }
+        self.stage = if self.plan.hold_out.is_some() { Stage::HoldingBack } else { Stage::Done(Vec::new()) };
+        self.plan.hold_out.map(|hold_out| Request(Question::HeldBack(self.levels.held_back_request(), hold_out)))
     }
 
     /// Takes the merged answers of all shards to the last request.
     pub fn absorb(&mut self, counts: &Counts, job: &Job<'_>) -> Result<()> {
-        if self.is_grown {
-            self.held_back = Some(self.levels.held_back(counts));
-            return Ok(());
+        match (&self.stage, &counts.survey, &counts.levels[..]) {
+            (Stage::Surveying, Some(survey), _) => self.absorb_survey(survey, job),
+            (Stage::Growing, _, [level]) => {
+                let candidates = &self.data.candidates;
+                let present = |position: usize| (candidates[position].n_known, candidates[position].has_missing);
+                let context = Context::new(&self.data, &self.rules, job, &Summary::default(), present);
+                job.run(counts.n_bytes() / 4, || self.levels.absorb(&context, level))?;
+            }
+            (Stage::HoldingBack, _, batches) if batches.len() == BATCHES as usize => self.stage = Stage::Done(batches.into()),
+            _ => return Err(wrong_answer()),
         }
-        let present =
-            |position: usize| (self.data.candidates[position].n_known, self.data.candidates[position].has_missing);
-        let context = Context::new(&self.data, &self.rules, job, &Summary::default(), present);
-        job.run(counts.n_bytes() / 4, || self.levels.absorb(&context, counts))
+        Ok(())
     }
 
-    /// Cuts and smooths `nodes` as the held-back rows advise.
-    fn tune(&self, nodes: &Nodes, held_back: &[Option<Summary>]) -> Result<(Nodes, Estimate)> {
-        let (width, mut curves) =
-            (self.data.schema.n_outputs(), Curves::new(self.levels.variance().unwrap_or(1.0), self.rules.priced));
-        let at = |node: usize| held_back[node].as_ref();
-        let describe = |node: usize, summary: &&Summary| {
-            let Some(spread) = summary.spread else {
-                let mut held = vec![0.0; width];
-                summary.counts.iter().for_each(|&(class, weight)| held[class as usize] = weight);
-                return held;
-            };
-            let (weight, shift) = (summary.weight(), spread.mean - nodes.estimate(node)[0]);
-            vec![weight, weight * shift, spread.squared_error + weight * shift * shift]
+    fn absorb_survey(&mut self, survey: &Survey, job: &Job<'_>) {
+        let n_rows = self.plan.n_rows;
+        let look_copied = || survey.sets.are_copies(n_rows, Survey::share(n_rows), || survey.cells.clone());
+        let are_copies = self.repeats == Repeats::Copies || (self.repeats == Repeats::Auto && look_copied());
+        if are_copies {
+            (self.distinct_share, self.rules.copies_per_row) = survey.sets.distinct_share_and_mean_size();
+        }
+        let n_observations = if are_copies { self.distinct_share * n_rows } else { self.plan.n_counted };
+        let can_check = !self.rules.priced || n_observations.round() >= MIN_CHECKED_ROWS;
+        self.plan.hold_out = self.plan.hold_out.filter(|_| can_check).map(|hold_out| HoldOut { are_copies, ..hold_out });
+        self.stage = Stage::Growing;
+        if !self.rules.leaves_out {
+            return;
+        }
+        let profiles: Vec<_> = self.plan.columns.iter().map(|column| column.profile).collect();
+        let can_split = |position: usize| self.plan.columns[position].n_known() > 1;
+        typing::leave_out_identifiers(&mut self.data.schema.features, &profiles, can_split, n_rows, self.distinct_share);
+        for ((_, column), pairing) in self.plan.candidates().zip(&survey.pairings) {
+            if pairing.is_one_to_one() && !column.is_wanted && survey.pairings.len() > 1 && n_rows >= MIN_CHECKED_ROWS {
+                typing::warn_of_pairing(&column.name, job);
+            }
+        }
+    }
+
+    fn tune(&self, grown: &Nodes, batches: &[LevelCounts]) -> Result<Tuned> {
+        let grid = Grid {
+            is_auto: self.rules.priced,
+            unit: self.levels.variance().unwrap_or(1.0),
+            rows_per_observation: self.levels.root().unit_weight() * self.rules.copies_per_row,
+            width: self.data.schema.n_outputs(),
         };
-        let root =
-            at(0).ok_or_else(|| Error::Data("there are too few rows to hold some back; use id3rs.fit".into()))?;
-        curves.add_fold(nodes, width, root, describe, |node, _| Ok((None, nodes.children(node).map(at).collect())))?;
-        Ok(curves.apply(nodes, width, 1))
+        let batches = batches.iter().map(|batch| self.levels.held_back(batch)).collect();
+        let (nodes, estimate) = tune_on_batches(&grid, grown, batches)?;
+        let is_forward = self.plan.hold_out.is_some_and(|hold_out| hold_out.start.is_some());
+        let how = if is_forward { "on later rows than those trained on" } else { "on held-back rows" };
+        let is_weighted = self.plan.has_uneven_weights || !self.plan.class_factors.is_empty();
+        Ok(Tuned { nodes, estimate: Some(estimate), method: verdict::describe(how.into(), self.has_groups, is_weighted) })
     }
 
     /// The finished tree.
     pub fn finish(&self) -> Result<Tree> {
-        if !self.is_grown || self.plan.held_back.is_some() != self.held_back.is_some() {
+        self.finish_with(&Job::new())
+    }
+
+    /// As [`Coordinator::finish`], leaving doubts about the data in [`Job::take_warnings`].
+    pub fn finish_with(&self, job: &Job<'_>) -> Result<Tree> {
+        let Stage::Done(held_back) = &self.stage else {
             return Err(Error::Options("the tree is not ready; answer every request first".into()));
-        }
-        let (grown, mut notes) = (self.levels.nodes(), Vec::from_iter(self.plan.note()));
-        let (nodes, estimate) = match (self.rules.pruner, &self.held_back) {
-            (Pruner::Priced(alpha), _) => (cost_complexity::prune(grown.cut(|_| false), alpha), None),
-            (_, Some(held_back)) => {
-                notes.push(format!(
-                    "Grown on four fifths of the rows, splitting no node of under {} rows",
-                    self.rules.min_split.max(2.0)
-                ));
-                self.tune(&grown, held_back).map(|(nodes, estimate)| (nodes, Some(estimate)))?
-            }
-            _ => (grown.cut(|_| false), None),
         };
-        let training =
-            Training { class_weights: self.plan.class_factors.clone(), estimate, notes, ..self.rules.training() };
-        Ok(Tree::new(&self.data.schema, nodes, training))
+        let Plan { n_rows, n_unlabelled, .. } = self.plan;
+        encode::report_unlabelled(&self.plan.target, n_unlabelled as usize, n_unlabelled as usize + n_rows as usize, job)?;
+        let n_copies = ((1.0 - self.distinct_share) * n_rows).round() as usize;
+        let mut notes = crate::fit::notes(n_unlabelled as usize, n_copies, n_rows as usize);
+        notes.extend(self.plan.note());
+        let grown = self.levels.nodes();
+        let plain = |nodes| Tuned { nodes, estimate: None, method: String::new() };
+        let Tuned { nodes, estimate, method } = match self.rules.pruner {
+            Pruner::Priced(alpha) => plain(cost_complexity::prune(grown.cut(|_| false), alpha)),
+            Pruner::Tuned if held_back.is_empty() => Tuned::unchecked(grown.cut(|_| false)),
+            Pruner::Tuned => {
+                let least = self.rules.min_split.max(2.0);
+                notes.push(format!("Grown on four fifths of the rows, splitting no node of under {least} rows"));
+                self.tune(&grown, held_back)?
+            }
+            Pruner::None | Pruner::ErrorBased(_) => plain(grown.cut(|_| false)),
+        };
+        let class_weights = self.plan.class_factors.clone();
+        let training = Training { class_weights, estimate, estimate_method: method, notes, ..self.rules.training() };
+        let tree = Tree::new(&self.data.schema, nodes, training);
+        let tested = tree.used_features().iter().map(|&position| &self.plan.columns[position]);
+        let profiles = tested.filter_map(|column| Some((&column.name[..], column.profile?)));
+        typing::warn_of_identifiers(profiles, n_rows, self.data.candidates.len() == 1, job);
+        Ok(tree)
     }
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::sketch::{ColumnSketch, Sketch};
 use crate::encode::MAX_BINS;
+use crate::grow::short_threshold;
 
 /// How many times its fair share of the rows a bin may hold. Chance alone reaches about 2.3.
 const MAX_CROWDING: usize = 3;
@@ -15,33 +16,39 @@ const MAX_CROWDING: usize = 3;
 pub struct Cuts(BTreeMap<String, Vec<f64>>);
 
 /// Each column that needs cuts, with its sampled numbers in order.
-fn samples(sketch: &Sketch) -> impl Iterator<Item = (&String, Vec<f64>)> {
+fn samples(sketch: &Sketch) -> impl Iterator<Item = (&ColumnSketch, Vec<f64>)> {
     let needs_cuts = |column: &&ColumnSketch| column.scale.is_some() && column.distinct.is_none();
-    sketch.columns.iter().filter(needs_cuts).map(|column| {
+    sketch.columns.iter().map(ColumnSketch::as_read).filter(needs_cuts).map(|column| {
         let mut sample: Vec<f64> =
             column.sample.iter().filter(|number| number.is_finite()).map(|number| number + 0.0).collect();
         sample.sort_unstable_by(f64::total_cmp);
-        (&column.name, sample)
+        (column, sample)
     })
 }
 
 impl Cuts {
     /// The cuts for the partitions that `sketch` sums up.
     pub fn new(sketch: &Sketch) -> Self {
-        let quantiles = |(name, sample): (&String, Vec<f64>)| {
-            let mut edges: Vec<f64> =
-                (1..MAX_BINS).filter_map(|step| sample.get(step * sample.len() / MAX_BINS).copied()).collect();
+        let quantiles = |(column, sample): (&ColumnSketch, Vec<f64>)| {
+            // A cut is a short number above its quantile, unless that value is frequent and so needs to be the edge.
+            let cut = |position: usize| match sample[position.saturating_sub(1)..] {
+                [before, low, high, ..] if position > 0 && before < low && low < high => {
+                    Some(short_threshold(low, high, column.scale?))
+                }
+                _ => sample.get(position).copied(),
+            };
+            let mut edges: Vec<f64> = (1..MAX_BINS).filter_map(|step| cut(step * sample.len() / MAX_BINS)).collect();
             edges.push(f64::INFINITY);
             edges.dedup();
-            (name.clone(), edges)
+            (column.name.clone(), edges)
         };
         Self(samples(sketch).map(quantiles).collect())
     }
 
     /// Whether the rows of `sketch` are spread evenly enough between these cuts.
     pub fn suit(&self, sketch: &Sketch) -> bool {
-        samples(sketch).all(|(name, sample)| {
-            let Some(edges) = self.edges(name) else { return false };
+        samples(sketch).all(|(column, sample)| {
+            let Some(edges) = self.edges(&column.name) else { return false };
             // No choice of cuts would part the numbers that equal an edge.
             let mut inside = vec![0; edges.len()];
             let bins = sample.iter().filter_map(|number| edges.binary_search_by(|edge| edge.total_cmp(number)).err());

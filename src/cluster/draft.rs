@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::Cuts;
+use super::hold_out::RowKeys;
 use super::sketch::{ColumnSketch, SAMPLE_ROWS, Sketch, numbers_of};
-use super::{Cuts, scramble};
-use crate::encode::{self, Codes, MAX_BINS, Target, Weights, categorize};
+use crate::encode::typing::{Profile, Spelling};
+use crate::encode::{self, Codes, MAX_BINS, Selected, Source, Target, Weights, categorize};
 use crate::limits::MAX_CLUSTER_CATEGORIES;
-use crate::{Column, Job, Options, Result, Scale, Table, Task, Value};
+use crate::random::{hash, scramble};
+use crate::{Column, Declared, Job, Options, Result, Scale, Table, Value};
 
 /// Numbers read at a time, few enough to stay in the first cache.
 const RUN: usize = 1024;
@@ -19,12 +22,20 @@ pub struct Draft {
     pub(super) sketch: Sketch,
     pub(super) partition: u64,
     pub(super) cuts: Cuts,
-    /// For each column, positions among the sketch's distinct values, or else bins between the
-    /// cuts; `None` if it has neither. Missing cells have the next code.
-    pub(super) codes: Vec<Option<Codes>>,
+    pub(super) codes: Vec<DraftCodes>,
     /// Classes are positions among the sketch's.
     pub(super) target: Target,
     pub(super) weights: Weights,
+    pub(super) keys: RowKeys,
+}
+
+/// A column's positions among the sketch's distinct values, or else its bins between the cuts;
+/// `None` if it has neither. Missing cells have the next code.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct DraftCodes {
+    pub(super) own: Option<Codes>,
+    /// Those of the sketch's `as_ordered`.
+    pub(super) as_ordered: Option<Codes>,
 }
 
 /// What all columns of a partition share.
@@ -36,37 +47,53 @@ struct Drafter<'d> {
 }
 
 impl Drafter<'_> {
-    fn column(&self, column: &Column<'_>, is_declared: bool) -> Result<(ColumnSketch, Option<Codes>)> {
+    fn column(&self, selected: &Selected<'_>) -> Result<(ColumnSketch, DraftCodes)> {
+        let Selected { column, is_categorical, is_wanted, levels } = selected;
         column.check_usable()?;
         let mut sketch = ColumnSketch {
             name: column.name().into(),
-            is_declared,
-            scale: column.scale().filter(|_| !is_declared),
+            is_categorical: *is_categorical,
+            is_wanted: *is_wanted,
+            levels: levels.clone(),
+            scale: column.scale().filter(|_| !is_categorical && levels.is_none()),
             sample: vec![f64::NAN; self.sampled.len()],
             ..ColumnSketch::default()
         };
-        let codes = match sketch.scale {
-            Some(scale) => self.numbers(column, scale, &mut sketch)?,
-            None => self.categories(column, &mut sketch)?,
+        let Some(scale) = sketch.scale else {
+            let codes = self.categories(column, &mut sketch)?;
+            return Ok((sketch, codes));
         };
-        Ok((sketch, codes))
+        if scale == Scale::Number && !is_wanted {
+            sketch.profile = Profile::of_numbers(column, f64::INFINITY);
+        }
+        let own = self.numbers(column, scale, &mut sketch)?;
+        Ok((sketch, DraftCodes { own, as_ordered: None }))
     }
 
-    fn categories(&self, column: &Column<'_>, sketch: &mut ColumnSketch) -> Result<Option<Codes>> {
-        let found = categorize(column, self.job)?;
-        for row in (0..column.len()).filter(|&row| self.weights.of_row(row) > 0.0) {
-            let is_known = found.codes.get(row) < found.values.len();
-            sketch.has_missing |= !is_known;
-            sketch.known_rows += f64::from(u8::from(is_known));
-            sketch.known_weight += if is_known { self.weights.of_row(row) } else { 0.0 };
+    fn categories(&self, column: &Column<'_>, sketch: &mut ColumnSketch) -> Result<DraftCodes> {
+        let (found, mut codes) = (categorize(column, self.job)?, DraftCodes::default());
+        let is_gap = |row: usize| found.codes.get(row) == found.values.len() && self.weights.of_row(row) > 0.0;
+        sketch.has_missing = found.has_missing && (0..column.len()).any(is_gap);
+        if !sketch.is_wanted && matches!(found.values.last(), Some(Value::Text(_))) {
+            sketch.profile = Some(Profile::of_text(&found.codes, found.values.len(), self.weights));
         }
-        sketch.locally_distinct = found.values.len() as f64;
-        sketch.has_text = found.values.iter().any(|value| matches!(value, Value::Text(_)));
-        if found.values.len() > MAX_CLUSTER_CATEGORIES {
-            return Ok(None);
+        if !sketch.is_categorical && sketch.levels.is_none() && column.declared() == Declared::Nothing {
+            let spelling = Spelling::of(&found.values);
+            // Only all partitions together show whether the text is to be read, so both ways are kept.
+            if let Some(reading) = spelling.possible_reading() {
+                let scale = reading.scale();
+                let (name, sample) = (sketch.name.clone(), sketch.sample.clone());
+                let mut ordered = ColumnSketch { name, scale: Some(scale), sample, ..ColumnSketch::default() };
+                codes.as_ordered = self.numbers(&Column::numbers(column.name(), &found.read_as(reading)), scale, &mut ordered)?;
+                sketch.as_ordered = Some(ordered.into());
+            }
+            sketch.spelling = Some(spelling);
         }
-        sketch.distinct = Some(found.values.into_iter().map(Value::canonical).collect());
-        Ok(Some(found.codes))
+        if found.values.len() <= MAX_CLUSTER_CATEGORIES {
+            sketch.distinct = Some(found.values.into_iter().map(Value::canonical).collect());
+            codes.own = Some(found.codes);
+        }
+        Ok(codes)
     }
 
     fn numbers(&self, column: &Column<'_>, scale: Scale, sketch: &mut ColumnSketch) -> Result<Option<Codes>> {
@@ -84,7 +111,10 @@ impl Drafter<'_> {
                     || (first..).zip(&*run).any(|(row, number)| number.is_nan() && self.weights.of_row(row) > 0.0);
             }
         }
-        encode::check_integers_differ(column, &[largest])?;
+        // Whether an id is left out is for the plan to say.
+        if sketch.profile.is_none() || !encode::typing::is_id(column.name()) {
+            encode::check_integers_differ(column, &[largest])?;
+        }
         sketch.sample.chunks_mut(1).zip(self.sampled).for_each(|(slot, &(_, row))| column.read_ordered(row, slot));
         sketch.distinct = (distinct.len() <= MAX_BINS)
             .then(|| distinct.into_iter().map(|bits| scale.value(f64::from_bits(bits))).collect::<BTreeSet<_>>());
@@ -99,14 +129,14 @@ fn sample(rows: impl Iterator<Item = usize>, n_rows: u64, partition: u64) -> Vec
     // About twice as many as are needed lie below this.
     let bar = (u64::MAX / n_rows.max(1)).saturating_mul(2 * SAMPLE_ROWS as u64);
     let mut sampled: Vec<_> =
-        rows.map(|row| (scramble(!0, partition, row), row)).filter(|&(draw, _)| draw <= bar).collect();
+        rows.map(|row| (scramble(!0, partition, row as u64), row)).filter(|&(draw, _)| draw <= bar).collect();
     sampled.sort_unstable();
     sampled.truncate(SAMPLE_ROWS);
     sampled
 }
 
 impl Draft {
-    /// Reads one partition, which may be empty. `options.sample_weight` holds the weights of its
+    /// Reads one partition, which may be empty. Options that have a value for each row give those of its
     /// own rows, and `partition` is a number that no other has.
     pub fn new(
         table: &Table<'_>,
@@ -116,39 +146,42 @@ impl Draft {
         partition: u64,
         job: &Job<'_>,
     ) -> Result<Self> {
-        super::Plan::rules(options)?;
-        let weights = Weights::as_given(options.sample_weight.as_deref(), table.n_rows())?;
-        let (present, labels) = (weights.present(), table.column(target)?);
+        let rules = super::Plan::rules(options)?;
+        let source = Source::new(table, table.column(target)?, options, &rules)?;
+        let weights = &source.weights;
         let kept = (0..table.n_rows()).filter(|&row| weights.of_row(row) > 0.0);
-        let n_rows = kept.clone().count() as u64;
-        let (mut classes, target_is_number) = (BTreeMap::new(), labels.scale() == Some(Scale::Number) && n_rows > 0);
-        let encoded_target = if options.task == Some(Task::Regression) {
-            Target::Values(encode::values(&labels.masked(present.as_ref()), present.as_ref())?)
-        } else {
-            let found = encode::labels(&labels.masked(present.as_ref()), present.as_ref(), job)?;
-            encode::check_classes(target, &found.values, target_is_number && options.task.is_none())?;
-            let mut totals = vec![0.0; found.values.len()];
-            kept.clone().for_each(|row| totals[found.codes.get(row)] += weights.of_row(row));
-            classes.extend(found.values.into_iter().zip(totals));
-            Target::Classes(found.codes)
-        };
+        let n_rows = source.n_present() as u64;
+        let (labels, encoded_target) = source.encode_target(&rules, job)?;
+        let mut classes = BTreeMap::new();
+        if let (Some(labels), Target::Classes(codes)) = (labels.as_ref().map(|labels| labels.values()), &encoded_target) {
+            encode::check_labels(target, labels, false, Vec::new)?;
+            let mut totals = vec![0.0; labels.len()];
+            kept.clone().for_each(|row| totals[codes.get(row)] += weights.of_row(row));
+            let rows = source.class_rows(labels.len(), &encoded_target);
+            classes.extend(labels.iter().cloned().zip(totals.into_iter().zip(rows)));
+        }
         let sampled = sample(kept.clone(), n_rows, partition);
-        let drafter = Drafter { weights: &weights, sampled: &sampled, cuts, job };
-        let (columns, codes) = encode::select(table, labels, options)?
-            .into_iter()
-            .map(|(column, is_declared)| drafter.column(&column.masked(present.as_ref()), is_declared))
-            .collect::<Result<_>>()?;
+        let drafter = Drafter { weights, sampled: &sampled, cuts, job };
+        let (columns, codes) = source.selection.features.iter().map(|selected| drafter.column(selected)).collect::<Result<_>>()?;
+        let (groups, times) = source.links(options, job)?;
+        let hashed = |groups: encode::Categorized| {
+            groups.by_row(&groups.values.iter().map(|group| hash(group.to_string().as_bytes()) as u32).collect::<Vec<_>>(), 0)
+        };
         let sketch = Sketch {
             target: target.into(),
-            target_is_number,
+            may_be_amounts: encode::may_be_amounts(&source.target) && n_rows > 0,
             classes,
             n_rows,
+            n_unlabelled: source.n_unlabelled as u64,
+            n_counted: kept.clone().map(|row| weights.counts.get(row).unwrap_or(&1.0)).sum(),
+            times: sampled.iter().filter_map(|&(_, row)| times.get(row).copied()).collect(),
             weight: kept.map(|row| weights.of_row(row)).sum(),
-            weights_are_whole: weights.are_copies || weights.of_rows.is_empty(),
+            weights_are_whole: weights.are_whole || weights.of_rows.is_empty(),
             columns,
             draws: sampled.iter().map(|&(draw, _)| draw).collect(),
         };
-        Ok(Self { sketch, partition, cuts: cuts.clone(), codes, target: encoded_target, weights })
+        let keys = RowKeys { groups: groups.map(hashed).unwrap_or_default(), times };
+        Ok(Self { sketch, partition, cuts: cuts.clone(), codes, target: encoded_target, weights: weights.clone(), keys })
     }
 
     /// What the plan must know of this partition.
@@ -163,7 +196,7 @@ impl Draft {
             Target::Classes(codes) => code_bytes(codes),
             Target::Values(values) => 8 * values.len(),
         };
-        let cell_bytes: usize = self.codes.iter().flatten().map(code_bytes).sum();
+        let cell_bytes: usize = self.codes.iter().flat_map(|codes| codes.own.iter().chain(&codes.as_ordered)).map(code_bytes).sum();
         self.sketch.n_bytes() + cell_bytes + target_bytes + 8 * self.weights.of_rows.len()
     }
 }

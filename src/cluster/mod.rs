@@ -35,19 +35,22 @@
 mod coordinator;
 mod cuts;
 mod draft;
+mod hold_out;
+mod messages;
 pub(crate) mod packed;
 mod plan;
 mod shard;
 mod sketch;
+mod survey;
 
 pub use coordinator::Coordinator;
 pub use cuts::Cuts;
 pub use draft::Draft;
+pub use messages::{Counts, Request};
 pub use plan::Plan;
 pub use shard::Shard;
 pub use sketch::Sketch;
 
-pub use crate::grow::{Counts, Request};
 use crate::{Error, Result};
 
 /// The bytes in which the types of this module travel. They are no lasting format.
@@ -64,11 +67,3 @@ pub fn from_bytes<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     })
 }
 
-/// A number that looks random, for one row of one partition.
-fn scramble(seed: u64, partition: u64, row: usize) -> u64 {
-    let mix = |bits: u64| {
-        let product = u128::from(bits ^ 0x2545_F491_4F6C_DD1D) * 0x9E37_79B9_7F4A_7C15;
-        product as u64 ^ (product >> 64) as u64
-    };
-    mix(mix(mix(seed) ^ (partition << 32) ^ row as u64))
-}

@@ -2,57 +2,55 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::hold_out::RowKeys;
+use super::messages::Question;
 use super::plan::{Coding, ColumnPlan, Plan, changed, uncut};
 use super::sketch::numbers_of;
-use super::{Counts, Draft, Request, scramble};
+use super::survey::Survey;
+use super::{Counts, Draft, Request};
 use crate::encode::{Codes, Dataset, Target, Weights};
-use crate::grow::{Growth, Rows};
+use crate::grow::{Growth, LevelCounts, LevelRequest, Rows, Rules};
 use crate::{Algorithm, Job, Options, Result, Value};
-
-/// One row in this many is held back when the tree's size is to be chosen.
-const HELD_BACK_ONE_IN: u64 = 5;
 
 /// An encoded partition.
 pub struct Shard {
     plan: Plan,
     partition: u64,
     data: Dataset<'static>,
+    keys: RowKeys,
 }
 
 /// The position of each of `own` in `all`, unless one has none.
-fn positions<'v>(own: impl IntoIterator<Item = &'v Value<'static>>, all: &[Value<'static>]) -> Option<Vec<usize>> {
-    own.into_iter().map(|value| all.binary_search(value).ok()).collect()
-}
-
-/// Replaces each code by its entry in `known`, and the code after those by `missing`.
-fn recode(codes: &Codes, known: Vec<usize>, missing: usize, n_known: usize) -> Codes {
-    let new = |code: usize| known.get(code).copied().unwrap_or(missing);
-    match codes {
-        _ if n_known >= 256 => Codes::Wide((0..codes.len()).map(|row| new(codes.get(row)) as u32).collect()),
-        Codes::Narrow(codes) if (0..=known.len()).all(|code| new(code) == code) => Codes::Narrow(codes.clone()),
-        _ => Codes::Narrow((0..codes.len()).map(|row| new(codes.get(row)) as u8).collect()),
-    }
+fn positions<'v>(own: impl IntoIterator<Item = &'v Value<'static>>, all: &[Value<'static>]) -> Option<Vec<u32>> {
+    own.into_iter().map(|value| Some(all.binary_search(value).ok()? as u32)).collect()
 }
 
 fn recode_column(plan: &ColumnPlan, draft: &Draft, position: usize) -> Result<Codes> {
-    let sketch = draft.sketch.columns.get(position).filter(|sketch| sketch.name == plan.name);
-    let sketch = sketch.filter(|sketch| plan.has_missing || !sketch.has_missing).ok_or_else(|| changed(&plan.name))?;
+    let own = draft.sketch.columns.get(position).filter(|sketch| sketch.name == plan.name).ok_or_else(|| changed(&plan.name))?;
+    let (sketch, codes) = match &own.as_ordered {
+        Some(ordered) if plan.spelling.is_some() => (&**ordered, &draft.codes[position].as_ordered),
+        _ => (own, &draft.codes[position].own),
+    };
     let known = match (&plan.coding, &sketch.distinct) {
+        _ if sketch.has_missing && !plan.has_missing => None,
         (Coding::Categories(all), Some(own)) => positions(own, all),
+        (Coding::Levels(levels, as_ranks), Some(own)) => {
+            Some(levels.place(&plan.name, &own.iter().cloned().collect::<Vec<_>>(), *as_ranks)?)
+        }
         (Coding::Bins(_, edges, _), Some(own)) => {
-            let bin = |number| Some(edges.partition_point(|&edge| edge < number)).filter(|&bin| bin < edges.len());
+            let bin = |number| Some(edges.partition_point(|&edge| edge < number) as u32).filter(|&bin| (bin as usize) < edges.len());
             numbers_of(own).into_iter().map(bin).collect::<Option<Vec<_>>>().filter(|bins| bins.len() == own.len())
         }
         (Coding::Bins(_, edges, false), None) if draft.cuts.edges(&plan.name) == Some(edges) => {
-            Some((0..edges.len()).collect())
+            Some((0..edges.len() as u32).collect())
         }
         (Coding::Bins(.., false), None) => return Err(uncut(&plan.name)),
         _ => None,
     };
     // Absent rows read as missing. Where no real cell is, any code in range does for them.
     let missing = if !plan.has_missing && draft.weights.of_rows.contains(&0.0) { 0 } else { plan.n_known() };
-    let (known, codes) = known.zip(draft.codes[position].as_ref()).ok_or_else(|| changed(&plan.name))?;
-    Ok(recode(codes, known, missing, plan.n_known()))
+    let (known, codes) = known.zip(codes.as_ref()).ok_or_else(|| changed(&plan.name))?;
+    Ok(codes.recoded(&known, missing, plan.n_known()))
 }
 
 impl Shard {
@@ -61,7 +59,8 @@ impl Shard {
         let weights = match plan.mean_weight {
             Some(mean) => Weights {
                 of_rows: (0..draft.target.len()).map(|row| draft.weights.of_row(row) / mean).collect(),
-                are_copies: false,
+                are_whole: false,
+                counts: draft.weights.counts.clone(),
             },
             None => draft.weights.clone(),
         };
@@ -70,26 +69,39 @@ impl Shard {
             Target::Classes(codes) => {
                 let classes = plan.classes.as_deref().unwrap_or_default();
                 let known = positions(draft.sketch.classes.keys(), classes).ok_or_else(|| changed(&plan.target))?;
-                Target::Classes(recode(codes, known, 0, classes.len()))
+                Target::Classes(codes.recoded(&known, 0, classes.len()))
             }
         };
         let codes = plan.candidates().map(|(position, column)| recode_column(column, draft, position));
         let data = plan.dataset(codes.collect::<Result<_>>()?, target, weights)?;
-        Ok(Self { plan: plan.clone(), partition: draft.partition, data })
+        Ok(Self { plan: plan.clone(), partition: draft.partition, data, keys: draft.keys.clone() })
     }
 
-    /// Counts this partition's rows at the nodes that `request` names.
+    /// Answers `request` from this partition's rows.
     pub fn count(&self, request: &Request, job: &Job<'_>) -> Result<Counts> {
-        let mut rows = Rows::all(&self.data);
-        if let Some(seed) = self.plan.held_back {
-            let is_held_back = |row: u32| scramble(seed, self.partition, row as usize).is_multiple_of(HELD_BACK_ONE_IN);
-            rows.positions.retain(|&row| is_held_back(row) == request.is_held_back);
-        }
-        // Counting is the same under every preset.
-        let rules = Plan::rules(&Options::new(Algorithm::Cart))?;
-        let growth =
-            Growth { data: &self.data, rules: &rules, rows: &rows, class_factors: &self.plan.class_factors, job };
-        job.run(self.n_bytes(), || growth.answer(request))
+        job.run(self.n_bytes(), || {
+            let (data, mut counts) = (&self.data, Counts::default());
+            match &request.0 {
+                Question::Survey => counts.survey = Some(Survey::of(data, self.partition, self.plan.n_rows)),
+                Question::Level(level, None) => counts.levels.push(self.count_rows(&Rows::all(data), level, job)?),
+                Question::Level(level, Some(hold_out)) => {
+                    let rows = &hold_out.deal(data, &self.keys, self.partition, false)[0];
+                    counts.levels.push(self.count_rows(rows, level, job)?);
+                }
+                Question::HeldBack(leaves, hold_out) => {
+                    for rows in &hold_out.deal(data, &self.keys, self.partition, true)[1..] {
+                        counts.levels.push(self.count_rows(rows, leaves, job)?);
+                    }
+                }
+            }
+            Ok(counts)
+        })
+    }
+
+    fn count_rows(&self, rows: &Rows, level: &LevelRequest, job: &Job<'_>) -> Result<LevelCounts> {
+        // Counting is the same under every preset, but for the evidence that prices need.
+        let rules = Rules { priced: self.plan.is_priced && (self.plan.has_uneven_weights || !self.plan.class_factors.is_empty()), ..Plan::rules(&Options::new(Algorithm::Cart))? };
+        Growth { data: &self.data, rules: &rules, rows, class_factors: &self.plan.class_factors, job }.answer(level)
     }
 
     /// About how many bytes the shard takes.
@@ -103,14 +115,14 @@ impl Shard {
 impl Serialize for Shard {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let codes: Vec<&Codes> = self.data.candidates.iter().map(|candidate| &candidate.codes).collect();
-        (&self.plan, self.partition, codes, &self.data.target, &self.data.weights).serialize(serializer)
+        (&self.plan, self.partition, codes, &self.data.target, &self.data.weights, &self.keys).serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Shard {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (plan, partition, codes, target, weights): (Plan, _, _, _, _) = Deserialize::deserialize(deserializer)?;
+        let (plan, partition, codes, target, weights, keys): (Plan, _, _, _, _, _) = Deserialize::deserialize(deserializer)?;
         let data = plan.dataset(codes, target, weights).map_err(serde::de::Error::custom)?;
-        Ok(Self { plan, partition, data })
+        Ok(Self { plan, partition, data, keys })
     }
 }

@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 
 use super::mark;
-use crate::table::{Cells, Number, with_numbers};
+use crate::table::{Cells, Number, from_order_key, order_key, with_numbers};
 use crate::vectors::widely;
 use crate::{Column, Error, Job, Numbers, Result, Value};
 
@@ -38,6 +38,11 @@ impl Bins<'_> {
         self.numbers.is_empty()
     }
 
+    /// Whether the column has fewer distinct values than there can be bins.
+    pub(crate) fn are_few(&self) -> bool {
+        self.are_exact() && !self.are_rounded && self.values.len() < MAX_BINS
+    }
+
     /// Whether `bin` may hold several values.
     #[inline]
     pub(crate) fn is_mixed(&self, bin: usize) -> bool {
@@ -64,6 +69,31 @@ pub(crate) struct Binned<'a> {
     pub(crate) has_missing: bool,
 }
 
+impl Binned<'_> {
+    /// The same bins, with a copy of the numbers that they borrowed.
+    pub(crate) fn into_owned(self) -> Binned<'static> {
+        let Bins { values, numbers, stride, are_rounded } = self.bins;
+        let bins = Bins { values, numbers: Cow::Owned(numbers.into_owned()), stride, are_rounded };
+        Binned { bins, codes: self.codes, has_missing: self.has_missing }
+    }
+}
+
+/// The column's sorted distinct values, if there are fewer than bins.
+fn few_distinct(column: &Column<'_>) -> Option<Vec<f64>> {
+    let (mut distinct, mut buffer) = (hashbrown::HashSet::new(), [0.0; RUN]);
+    for start in (0..column.len()).step_by(RUN) {
+        let numbers = &mut buffer[..RUN.min(column.len() - start)];
+        column.read_ordered(start, numbers);
+        distinct.extend(numbers.iter().filter(|number| !number.is_nan()).map(|&number| order_key(number)));
+        if distinct.len() >= MAX_BINS {
+            return None;
+        }
+    }
+    let mut keys = Vec::from_iter(distinct);
+    keys.sort_unstable();
+    Some(keys.into_iter().map(from_order_key).collect())
+}
+
 /// The sorted known values of some evenly spread rows, and whether those are all the rows.
 /// `present` lists the rows that count, unless all do.
 fn sample(column: &Column<'_>, present: Option<&[u32]>) -> (Vec<f64>, bool) {
@@ -81,7 +111,7 @@ fn sample(column: &Column<'_>, present: Option<&[u32]>) -> (Vec<f64>, bool) {
         }
     }
     numbers.retain(|number| !number.is_nan());
-    numbers.sort_unstable_by_key(|&number| crate::table::order_key(number));
+    numbers.sort_unstable_by_key(|&number| order_key(number));
     (numbers, size == n_rows)
 }
 
@@ -265,7 +295,17 @@ fn borrow<'c>(column: &'c Column<'_>) -> Option<(&'c [f64], usize)> {
     }
 }
 
+/// Bins a column. With fewer distinct values than bins, each gets its own, whatever the rows' order.
 pub(crate) fn bin<'c>(column: &'c Column<'_>, present: Option<&[u32]>, job: &Job<'_>) -> Result<Binned<'c>> {
+    let binned = bin_from(column, || sample(column, present), job)?;
+    match (!binned.bins.are_exact()).then(|| few_distinct(column)).flatten() {
+        Some(distinct) => bin_from(column, || (distinct, true), job),
+        None => Ok(binned),
+    }
+}
+
+/// `sample` gives some sorted values, and whether the column has no others.
+fn bin_from<'c>(column: &'c Column<'_>, sample: impl FnOnce() -> (Vec<f64>, bool), job: &Job<'_>) -> Result<Binned<'c>> {
     // Whether some cell of each bin equals its edge, then whether some cell differs.
     let mut seen = [[false; 256]; 2];
     let (edges, mut codes) = match bin_close_integers(column) {
@@ -274,7 +314,7 @@ pub(crate) fn bin<'c>(column: &'c Column<'_>, present: Option<&[u32]>, job: &Job
             (edges, codes)
         }
         None => {
-            let (sample, is_complete) = sample(column, present);
+            let (sample, is_complete) = sample();
             let edges = choose_edges(&sample, is_complete);
             let finder = Finder::new(&edges, column.len());
             // With this many distinct values, only the bins made for frequent ones can be exact.

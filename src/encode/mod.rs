@@ -2,20 +2,26 @@
 
 mod bins;
 mod categories;
-mod quantities;
+mod feature;
+mod links;
+mod repeats;
 mod select;
+mod source;
 mod target;
-
-use arrow_buffer::NullBuffer;
+pub(crate) mod typing;
+mod weights;
 
 pub(crate) use self::bins::{Bins, MAX_BINS, bin_by_edges, check_integers_differ};
 pub(crate) use self::categories::{Categorized, Codes, categorize};
-pub(crate) use self::select::{are_few_whole_numbers, is_identifier, select};
-pub(crate) use self::target::{Target, Weights, check_classes, class_factors, labels, values};
-use crate::grow::Rules;
-use crate::limits::{MAX_COUNT_CELLS, MAX_ROWS};
-use crate::tree::{Categories, Cell, Feature, Kind, LeftOut, Schema};
-use crate::{Algorithm, Column, Error, Job, Options, Result, Scale, Table, Value, job};
+pub(crate) use self::links::Links;
+pub(crate) use self::repeats::{CellSample, RowSets, SAMPLED_ROWS};
+pub(crate) use self::select::Selected;
+pub use self::source::check_rows;
+pub(crate) use self::source::{MIN_CHECKED_ROWS, Source};
+pub(crate) use self::target::{Target, check_labels, labelled_rows, labels, may_be_amounts, report_unlabelled, values};
+pub(crate) use self::weights::{Weights, class_factors};
+use crate::job;
+use crate::tree::{Cell, Schema};
 
 /// Rows packed in one task.
 const PACK_ROWS: usize = 1 << 13;
@@ -80,131 +86,9 @@ pub(crate) struct Dataset<'a> {
     pub(crate) n_lanes: usize,
     pub(crate) target: Target,
     pub(crate) weights: Weights,
-}
-
-/// The columns of a fit, checked, with the cells of absent rows hidden.
-pub(crate) struct Source<'a> {
-    features: Vec<(Column<'a>, bool)>,
-    target: Column<'a>,
-    weights: Weights,
-    /// The rows that have some weight, as a mask and as a list, unless all do.
-    present: Option<NullBuffer>,
-    present_rows: Option<Vec<u32>>,
-    array_width: Option<usize>,
-}
-
-/// Fails unless there is one label for each of some rows.
-pub fn check_rows(table: &Table<'_>, target: &Column<'_>) -> Result<()> {
-    let problem = match (table.n_rows(), target.len()) {
-        (rows, labels) if rows != labels => format!("there are {labels} labels for {rows} rows; give one for each row"),
-        (0, _) => "the data has no rows; give at least one".into(),
-        (rows, _) if rows > MAX_ROWS => {
-            format!("the data has {rows} rows, and the limit is {MAX_ROWS}; use id3rs.dask, or a sample")
-        }
-        _ => return Ok(()),
-    };
-    Err(Error::Data(problem))
-}
-
-impl<'a> Source<'a> {
-    pub(crate) fn new(table: &'a Table<'a>, target: &Column<'a>, options: &Options) -> Result<Self> {
-        check_rows(table, target)?;
-        let weights = Weights::new(options.sample_weight.as_deref(), table.n_rows())?;
-        let present = weights.present();
-        let present_rows = present.as_ref().map(|present| present.valid_indices().map(|row| row as u32).collect());
-        let selected = select(table, target, options)?;
-        let array_width = Some(table.columns().len()).filter(|&width| !table.is_named() && width != selected.len());
-        let features =
-            selected.into_iter().map(|(column, declared)| (column.masked(present.as_ref()), declared)).collect();
-        Ok(Self { features, target: target.masked(present.as_ref()), weights, present, present_rows, array_width })
-    }
-
-    /// The number of cells, as a measure of work.
-    pub(crate) fn n_cells(&self) -> usize {
-        self.target.len() * (self.features.len() + 1)
-    }
-
-    fn encode_target(&self, options: &Options, rules: &Rules, job: &Job<'_>) -> Result<(Option<Categories>, Target)> {
-        if rules.is_regression {
-            return Ok((None, Target::Values(values(&self.target, self.present.as_ref())?)));
-        }
-        let Categorized { values: classes, codes, .. } = labels(&self.target, self.present.as_ref(), job)?;
-        check_classes(
-            self.target.name(),
-            &classes,
-            options.task.is_none() && self.target.scale() == Some(Scale::Number),
-        )?;
-        Ok((Some(Categories::new(classes)), Target::Classes(codes)))
-    }
-
-    fn encode_feature(&self, position: usize, rules: &Rules, job: &Job<'_>) -> Result<(Feature, Candidate<'_>)> {
-        let (column, is_declared) = &self.features[position];
-        let is_implied = |scale: Scale| {
-            rules.few_numbers_are_categories && scale == Scale::Number && select::has_few_whole_numbers(column)
-        };
-        let mut left_out = None;
-        let (mut kind, n_known, has_missing, codes, bins) = match column
-            .scale()
-            .filter(|&scale| !is_declared && !is_implied(scale))
-        {
-            Some(scale) => {
-                let bins::Binned { bins, codes, has_missing } = bins::bin(column, self.present_rows.as_deref(), job)?;
-                (Kind::Ordered(scale), bins.values.len(), has_missing, Codes::Narrow(codes), Some(bins))
-            }
-            None => {
-                let Categorized { mut values, codes, has_missing } = categorize(column, job)?;
-                let n_known = values.len();
-                let known_rows = || {
-                    (0..column.len()).filter(|&row| codes.get(row) < n_known).map(|row| self.weights.copies(row)).sum()
-                };
-                if rules.preset == Algorithm::Auto
-                    && !is_declared
-                    && values.iter().any(|value| matches!(value, Value::Text(_)))
-                {
-                    let is_identifier = is_identifier(n_known as f64, known_rows);
-                    quantities::check_not_quantity(column, &values, is_identifier)?;
-                    if is_identifier {
-                        left_out = Some(LeftOut::Identifier);
-                        values.clear();
-                    }
-                }
-                (
-                    Kind::Categorical(Categories::new(values.into_iter().map(Value::canonical).collect())),
-                    n_known,
-                    has_missing,
-                    codes,
-                    None,
-                )
-            }
-        };
-        if n_known == 0 {
-            // Containers disagree on the type of a column with no values.
-            (kind, left_out) = (Kind::Ordered(Scale::Number), Some(LeftOut::Empty));
-        }
-        let candidate = Candidate { feature: position, n_known, has_missing, codes, bins, lane: None };
-        Ok((Feature { left_out, is_complete: false, ..Feature::new(column.name(), kind) }, candidate))
-    }
-
-    pub(crate) fn encode(&self, options: &Options, rules: &Rules, job: &Job<'_>) -> Result<Dataset<'_>> {
-        // The target is one more task beside the features, and its error comes first.
-        let (target, encoded) = job::join(
-            || self.encode_target(options, rules, job),
-            || job::try_map(0..self.features.len(), |position| self.encode_feature(position, rules, job)),
-        );
-        let ((classes, target), (features, mut candidates)): (_, (Vec<_>, Vec<_>)) =
-            (target?, encoded?.into_iter().unzip());
-        candidates.retain(|candidate| features[candidate.feature].left_out.is_none());
-        let n_classes = classes.as_ref().map_or(1, |classes| classes.values().len());
-        if let Some(large) = candidates.iter().find(|candidate| candidate.n_codes() * n_classes > MAX_COUNT_CELLS) {
-            let problem = format!(
-                "{} categories by {n_classes} classes exceed the limit of {MAX_COUNT_CELLS} counts; ignore the column",
-                large.n_known
-            );
-            return Err(Error::column(&features[large.feature].name, problem));
-        }
-        let schema = Schema { features, classes, missing: rules.missing, array_width: self.array_width };
-        Ok(Dataset::new(schema, self.target.len(), candidates, target, self.weights.clone()))
-    }
+    pub(crate) links: Links,
+    /// For each feature, or for none.
+    stray_words: Vec<Option<feature::StrayWord>>,
 }
 
 impl<'a> Dataset<'a> {
@@ -227,7 +111,7 @@ impl<'a> Dataset<'a> {
             }
         }
         let (packed, n_lanes) = (pack(&lanes, n_rows), lanes.len());
-        Self { schema, n_rows, candidates, candidate_of, packed, n_lanes, target, weights }
+        Self { schema, n_rows, candidates, candidate_of, packed, n_lanes, target, weights, links: Links::default(), stray_words: Vec::new() }
     }
 
     /// The candidate for a feature that some split tests.

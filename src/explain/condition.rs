@@ -74,6 +74,12 @@ impl Allowed {
             [code] => format!("{name} {one} {}", category(code)),
             _ => format!("{name} {many} ({})", codes.iter().map(category).collect::<Vec<_>>().join(", ")),
         };
+        match self.as_levels(feature) {
+            Some((Some(low), Some(high))) => return format!("{} < {name} <= {}", category(&low), category(&high)),
+            Some((Some(low), None)) => return format!("{name} > {}", category(&low)),
+            Some((None, Some(high))) => return format!("{name} <= {}", category(&high)),
+            Some((None, None)) | None => {}
+        }
         match self {
             Self::Range { low: Some(low), high: Some(high) } => format!("{} < {name} <= {}", show(low), show(high)),
             Self::Range { low: Some(low), high: None } => format!("{name} > {}", show(low)),
@@ -83,6 +89,20 @@ impl Allowed {
             Self::Except(barred) if barred.is_empty() => format!("{name} is known"),
             Self::Except(barred) => listing(barred, "!=", "not in"),
         }
+    }
+
+    /// If a run of ordered categories passes: the level below it and its last, unless it runs to that end.
+    fn as_levels(&self, feature: &Feature) -> Option<(Option<u32>, Option<u32>)> {
+        let passes = |code: &u32| match self {
+            Self::Only(codes) => codes.binary_search(code).is_ok(),
+            Self::Except(barred) => barred.binary_search(code).is_err(),
+            Self::Range { .. } => false,
+        };
+        let order = &feature.order;
+        let (first, last) = (order.iter().position(passes)?, order.iter().rposition(passes)?);
+        let (low, high) = (first.checked_sub(1).map(|below| order[below]), order.get(last + 1).map(|_| order[last]));
+        let is_one_inner_level = first == last && low.is_some() && high.is_some();
+        (order[first..last].iter().all(passes) && !is_one_inner_level).then_some((low, high))
     }
 
     /// The training categories that pass, if listing them reads better than listing exceptions.

@@ -5,12 +5,15 @@ use std::sync::OnceLock;
 use super::finding::SLACK;
 use super::logs::Logs;
 use super::options::Rules;
-use super::sample::{Count, Sample, Summary};
+use super::sample::{ByClass, Count, Sample, Summary, add_to_class};
 use super::screen;
+use super::search::Scored;
 use super::tally::TableLayout;
 use crate::Job;
 use crate::encode::Dataset;
 
+/// Past this depth a split must pay its price. Noise would otherwise make long chains that pruning removes.
+const MAX_SPECULATIVE_DEPTH: usize = 64;
 /// C4.5 leaves a column out of the average gain if it has this many categories for each row.
 const MANY_VALUED: f64 = 0.3;
 
@@ -27,6 +30,8 @@ pub(crate) struct Context<'c> {
     pub(crate) n_classes: usize,
     /// The weight that each branch needs, less rounding.
     pub(crate) min_weight: f64,
+    /// Whether prices must allow for rows that are unequal as evidence.
+    pub(super) weighs_evidence: bool,
     pub(super) screening: screen::Plan,
     logs: OnceLock<Logs>,
 }
@@ -47,6 +52,7 @@ impl<'c> Context<'c> {
             (0..candidates.len()).map(|position| is_multiway(position).then(|| present(position))).collect();
         let mut order: Vec<usize> = (0..candidates.len())
             .filter(|&position| candidates[position].n_codes() > 1 || candidates[position].bins.is_some())
+            .filter(|&position| data.schema.features[candidates[position].feature].left_out.is_none())
             .collect();
         let mut is_averaged = Vec::new();
         if rules.c45_selection {
@@ -64,7 +70,7 @@ impl<'c> Context<'c> {
         let (layout, n_classes) = (TableLayout::new(data, rules.counts_all_columns), root.counts.len());
         let min_weight = rules.min_weight_share * root.weight() * (1.0 - 1e-12);
         let screening = screen::Plan::new(data, rules, &order, min_weight);
-        Self { data, rules, job, layout, order, is_averaged, n_classes, min_weight, screening, logs: OnceLock::new() }
+        Self { data, rules, job, layout, order, is_averaged, n_classes, min_weight, weighs_evidence: false, screening, logs: OnceLock::new() }
     }
 
     #[inline]
@@ -95,6 +101,23 @@ impl<'c> Context<'c> {
     pub(super) fn has_room(&self, size: f64, depth: usize) -> bool {
         let Rules { max_depth, min_split, min_leaf, .. } = *self.rules;
         depth < max_depth && size >= min_split.max(2.0 * min_leaf) - SLACK
+    }
+
+    /// Whether the best split at `depth` is to be made.
+    #[inline]
+    pub(super) fn accepts(&self, scored: &Scored, depth: usize) -> bool {
+        !self.rules.priced || depth < MAX_SPECULATIVE_DEPTH || scored.gain > scored.price
+    }
+
+    /// The [`Summary::squared_weights`] of `samples`.
+    #[inline]
+    pub(super) fn squared_weights<S: Sample>(&self, samples: &[S]) -> Option<Box<ByClass>> {
+        let mut sums = self.weighs_evidence.then(Box::<ByClass>::default)?;
+        for sample in samples {
+            let square = sample.weight() * (sample.weight() / sample.size()) * self.data.rows_per_observation(sample.row());
+            add_to_class(&mut sums, self.data.target.class(sample.row()) as u32, square);
+        }
+        Some(sums)
     }
 
     /// The price, in bits, of choosing one of `n_cuts` thresholds.

@@ -258,11 +258,11 @@ impl<I: Impurity, C: Count, A: Sums<C>> Measure for Classes<I, C, A> {
     }
 
     /// A chi-squared of 2 ln 2 is one bit.
-    fn bit(self, whole: &Whole<Self>) -> f64 {
+    fn bit(self, whole: &Whole<Self>, n_classes: usize) -> f64 {
         if I::IN_BITS {
             1.0
         } else {
-            2.0 * LN_2 * self.impurity(whole).abs() / whole.weight / (self.n_classes() - 1).max(1) as f64
+            2.0 * LN_2 * self.impurity(whole).abs() / whole.weight / (n_classes - 1).max(1) as f64
         }
     }
 

@@ -79,6 +79,8 @@ pub(super) struct Finder<'f, S: Sample, M: Measure> {
     pub(super) tolerance: f64,
     /// The gain that one bit of price stands for; 0 if splits are free.
     pub(super) bit: f64,
+    /// The weight of one piece of evidence, where splits are priced.
+    pub(super) unit_weight: f64,
     /// The size that each branch needs.
     pub(super) min_size: f64,
 }
@@ -116,6 +118,12 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             }
         }
         parted
+    }
+
+    /// The evidence that `size` of the node's rows are, in independent rows.
+    #[inline(always)]
+    pub(super) fn evidence(&self, size: f64) -> f64 {
+        size * (self.node.weight / self.node.size / self.unit_weight)
     }
 
     #[inline(always)]

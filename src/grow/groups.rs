@@ -15,6 +15,13 @@ pub(super) enum CodeView<'d> {
 }
 
 impl<'d> CodeView<'d> {
+    /// The number of distinct codes of known values among `samples`, in a column of bins.
+    pub(super) fn count_known<S: Sample>(self, candidate: &Candidate<'_>, samples: &[S]) -> usize {
+        let mut is_present = [false; 256];
+        samples.iter().for_each(|sample| is_present[self.code(sample.row())] = true);
+        is_present[..candidate.n_known].iter().filter(|&&is_present| is_present).count()
+    }
+
     #[inline]
     pub(super) fn new(data: &'d Dataset<'_>, candidate: &'d Candidate<'_>, n_rows: usize) -> Self {
         match (&candidate.codes, candidate.lane) {

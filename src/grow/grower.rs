@@ -145,7 +145,8 @@ impl<'g, S: Sample> Grower<'g, S> {
 
     #[inline]
     fn search(&mut self, pending: &mut Pending<S>) -> Result<Option<Scored>> {
-        let Pending { samples, summary, table, sorted, blended, .. } = pending;
+        let Pending { samples, summary, table, sorted, blended, depth, .. } = pending;
+        summary.squared_weights = self.context.squared_weights(samples);
         let blended = blended.take();
         if let Some((blended, share)) = &blended {
             *table = blended.join(self.context, samples, *share, summary);
@@ -165,6 +166,7 @@ impl<'g, S: Sample> Grower<'g, S> {
         };
         S::search(&search, &mut self.space, &mut self.found)?;
         sorted.append(self.space.opened());
+        self.found.retain(|scored| self.context.accepts(scored, *depth));
         if self.found.is_empty() {
             self.finish(summary);
             self.spare_tables.extend(table.take().filter(|_| blended.is_none()));

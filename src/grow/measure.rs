@@ -57,8 +57,8 @@ pub(crate) trait Measure: Copy {
     fn bound(self, left: &[Self::Count], block: &[Self::Count], whole: &Whole<Self>) -> f64;
     /// The node's impurity times its weight: the gain of a perfect split.
     fn impurity(self, whole: &Whole<Self>) -> f64;
-    /// The gain that stands for one bit of evidence, for each unit of a row's weight.
-    fn bit(self, whole: &Whole<Self>) -> f64;
+    /// The gain that stands for one bit of evidence, for each unit of a row's weight, at a node with `n_classes`.
+    fn bit(self, whole: &Whole<Self>, n_classes: usize) -> f64;
     /// The number of orders in which categories are tried.
     fn n_orders(self) -> usize;
     /// The sum whose ratio to a cell's weight sorts categories in one of those orders.

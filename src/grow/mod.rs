@@ -28,12 +28,13 @@ mod variance;
 
 pub(crate) use self::context::Context;
 pub(crate) use self::levels::Levels;
-pub use self::levels::{Counts, Request};
+pub(crate) use self::levels::{LevelCounts, LevelRequest};
 pub(crate) use self::logs::{entropy, gini};
-pub use self::options::{Algorithm, Alpha, ClassWeight, Criterion, Impurity, Options, Pruning, Task};
+pub use self::options::{Algorithm, Alpha, ClassWeight, Criterion, Impurity, Options, PerRow, Pruning, Repeats, Task};
 pub(crate) use self::options::{Pruner, Rules};
 use self::sample::{Measured, Once, Plain, Weight, renumber};
-pub(crate) use self::sample::{Sample, Summary, Weighted};
+pub(crate) use self::sample::{Sample, Spread, Summary, Weighted, add_to_class};
+pub(crate) use self::midpoint::short_threshold;
 pub(crate) use self::search::Scored;
 use self::search::{Search, Workspace};
 use crate::encode::{Dataset, Target};
@@ -52,16 +53,12 @@ pub(crate) struct Rows {
 impl Rows {
     /// Every row that has some weight.
     pub(crate) fn all(data: &Dataset<'_>) -> Self {
-        let mut positions = job::collect(data.n_rows, |row| row as u32);
-        if !data.weights.of_rows.is_empty() {
-            positions.retain(|&row| data.weights.of_row(row as usize) > 0.0);
-        }
-        Self { positions, sizes: Vec::new() }
+        Self { positions: data.weights.present_rows(data.n_rows), sizes: Vec::new() }
     }
 
     /// The number of rows, as size limits count them.
     pub(crate) fn size(&self, data: &Dataset<'_>) -> f64 {
-        if data.weights.are_copies {
+        if data.weights.have_sizes() {
             self.iter(data).map(|(_, size, _)| size).sum()
         } else {
             self.positions.len() as f64
@@ -74,7 +71,7 @@ impl Rows {
         let row = self.positions[index] as usize;
         let (copies, weight) = (data.weights.copies(row), data.weights.of_row(row));
         match self.sizes.get(index) {
-            Some(&size) => (row, size, if data.weights.are_copies { size } else { weight * size }),
+            Some(&size) => (row, size, size * (weight / copies)),
             None => (row, copies, weight),
         }
     }
@@ -177,7 +174,8 @@ impl Growth<'_> {
         renumber(&mut samples, &all_classes, &summary);
         let present = |position: usize| {
             let candidate = &data.candidates[position];
-            if samples.len() == data.n_rows {
+            // Ordered categories include levels that no row has.
+            if samples.len() == data.n_rows && data.schema.features[candidate.feature].order.is_empty() {
                 return (candidate.n_known, candidate.has_missing);
             }
             let mut is_present = vec![false; candidate.n_known + 1];
@@ -187,7 +185,8 @@ impl Growth<'_> {
                 is_present[candidate.n_known],
             )
         };
-        let context = Context::new(data, self.rules, self.job, &summary, present);
+        let mut context = Context::new(data, self.rules, self.job, &summary, present);
+        context.weighs_evidence = self.rules.priced && (self.rules.counts_all_columns || data.has_uneven_evidence() || !self.class_factors.is_empty());
         work.run(&context, samples, summary)
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Error, Missing, Result, Value};
+use crate::{Column, Error, Missing, Result, Value};
 
 /// A named set of defaults.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
@@ -112,6 +112,40 @@ pub enum ClassWeight {
     Given(Vec<(Value<'static>, f64)>),
 }
 
+/// A value for each row: a column of the table, or values given apart.
+#[derive(Clone, Debug)]
+pub enum PerRow {
+    /// The column with this name.
+    Column(String),
+    /// These values. If the table has a column with their name and cells, they stand for it.
+    Values(Column<'static>),
+}
+
+impl From<&str> for PerRow {
+    fn from(name: &str) -> Self {
+        Self::Column(name.into())
+    }
+}
+
+impl<V: Into<Value<'static>>> From<Vec<V>> for PerRow {
+    fn from(values: Vec<V>) -> Self {
+        Self::Values(Column::values("", values))
+    }
+}
+
+/// What equal rows are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Repeats {
+    /// Copies if there are far more than chance explains and their labels agree, and otherwise separate.
+    #[default]
+    Auto,
+    /// Copies of one row, which share a fold and count once as evidence.
+    Copies,
+    /// Separate events that look alike.
+    Separate,
+}
+
 macro_rules! options {
     ($($(#[$doc:meta])* $name:ident: $type:ty,)*) => {
         /// How to grow a tree. What is not set takes the preset's value.
@@ -148,6 +182,8 @@ options! {
     ignore: Vec<String>,
     /// Columns to treat as categories whatever their type.
     categorical: Vec<String>,
+    /// Columns of ordered categories, each with its levels from the lowest.
+    ordered: Vec<(String, Vec<Value<'static>>)>,
     /// How splits are compared.
     criterion: Criterion,
     /// What a missing value does at a node that tests it.
@@ -170,8 +206,17 @@ options! {
     min_weight_fraction_leaf: f64,
     /// The gain that a split must exceed at its node.
     min_gain: f64,
-    /// A weight for each row. Whole numbers act as copies; others are rescaled to a mean of 1.
+    /// A weight for each row, which stays whole in one fold. Whole numbers count as so many rows in
+    /// size limits; others are rescaled to a mean of 1.
     sample_weight: Vec<f64>,
+    /// How many separate rows each row stands for. They may be dealt to several folds.
+    counts: PerRow,
+    /// Each row's group. A group stays in one fold.
+    groups: PerRow,
+    /// Each row's time. Each fold is scored by a tree grown on earlier rows only.
+    order_by: PerRow,
+    /// What equal rows are.
+    repeats: Repeats,
     /// A factor on the weight of each class.
     class_weight: ClassWeight,
     /// The seed from which rows are dealt to folds; 0 if unset.
@@ -241,7 +286,10 @@ impl Options {
             c45_selection: is_c45,
             counts_all_columns: false,
             priced: preset == Algorithm::Auto,
-            max_depth: self.max_depth.unwrap_or(if preset == Algorithm::Auto { 64 } else { usize::MAX }),
+            max_depth: self.max_depth.unwrap_or(usize::MAX),
+            leaves_out: preset == Algorithm::Auto,
+            short_thresholds: preset == Algorithm::Auto,
+            copies_per_row: 1.0,
             max_leaves: self.max_leaves,
             min_split: self.min_samples_split.unwrap_or(0) as f64,
             min_leaf: self.min_samples_leaf.unwrap_or(if is_c45 { 2 } else { 1 }) as f64,
@@ -308,6 +356,12 @@ pub(crate) struct Rules {
     pub(crate) c45_selection: bool,
     /// Splits pay for the number of candidates that they were chosen from.
     pub(crate) priced: bool,
+    /// Identifiers and copies of the labels are no candidates.
+    pub(crate) leaves_out: bool,
+    /// A threshold is a short number near the middle of its gap, and not the midpoint.
+    pub(crate) short_thresholds: bool,
+    /// How often the average row is there, where the dataset does not link copies itself.
+    pub(crate) copies_per_row: f64,
     /// Every column is in the count table, however many categories it has.
     pub(crate) counts_all_columns: bool,
     pub(crate) max_depth: usize,

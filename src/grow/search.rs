@@ -12,7 +12,7 @@ use super::exact::{SortedBin, neighbours};
 use super::finding::{Cut, Finder, Finding, Findings, SLACK};
 use super::groups::{CodeView, Grouper, Groups};
 use super::measure::{Measure, Sums};
-use super::midpoint::midpoint;
+use super::midpoint::{midpoint, short_threshold};
 use super::options::Impurity;
 use super::sample::{Sample, Summary};
 use super::screen::Screen;
@@ -154,8 +154,12 @@ impl<S: Sample> Search<'_, S> {
         S::write_total(self.summary, cell.as_mut());
         let node = measure.whole(cell);
         let tolerance = TIE * self.summary.spread.map_or(node.weight, |spread| spread.squared_error);
-        let bit = if rules.priced && !self.reports_all { measure.bit(&node) * node.weight / node.size } else { 0.0 };
-        Finder { search: self, measure, node, tolerance, bit, min_size: rules.min_leaf - SLACK }
+        let (mut unit_weight, mut bit) = (1.0, 0.0);
+        if rules.priced {
+            unit_weight = self.summary.unit_weight() * rules.copies_per_row;
+            bit = if self.reports_all { 0.0 } else { measure.bit(&node, self.summary.counts.len()) * unit_weight };
+        }
+        Finder { search: self, measure, node, tolerance, bit, unit_weight, min_size: rules.min_leaf - SLACK }
     }
 }
 
@@ -355,9 +359,12 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
                     let view = CodeView::new(context.data, candidate, samples.len());
                     (below, above) = neighbours(view, candidate.bins.as_ref()?, samples, low.bin, high.bin);
                 }
-                let is_time = context.data.schema.features[candidate.feature].scale() != Some(Scale::Number);
-                let mut threshold =
-                    if candidate.bins.as_ref()?.are_rounded { below } else { midpoint(below, above, is_time) };
+                let scale = context.data.schema.features[candidate.feature].scale();
+                let mut threshold = match scale {
+                    _ if candidate.bins.as_ref()?.are_rounded => below,
+                    Some(scale) if context.rules.short_thresholds => short_threshold(below, above, scale),
+                    _ => midpoint(below, above, scale != Some(Scale::Number)),
+                };
                 if context.rules.c45_selection {
                     // C4.5 lowers this to a training value, which rounding must not put just above it.
                     let raised = (0..4).fold(threshold, |number, _| number.next_up());

@@ -147,7 +147,7 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         let price = if self.bit > 0.0 {
             // That search also picks a side for each class.
             let for_classes = if seeks_sides { 0.5 * measure.n_orders() as f64 } else { 0.0 };
-            self.bit * (self.search.context.subset_price(cells.clone().map(|cell| measure.size(cell))) + for_classes)
+            self.bit * (self.search.context.subset_price(cells.clone().map(|cell| self.evidence(measure.size(cell)))) + for_classes)
         } else {
             0.0
         };
@@ -174,7 +174,7 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         let Sorter { order, best_order, cells } = sorter;
         let (sweep, job) = (self.sweep(whole), self.search.context.job);
         let mut best = BestPrefix::new(measure, self.tolerance, floor + price, std::mem::take(best_order));
-        let prior = if rules.priced { PRIOR_ROWS * whole.weight / whole.size } else { 0.0 };
+        let prior = if rules.priced { PRIOR_ROWS * self.unit_weight } else { 0.0 };
         let is_sparse =
             || 8 * groups.cells.iter().filter(|&&count| count != S::Count::default()).count() < groups.cells.len();
         if n_present > MAX_PEELED && gain <= self.tolerance && best.halve(&sweep, groups.cells) {

@@ -12,7 +12,7 @@ use super::groups::{CodeView, Groups};
 use super::measure::{Measure, Whole};
 use super::sample::{Count, Sample};
 use super::sweep::{Listener, Running, Sweep, add};
-use crate::encode::{Bins, Candidate};
+use crate::encode::{MAX_BINS, Bins, Candidate};
 use crate::table::{from_order_key, order_key};
 use crate::{Missing, Result, Side};
 
@@ -183,8 +183,10 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         let parted = self.part(groups, candidate.n_known);
         let (known, whole) = (parted.known, parted.known_rows.as_ref().unwrap_or(&self.node));
         let mut sweep = self.sweep(whole);
+        // Where values share bins, the bins depend on the rows' order, and the price must not.
         let n_present = || match by_rows {
-            true => candidate.n_known.min(self.search.samples.len()),
+            _ if !bins.are_few() => (whole.size.round() as usize).min(MAX_BINS),
+            true => CodeView::new(context.data, candidate, self.search.samples.len()).count_known(candidate, self.search.samples),
             false => known.cells.chunks_exact(measure.width()).filter(|cell| measure.size(cell) > 0.0).count(),
         };
         let n_sides = 1 + usize::from(parted.routed.is_some());
@@ -239,7 +241,7 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             }
         }
         if context.rules.c45_selection {
-            price = libm::log2(n_cuts.max(1) as f64) * measure.bit(&self.node);
+            price = libm::log2(n_cuts.max(1) as f64) * measure.bit(&self.node, self.search.summary.counts.len());
             if best.gain - price <= best.tolerance {
                 return Ok(());
             }
@@ -272,7 +274,7 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             left_size += measure.size(cell);
         }
         let mut any =
-            AnyReaching { floor: libm::log2(n_cuts.max(1).into()) * measure.bit(&self.node), is_found: false };
+            AnyReaching { floor: libm::log2(n_cuts.max(1).into()) * measure.bit(&self.node, self.search.summary.counts.len()), is_found: false };
         sweep.run(&mut measure.zeros(), cells, &mut any);
         any.is_found
     }

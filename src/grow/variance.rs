@@ -70,7 +70,7 @@ impl Measure for Variance {
         Some(1.0)
     }
 
-    fn bit(self, whole: &Whole<Self>) -> f64 {
+    fn bit(self, whole: &Whole<Self>, _: usize) -> f64 {
         2.0 * LN_2 * self.0.squared_error / whole.weight
     }
 

@@ -3,4 +3,6 @@
 pub(crate) mod cost_complexity;
 pub(crate) mod error_based;
 mod reduced_error;
+pub(crate) mod held_back;
+pub(crate) mod smoothing;
 pub(crate) mod tuning;

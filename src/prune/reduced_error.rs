@@ -16,7 +16,6 @@ impl Tree {
             let mut stops = vec![0_u32; table.n_rows()];
             let unseen = scorer.nodes_into(&mut stops, job)?;
             let truth = Truth::new(self, target, job)?;
-            truth.check_some_known(target)?;
             Ok((self.prune_at(&scorer, &stops, &truth, job)?, unseen))
         })
     }
@@ -42,7 +41,7 @@ impl Tree {
         };
         // Rows with one label wait at their node and climb together: one row, and how many are like it.
         let mut waiting = vec![[(0, 0); 2]; n_nodes];
-        for (row, &stop) in stops.iter().enumerate() {
+        for (row, &stop) in stops.iter().enumerate().filter(|&(row, _)| truth.has_label(row)) {
             job.check()?;
             let node = stop as usize;
             if self.missing() == Missing::Blend && self.nodes.split(node).is_some() {
@@ -91,6 +90,6 @@ impl Tree {
                 changed.into_iter().for_each(|(mixture, new)| mixtures[mixture].1 = new);
             }
         }
-        Ok(Self::new(&self.schema, nodes.cut(|_| false), Training { estimate: None, ..self.training().clone() }))
+        Ok(Self::new(&self.schema, nodes.cut(|_| false), Training { estimate: None, estimate_method: String::new(), ..self.training().clone() }))
     }
 }

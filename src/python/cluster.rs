@@ -157,7 +157,7 @@ impl PyCoordinator {
     }
 
     fn finish(&self, py: Python<'_>) -> PyResult<PyModel> {
-        PyModel::new(py, self.0.finish()?)
+        PyModel::new(py, run(py, None, None, |job| self.0.finish_with(job))?)
     }
 }
 

@@ -8,7 +8,14 @@ use crate::Unseen;
 
 create_exception!(id3rs, Error, PyValueError, "Bad input. The message names the place, the cause and the remedy.");
 create_exception!(id3rs, OptionError, Error, "An option has a bad value, or conflicts with another.");
-create_exception!(id3rs, UnseenCategoryWarning, PyUserWarning, "A tested cell held a category not seen in training.");
+create_exception!(id3rs, UnseenCategoryWarning, PyUserWarning, "A tested cell was unlike any in training.");
+create_exception!(id3rs, DataWarning, PyUserWarning, "The data was used, but may not be what was meant.");
+
+/// Warns at the caller of the Python method that called in here.
+pub(super) fn warn<T: pyo3::PyTypeInfo>(py: Python<'_>, message: String) -> PyResult<()> {
+    let level = super::values::helper(py, "caller_level")?.call0()?.extract()?;
+    PyErr::warn(py, &py.get_type::<T>(), &std::ffi::CString::new(message)?, level)
+}
 
 impl From<crate::Error> for PyErr {
     fn from(error: crate::Error) -> Self {
@@ -55,10 +62,7 @@ impl OnUnseen {
         match (self, unseen.message()) {
             (Self::Error, _) => Ok(unseen.refuse()?),
             (Self::Warn, Some(message)) => {
-                let message =
-                    std::ffi::CString::new(message + "; pass on_unseen=\"ignore\" or \"error\" to change this")?;
-                let level = super::values::helper(py, "caller_level")?.call0()?.extract()?;
-                PyErr::warn(py, &py.get_type::<UnseenCategoryWarning>(), &message, level)
+                warn::<UnseenCategoryWarning>(py, message + "; pass on_unseen=\"ignore\" or \"error\" to change this")
             }
             _ => Ok(()),
         }
@@ -99,5 +103,6 @@ pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("Error", module.py().get_type::<Error>())?;
     module.add("OptionError", module.py().get_type::<OptionError>())?;
     module.add("UnseenCategoryWarning", module.py().get_type::<UnseenCategoryWarning>())?;
+    module.add("DataWarning", module.py().get_type::<DataWarning>())?;
     module.add_class::<PyUnseenTally>()
 }

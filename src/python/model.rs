@@ -75,6 +75,11 @@ impl PyModel {
         self.tree.to_string()
     }
 
+    #[getter]
+    fn estimate(&self) -> Option<(f64, f64, u32)> {
+        self.tree.training().estimate.map(|estimate| (estimate.error, estimate.baseline, estimate.folds))
+    }
+
     fn summary(&self) -> String {
         self.tree.summary()
     }

@@ -12,7 +12,7 @@ use super::errors::OptionError;
 use super::input::PyColumn;
 use super::run::Interruption;
 use super::values::to_value;
-use crate::{Alpha, ClassWeight, Criterion, Options};
+use crate::{Alpha, ClassWeight, Criterion, Options, PerRow, Value};
 
 /// The variant of an enum that is called `name`.
 pub(super) fn named<T: DeserializeOwned>(option: &str, name: &str) -> PyResult<T> {
@@ -65,6 +65,18 @@ impl Given<'_, '_> {
         Ok(Criterion::Custom(Arc::new(move |weights| Python::attach(|py| interruption.catch(call(py, weights))))))
     }
 
+    fn per_row(&self) -> PyResult<PerRow> {
+        match self.1.cast::<PyColumn>() {
+            Ok(values) => Ok(PerRow::Values(values.get().0.clone())),
+            Err(_) => Ok(PerRow::Column(self.1.extract()?)),
+        }
+    }
+
+    fn levels(&self) -> PyResult<Vec<(String, Vec<Value<'static>>)>> {
+        let columns: Vec<(String, PyRef<'_, PyColumn>)> = self.1.extract()?;
+        Ok(columns.into_iter().map(|(name, levels)| (name, levels.0.iter().map(Value::into_owned).collect())).collect())
+    }
+
     fn class_weight(&self) -> PyResult<ClassWeight> {
         let Ok(factors) = self.1.cast::<PyDict>() else {
             let problem =
@@ -94,6 +106,7 @@ pub(super) fn parse(given: &Bound<'_, PyDict>, interruption: &Arc<Interruption>)
             "features" => options.features = Some(value.extract()?),
             "ignore" => options.ignore = Some(value.extract()?),
             "categorical" => options.categorical = Some(value.extract()?),
+            "ordered" => options.ordered = Some(given.levels()?),
             "criterion" => options.criterion = Some(given.criterion(interruption)?),
             "missing" => options.missing = Some(given.choice()?),
             "pruning" => options.pruning = Some(given.choice()?),
@@ -116,6 +129,10 @@ pub(super) fn parse(given: &Bound<'_, PyDict>, interruption: &Arc<Interruption>)
             "min_weight_fraction_leaf" => options.min_weight_fraction_leaf = Some(given.number()?),
             "min_gain" => options.min_gain = Some(given.number()?),
             "sample_weight" => options.sample_weight = Some(value.cast::<PyColumn>()?.get().0.to_numbers("weight")?),
+            "counts" => options.counts = Some(given.per_row()?),
+            "groups" => options.groups = Some(given.per_row()?),
+            "order_by" => options.order_by = Some(given.per_row()?),
+            "repeats" => options.repeats = Some(given.choice()?),
             "class_weight" => options.class_weight = Some(given.class_weight()?),
             "seed" => options.seed = Some(given.count()?),
             other => {

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use pyo3::prelude::*;
 
-use super::errors::OptionError;
+use super::errors::{DataWarning, OptionError, warn};
 use crate::Job;
 
 /// Holds the Python exception that made a callback stop the work.
@@ -59,5 +59,6 @@ fn run_boxed(py: Python<'_>, n_jobs: Option<i64>, progress: Option<&Py<PyAny>>, 
     };
     let job = job.watched(watch);
     let result = py.detach(|| work(&job));
-    interruption.rethrow(result.map_err(Into::into))
+    interruption.rethrow(result.map_err(Into::into))?;
+    job.take_warnings().into_iter().try_for_each(|message| warn::<DataWarning>(py, message))
 }

@@ -12,7 +12,7 @@ use super::times::parse_time;
 use super::{Case, DateOrder, Decimal, ReadOptions};
 use crate::{Scale, Value};
 
-pub(super) const MISSING_MARKERS: [&str; 7] = ["", "?", "NA", "N/A", "#N/A", "NaN", "null"];
+pub(crate) const MISSING_MARKERS: [&str; 7] = ["", "?", "NA", "N/A", "#N/A", "NaN", "null"];
 const SAMPLE_ROWS: usize = 300;
 
 /// The value on `scale` that trimmed `text` spells.

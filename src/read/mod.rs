@@ -30,7 +30,7 @@ mod header;
 mod json;
 mod kept;
 mod line_ends;
-mod needs;
+pub(crate) mod needs;
 pub(crate) mod numbers;
 mod options;
 mod orange;
@@ -47,6 +47,7 @@ mod typing;
 use std::fmt::Display;
 use std::path::Path;
 
+pub(crate) use conventions::MISSING_MARKERS;
 pub use options::{Case, DateOrder, Decimal, Format, ReadOptions, Role};
 pub use reader::{Batch, Reader};
 pub use text::Input;

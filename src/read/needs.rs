@@ -40,7 +40,7 @@ pub(super) fn of_column(
 
 /// The rules that turn each of a column's distinct texts into its value. An ordered column has a
 /// `reading`: its scale, and whether it has decimal commas or its days first.
-pub(super) fn of_texts(raw: &[Value<'_>], values: &[Value<'_>], reading: Option<(Scale, bool)>) -> Written {
+pub(crate) fn of_texts(raw: &[Value<'_>], values: &[Value<'_>], reading: Option<(Scale, bool)>) -> Written {
     let (mut written, mut outer, mut known) = (Written::default(), BTreeSet::new(), Vec::new());
     for (raw, value) in raw.iter().zip(values) {
         let Value::Text(text) = raw else { continue };

@@ -192,7 +192,8 @@ impl Table<'static> {
             return Err(crate::Error::Data("the record batches do not all follow the schema".into()));
         }
         Self::new(schema.fields().iter().enumerate().map(|(index, field)| {
-            let chunk = |batch: &RecordBatch| Chunk::from_arrow_field(batch.column(index), field.metadata());
+            let is_ordered = field.dict_is_ordered() == Some(true);
+            let chunk = |batch: &RecordBatch| Chunk::from_arrow_field(batch.column(index), field.metadata()).ordered_if(is_ordered);
             Column::from_chunks(field.name(), batches.iter().map(chunk))
         }))
     }

@@ -48,18 +48,34 @@ pub(crate) enum Cells<'a> {
     Unusable(Arc<str>),
 }
 
+/// What the source of some cells says that they are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Declared {
+    /// Nothing, so text that spells dates or a quantity is read as that.
+    #[default]
+    Nothing,
+    /// Text that a file's reader has judged already.
+    Text,
+    /// Categories.
+    Categories,
+    /// Categories in the order of their dictionary.
+    Order,
+}
+
 /// A run of cells that share one layout.
 #[derive(Clone, Debug)]
 pub struct Chunk<'a> {
     pub(crate) cells: Cells<'a>,
     pub(crate) nulls: Option<NullBuffer>,
     pub(crate) is_zoned: bool,
+    pub(super) declared: Declared,
     len: usize,
 }
 
 impl<'a> Chunk<'a> {
     pub(super) fn new(cells: Cells<'a>, len: usize) -> Self {
-        Self { cells, nulls: None, is_zoned: false, len }
+        Self { cells, nulls: None, is_zoned: false, declared: Declared::Nothing, len }
     }
 
     /// Whether both chunks surely hold the same cells, because they read the same memory.
@@ -109,7 +125,7 @@ impl<'a> Chunk<'a> {
     #[must_use]
     pub fn into_coded(self, dictionary: Chunk<'a>) -> Self {
         match self.cells {
-            Cells::Numbers(codes) => Self { nulls: self.nulls, ..Self::coded(codes, dictionary) },
+            Cells::Numbers(codes) => Self { nulls: self.nulls, declared: Declared::Categories, ..Self::coded(codes, dictionary) },
             _ => Self::unusable(self.len, "category codes must be whole numbers"),
         }
     }
@@ -137,6 +153,37 @@ impl<'a> Chunk<'a> {
         assert!(nulls.is_none_or(|nulls| nulls.len() == self.len), "one flag for each cell");
         self.nulls = NullBuffer::union(self.nulls.as_ref(), nulls).filter(|nulls| nulls.null_count() > 0);
         self
+    }
+
+    /// Says what the cells are.
+    #[must_use]
+    pub fn declared(mut self, declared: Declared) -> Self {
+        self.declared = declared;
+        self
+    }
+
+    /// Says, if `is_ordered`, that these categories are in the order of their dictionary.
+    #[must_use]
+    pub fn ordered_if(self, is_ordered: bool) -> Self {
+        if is_ordered && self.declared == Declared::Categories { self.declared(Declared::Order) } else { self }
+    }
+
+    /// Whether some cell may be missing. It is quick to tell that none is.
+    pub(super) fn may_have_gaps(&self) -> bool {
+        let has_nan = |numbers: &Numbers<'_>| {
+            let mut found = false;
+            with_numbers!(numbers, view => view.for_each(0..self.len, |number| found |= number.to_f64().is_nan()));
+            found
+        };
+        self.nulls.is_some()
+            || match &self.cells {
+                Cells::Text(_) => false,
+                Cells::Numbers(numbers) => matches!(numbers, Numbers::F32(_) | Numbers::F64(_)) && has_nan(numbers),
+                Cells::Coded(codes, dictionary) => {
+                    dictionary.may_have_gaps() || with_numbers!(codes, view => view.any_outside(0..self.len, dictionary.len))
+                }
+                _ => (0..self.len).any(|row| self.get(row).is_missing()),
+            }
     }
 
     /// The number of cells.

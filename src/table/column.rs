@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Cells, Chunk, Number, Numbers, Scale, Value};
+use super::{Cells, Chunk, Declared, Number, Numbers, Scale, Value};
 use crate::{Error, Result};
 
 /// A named run of cells, borrowed where the source allows.
@@ -63,6 +63,33 @@ impl<'a> Column<'a> {
         let is_clone =
             self.starts == other.starts && self.chunks.iter().zip(&other.chunks).all(|(a, b)| a.shares_cells(b));
         is_clone || self.iter().eq(other.iter())
+    }
+
+    /// What the column's source says that it is.
+    pub(crate) fn declared(&self) -> Declared {
+        self.chunks.iter().map(|chunk| chunk.declared).min().unwrap_or_default()
+    }
+
+    /// The entries of the chunks' dictionaries, each once and in their order.
+    pub(crate) fn dictionary(&self) -> Vec<Value<'static>> {
+        let dictionaries = self.chunks.iter().filter_map(|chunk| match &chunk.cells {
+            Cells::Coded(_, dictionary) => Some(dictionary),
+            _ => None,
+        });
+        let mut dictionaries: Vec<_> = dictionaries.collect();
+        dictionaries.dedup_by(|a, b| std::sync::Arc::ptr_eq(a, b));
+        // A chunk may list only some of the entries, and the fullest list has the most of the order.
+        dictionaries.sort_by_key(|dictionary| std::cmp::Reverse(dictionary.len()));
+        let entries = dictionaries.into_iter().flat_map(|dictionary| (0..dictionary.len()).map(|entry| dictionary.get(entry)));
+        let mut seen = hashbrown::HashSet::new();
+        let is_new = |entry: &Value<'static>| !entry.is_missing() && seen.insert(entry.clone());
+        entries.map(|entry| entry.into_owned().canonical()).filter(is_new).collect()
+    }
+
+    /// Marks the cells that are not missing, unless all are known.
+    pub(crate) fn known(&self) -> Option<arrow_buffer::NullBuffer> {
+        let marks = || arrow_buffer::NullBuffer::from_iter(self.iter().map(|cell| !cell.is_missing()));
+        self.chunks.iter().any(Chunk::may_have_gaps).then(marks).filter(|known| known.null_count() > 0)
     }
 
     /// The number of cells.

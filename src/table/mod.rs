@@ -13,7 +13,7 @@ mod value_serde;
 
 pub(crate) use band::respelled_band;
 pub(crate) use chunk::{Cells, Text};
-pub use chunk::{Chunk, Tick};
+pub use chunk::{Chunk, Declared, Tick};
 pub use column::Column;
 pub(crate) use index::KEY_BATCH;
 pub use index::ValueIndex;

@@ -178,10 +178,6 @@ impl Feature {
         self.markers.sort();
         self.markers.dedup();
         (self.cleaning, self.keys) = (written.cleaning.clone(), Default::default());
-        if self.scale().is_some() {
-            // The reader may have taken for categories what training took for numbers.
-            (self.cleaning.fold, self.cleaning.padded) = (false, false);
-        }
     }
 
     /// The numbers that stand for a missing value, such as -999.

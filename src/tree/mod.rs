@@ -4,6 +4,7 @@ mod cleaning;
 mod file;
 mod node;
 mod nodes;
+mod ordered;
 mod route;
 mod schema;
 mod summary;
@@ -40,6 +41,7 @@ pub struct Tree {
 impl Tree {
     /// Keeps the categories of tested columns only: the others could hold private values.
     pub(crate) fn new(schema: &Schema, nodes: Nodes, training: Training) -> Self {
+        let nodes = ordered::with_subsets(nodes, &schema.features);
         let mut is_used = vec![false; schema.features.len()];
         nodes.tested_features().for_each(|feature| is_used[feature] = true);
         let kept = |(feature, is_used): (&Feature, &bool)| if *is_used { feature.clone() } else { feature.untested() };

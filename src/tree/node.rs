@@ -43,6 +43,13 @@ impl super::Nodes {
         }
     }
 
+    /// The node's `width` probabilities, or its one value.
+    pub(crate) fn output(&self, node: usize, width: usize) -> Vec<f64> {
+        let mut output = vec![0.0; width];
+        self.add_output(node, 1.0, &mut output);
+        output
+    }
+
     /// Adds `share` times the node's probabilities, or its value, to `out`.
     #[inline]
     pub(crate) fn add_output(&self, node: usize, share: f64, out: &mut [f64]) {
@@ -148,9 +155,7 @@ impl<'t> Node<'t> {
 
     /// What a row gets if it stops here: a probability for each class, or the one value.
     pub fn output(self) -> Vec<f64> {
-        let mut output = vec![0.0; self.tree.n_outputs()];
-        self.tree.nodes.add_output(self.id, 1.0, &mut output);
-        output
+        self.tree.nodes.output(self.id, self.tree.n_outputs())
     }
 
     /// The position in [`Tree::classes`] of the predicted class; 0 in regression.

@@ -135,7 +135,7 @@ impl LeftOut {
     pub(crate) fn reason(self) -> &'static str {
         match self {
             Self::Empty => "every cell is missing",
-            Self::Identifier => "an identifier: nearly every value is distinct",
+            Self::Identifier => "nearly every value is distinct",
             Self::RowNumber => "it numbers the rows",
             Self::Labels => "the labels come from it",
         }
@@ -196,6 +196,13 @@ impl Feature {
     pub fn has_timestamps(&self) -> bool {
         let is_timestamp = |value: &Value<'_>| matches!(value, Value::Time(Scale::Timestamp, _));
         self.scale() == Some(Scale::Timestamp) || self.categories().iter().any(is_timestamp)
+    }
+
+    /// For each code of an ordered category, its rank.
+    pub(crate) fn ranks(&self) -> Vec<u32> {
+        let mut ranks = vec![0; self.order.len()];
+        self.order.iter().zip(0..).for_each(|(&code, rank)| ranks[code as usize] = rank);
+        ranks
     }
 
     /// Whether the column held nothing like `cell` in training.

@@ -70,14 +70,21 @@ impl Test<'_> {
     }
 
     fn write_condition(self, feature: &Feature, branch: usize, out: &mut String) {
+        let mut write_bound = |bound: &str, takes_missing: bool| {
+            out.extend([["<= ", "> "][branch], bound, if takes_missing { " or missing" } else { "" }]);
+        };
         let codes = match self {
             Test::Threshold { threshold, missing } => {
-                out.push_str(["<= ", "> "][branch]);
-                out.push_str(&feature.scale().unwrap_or(Scale::Number).show(threshold));
-                if missing == Some([Side::Left, Side::Right][branch]) {
-                    out.push_str(" or missing");
-                }
-                return;
+                // While a tree grows, a threshold on ordered categories is a rank.
+                let level = feature.order.get(threshold as usize).map(|&code| show_category(feature, code));
+                let bound = level.unwrap_or_else(|| feature.scale().unwrap_or(Scale::Number).show(threshold).into());
+                return write_bound(&bound, missing == Some([Side::Left, Side::Right][branch]));
+            }
+            Test::Subset { left, right }
+                if right != [MISSING_CODE]
+                    && let Some(&top) = feature.order.iter().rfind(|code| left.binary_search(code).is_ok()) =>
+            {
+                return write_bound(&show_category(feature, top), [left, right][branch].ends_with(&[MISSING_CODE]));
             }
             Test::Known => return out.push_str(["known", "missing"][branch]),
             Test::Subset { left, right } => [left, right][branch],

@@ -1,21 +1,18 @@
 //! Cross-validation and learning curves. All their trees share one encoding of the table.
 
-use std::convert::Infallible;
-
-use super::folds::{Folds, shuffled};
-use crate::encode::Target;
+use super::folds::Folds;
 use crate::fit::{Trainer, with_trainer};
-use crate::grow::Rows;
-use crate::tree::{Nodes, Route, most_probable};
+use crate::grow::{Growth, Rows};
+use crate::prune::held_back;
+use crate::random::Random;
+use crate::tree::Nodes;
 use crate::{Column, Error, Job, Options, Result, Table, job};
-
-/// Rows scored in one task.
-const SCORED_ROWS: usize = 1 << 13;
 
 /// How rows are divided into folds.
 #[derive(Clone, Copy, Debug)]
 pub enum Partition<'p> {
-    /// This many folds, shuffled by the options' seed, with each class spread evenly.
+    /// This many folds, shuffled by the options' seed, with each class spread evenly. They respect the
+    /// options' `counts`, `groups`, `order_by` and `repeats`.
     Shuffled(usize),
     /// Each row's fold number.
     Given(&'p [i64]),
@@ -46,23 +43,26 @@ pub struct CurvePoint {
 }
 
 impl Partition<'_> {
-    fn folds<'r>(self, trainer: &Trainer<'_>, rows: &'r Rows) -> Result<Folds<'r>> {
-        let (folds, wanted) = match self {
-            Self::Shuffled(k) => (Folds::deal(trainer.data, rows, k, trainer.rules.seed), k),
-            Self::Given(numbers) if numbers.len() == trainer.data.n_rows => (Folds::given(rows, numbers), 2),
+    fn folds<'r>(self, trainer: &Trainer<'r>, rows: &'r Rows) -> Result<Folds<'r>> {
+        let (data, refuse) = (trainer.data, |problem: String| Err(Error::Options(problem)));
+        let folds = match self {
+            Self::Shuffled(0 | 1) => return refuse("cross-validation needs at least 2 folds".into()),
+            Self::Shuffled(k) => Folds::deal(data, rows, k, trainer.rules.seed),
+            Self::Given(numbers) if numbers.len() == data.n_rows => Folds::given(data, rows, numbers),
             Self::Given(numbers) => {
-                return Err(Error::Options(format!(
-                    "folds has {} numbers for {} rows; give one for each row",
-                    numbers.len(),
-                    trainer.data.n_rows
-                )));
+                return refuse(format!("folds has {} numbers for {} rows; give one for each row", numbers.len(), data.n_rows));
             }
         };
-        match folds.len() {
-            len if len < wanted && matches!(self, Self::Shuffled(_)) => {
-                Err(Error::Options(format!("{wanted} folds need as many rows, and there are {len}; lower k")))
+        match (self, folds.len()) {
+            (Self::Shuffled(k), len) if len < k && folds.are_forward() => {
+                refuse(format!("{k} folds need {} distinct times, and there are {}; lower k", k + 1, len + 1))
             }
-            0 | 1 => Err(Error::Options("cross-validation needs at least 2 folds".into())),
+            (Self::Shuffled(k), len) if len < k => {
+                let units = if data.links.are_groups { "groups" } else { "rows" };
+                let hint = if data.weights.are_whole && data.weights.are_uneven() { ", or give the weights as counts=" } else { "" };
+                refuse(format!("{k} folds need as many {units}, and there are {len}; lower k{hint}"))
+            }
+            (_, 0 | 1) => refuse("cross-validation needs at least 2 folds".into()),
             _ => Ok(folds),
         }
     }
@@ -70,31 +70,11 @@ impl Partition<'_> {
 
 /// The share of wrong labels among `rows`, or the root mean squared error, by sample weight.
 fn error_on(trainer: &Trainer<'_>, nodes: &Nodes, rows: &Rows) -> Result<f64> {
-    let (data, n_rows) = (trainer.data, rows.positions.len());
-    let sums = job::try_map((0..n_rows).step_by(SCORED_ROWS), |first| {
-        let (mut output, mut loss, mut total) = (vec![0.0; data.schema.n_outputs()], 0.0, 0.0);
-        for (row, _, weight) in rows.iter(data).skip(first).take(SCORED_ROWS) {
-            trainer.job.check()?;
-            output.fill(0.0);
-            let cell = |feature: usize| Ok::<_, Infallible>(data.candidate(feature).cell(row));
-            let Ok(()) = nodes.walk(0, trainer.rules.missing, cell, |node, share, route| {
-                if route == Route::Stop {
-                    nodes.add_output(node, share, &mut output);
-                }
-            });
-            total += weight;
-            loss += weight
-                * match &data.target {
-                    Target::Classes(codes) => {
-                        f64::from(u8::from(most_probable(output.iter().copied()) != codes.get(row)))
-                    }
-                    Target::Values(values) => (output[0] - values[row]) * (output[0] - values[row]),
-                };
-        }
-        Ok((loss, total))
-    })?;
-    let (loss, total) = sums.into_iter().fold((0.0, 0.0), |sum, part| (sum.0 + part.0, sum.1 + part.1));
-    Ok(if trainer.rules.is_regression { (loss / total).sqrt() } else { loss / total })
+    let Trainer { data, rules, job, .. } = *trainer;
+    let growth = Growth { data, rules, rows, class_factors: &[], job };
+    let losses = held_back::map_outputs(&growth, nodes, |row, output| (row.error(output), row.weight()))?;
+    let (loss, weight) = losses.into_iter().fold((0.0, 0.0), |sum, row| (sum.0 + row.0, sum.1 + row.1));
+    Ok(held_back::mean_error(loss, weight, rules.is_regression))
 }
 
 /// Maps `items` side by side on small tables. On large ones each tree uses all threads already,
@@ -137,7 +117,7 @@ fn first_rows(trainer: &Trainer<'_>, rows: &Rows, order: &[u32], size: u64) -> R
         left -= sizes[index as usize];
     }
     let (positions, sizes) = rows.positions.iter().zip(sizes).filter(|&(_, size)| size > 0.0).unzip();
-    Rows { positions, sizes: if trainer.data.weights.are_copies { sizes } else { Vec::new() } }
+    Rows { positions, sizes: if trainer.data.weights.have_sizes() { sizes } else { Vec::new() } }
 }
 
 /// Cross-validates trees grown on nested random samples of each fold's training rows. `sizes`
@@ -165,7 +145,7 @@ pub fn learning_curve(
         trainer.expect(&rows, (folds.len() as u64 * sizes.iter().sum::<u64>()) as f64 / rows.size(trainer.data));
         let errors = map_trees(trainer, 0..folds.len(), |fold| {
             let [train, test] = folds.split(fold);
-            let order = shuffled(train.positions.len(), trainer.rules.seed.wrapping_add(1 + fold as u64));
+            let order = Random::new(trainer.rules.seed.wrapping_add(1 + fold as u64)).shuffled(train.positions.len());
             map_trees(trainer, sizes.iter(), |&size| {
                 let sample = first_rows(trainer, &train, &order, size);
                 let nodes = trainer.train(&sample)?.nodes;

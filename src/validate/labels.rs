@@ -18,7 +18,11 @@ fn encode(column: &Column<'_>, job: &Job<'_>) -> Result<Categorized> {
     if column.is_empty() {
         return Err(Error::Data("there are no labels; give at least one".into()));
     }
-    job.run(column.len() / 16, || labels(column, None, job))
+    let found = job.run(column.len() / 16, || labels(column, job))?;
+    match found.has_missing.then(|| column.iter().position(|label| label.is_missing())).flatten() {
+        Some(row) => Err(Error::cell(column.name(), row, "the label is missing; drop such rows or fill them in")),
+        None => Ok(found),
+    }
 }
 
 impl Distribution {

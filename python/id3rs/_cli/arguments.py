@@ -42,6 +42,16 @@ def class_weight(text: str) -> str | dict[str, float]:
     return {label: float(factor) for label, _, factor in (pair.rpartition("=") for pair in text.split(","))}
 
 
+class _Levels(argparse.Action):
+    """Gathers each COLUMN=LOW,...,HIGH into one dict."""
+
+    def __call__(self, parser: argparse.ArgumentParser, namespace: Any, text: Any, option_string: str | None = None) -> None:
+        column, has_levels, levels = text.partition("=")
+        if not has_levels:
+            parser.error(f"{option_string} needs a column and its levels, as in size=S,M,L")
+        setattr(namespace, self.dest, (getattr(namespace, self.dest) or {}) | {column: names(levels)})
+
+
 def _choice(*choices: str, help: str) -> dict[str, Any]:
     return {"choices": choices, "help": help}
 
@@ -78,9 +88,11 @@ COLUMNS: Options = {
     "features": _columns("use only this column"),
     "ignore": _columns("leave this column out"),
     "categorical": _columns("treat this column as categories"),
+    "ordered": {"action": _Levels, "metavar": "COLUMN=LOW,...,HIGH", "help": "ordered categories; repeat it for more"},
     "criterion": _choice("entropy", "gain_ratio", "gini", "squared_error", help="how splits are scored"),
     "missing": _choice("route", "blend", help="whether a missing value takes one branch or all"),
     "sample_weight": _value(str, "COLUMN", "the weight of each row"),
+    "counts": _value(str, "COLUMN", "how many separate rows each row stands for"),
     "class_weight": _value(class_weight, "WEIGHTS", "balanced, or LABEL=FACTOR,..."),
 }
 SIZE: Options = {
@@ -92,11 +104,14 @@ SIZE: Options = {
     "min_samples_split": _value(int, "N", "the fewest rows in a node that is split"),
     "min_samples_leaf": _value(int, "N", "the fewest rows in a leaf"),
     "min_gain": _value(float, "GAIN", "the gain that a split must exceed"),
+    "groups": _value(str, "COLUMN", "keep each group, such as a patient, in one fold"),
+    "order_by": _value(str, "COLUMN", "score each fold by a tree grown on earlier rows only"),
+    "repeats": _choice("auto", "copies", "separate", help="what equal rows are"),
     "seed": _value(int, "N", "decides how rows are dealt to folds"),
 }
 JOBS: Options = {"n_jobs": _value(int, "N", "threads; all cores by default")}
 PROGRESS: Options = {"progress": {"action": argparse.BooleanOptionalAction, "help": "a bar on standard error"}}
-SCORING: Options = {"on_unseen": _choice("warn", "ignore", "error", help="for a category not seen in training"), **JOBS}
+SCORING: Options = {"on_unseen": _choice("warn", "ignore", "error", help="for a cell unlike any in training"), **JOBS}
 WRITING: Options = {
     "keep": _columns("copy this column to the output"),
     "probabilities": _switch("add a column of probabilities for each class"),

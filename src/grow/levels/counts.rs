@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::grow::context::Context;
-use crate::grow::sample::{Count, Sample, Spread, Summary};
+use crate::grow::sample::{Count, Sample, Summary};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Cells {
@@ -27,9 +27,9 @@ pub(super) struct NodeCounts {
     cells: Cells,
 }
 
-/// An answer to a [`super::Request`], from some of the rows.
+/// An answer to a [`super::LevelRequest`], from some of the rows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Counts(pub(super) Vec<Option<NodeCounts>>);
+pub(crate) struct LevelCounts(pub(super) Vec<Option<NodeCounts>>);
 
 impl Cells {
     /// The count table of `samples`, whose classes `summary` lists.
@@ -75,35 +75,10 @@ pub(super) fn rearranged<A: Copy, B: Copy + Default>(
     out
 }
 
-/// Adds the summary of other rows to `sum`. Returns how far the two means lay above the new one.
-pub(super) fn add_summary(sum: &mut Summary, other: &Summary) -> Option<(f64, f64)> {
-    let (weight, other_weight) = (sum.weight(), other.weight());
-    sum.size += other.size;
-    for &(class, weight) in &other.counts {
-        match sum.counts.binary_search_by_key(&class, |&(class, _)| class) {
-            Ok(position) => sum.counts[position].1 += weight,
-            Err(position) => sum.counts.insert(position, (class, weight)),
-        }
-    }
-    let (spread, more) = sum.spread.zip(other.spread)?;
-    let mean = spread.mean + (more.mean - spread.mean) * (other_weight / (weight + other_weight));
-    let (shift, other_shift) = (spread.mean - mean, more.mean - mean);
-    let moved = |spread: Spread, weight: f64, shift: f64| {
-        spread.squared_error + shift * (2.0 * spread.residue + weight * shift)
-    };
-    sum.spread = Some(Spread {
-        mean,
-        residue: spread.residue + weight * shift + more.residue + other_weight * other_shift,
-        squared_error: moved(spread, weight, shift) + moved(more, other_weight, other_shift),
-        least_weight: spread.least_weight.min(more.least_weight),
-    });
-    Some((shift, other_shift))
-}
-
 impl NodeCounts {
-    /// Counts some of the samples that `root` describes.
+    /// LevelCounts some of the samples that `root` describes.
     pub(super) fn of<S: Sample>(context: &Context<'_>, samples: &[S], root: &Summary, needs_table: bool) -> Self {
-        let summary = S::summarize(samples, root);
+        let summary = Summary { squared_weights: context.squared_weights(samples), ..S::summarize(samples, root) };
         let cells = match needs_table {
             true => Cells::of(context, samples, if summary.spread.is_some() { &summary } else { root }),
             false => Cells::Sums(Vec::new()),
@@ -117,7 +92,7 @@ impl NodeCounts {
     }
 
     fn merge(&mut self, other: &Self) {
-        let shifts = add_summary(&mut self.summary, &other.summary);
+        let shifts = self.summary.add(&other.summary);
         let mut sums = match (&mut self.cells, &other.cells) {
             (Cells::Rows { counts, .. }, Cells::Rows { counts: more, .. }) if self.summary.size <= u32::MAX.into() => {
                 return counts.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
@@ -136,9 +111,9 @@ impl NodeCounts {
     }
 }
 
-impl Counts {
+impl LevelCounts {
     /// Adds the answer of other rows to the same request.
-    pub fn merge(&mut self, other: &Self) {
+    pub(crate) fn merge(&mut self, other: &Self) {
         for (sum, more) in self.0.iter_mut().zip(&other.0) {
             match (sum, more) {
                 (Some(sum), Some(more)) => sum.merge(more),
@@ -149,7 +124,7 @@ impl Counts {
     }
 
     /// About how many bytes the answer takes.
-    pub fn n_bytes(&self) -> usize {
+    pub(crate) fn n_bytes(&self) -> usize {
         let table_bytes = |node: &NodeCounts| match &node.cells {
             Cells::Rows { counts, .. } => size_of_val(&counts[..]),
             Cells::Sums(sums) => size_of_val(&sums[..]),
@@ -164,7 +139,7 @@ mod tests {
 
     #[test]
     fn counts_of_rows_go_past_32_bits() {
-        let summary = Summary { counts: [(0, 3e9), (1, 5.0)].into_iter().collect(), size: 3e9 + 5.0, spread: None };
+        let summary = Summary { counts: [(0, 3e9), (1, 5.0)].into_iter().collect(), size: 3e9 + 5.0, ..Summary::default() };
         let part = NodeCounts { summary, cells: Cells::Rows { n_classes: 2, counts: vec![3_000_000_000, 1, 0, 4] } };
         let mut sum = part.clone();
         sum.merge(&part);

@@ -1,6 +1,6 @@
 //! Growth level by level, for rows that lie in many places.
 //!
-//! Each part of the rows answers a [`Request`] with [`Counts`]; these merge; and [`Levels`] has the
+//! Each part of the rows answers a [`LevelRequest`] with [`LevelCounts`]; these merge; and [`Levels`] has the
 //! grower's own search choose the splits from the sum. An answer is a pure function of the part
 //! and the request, so a part that is counted again gives the same answer, not a doubled one.
 
@@ -9,10 +9,10 @@ mod request;
 
 use std::collections::{BTreeMap, VecDeque};
 
-pub use self::counts::Counts;
-use self::counts::{add_summary, rearranged};
+pub(crate) use self::counts::LevelCounts;
+use self::counts::rearranged;
 use self::request::Fork;
-pub use self::request::Request;
+pub(crate) use self::request::LevelRequest;
 use super::context::Context;
 use super::partition::Router;
 use super::sample::{Measured, Sample, Summary, Weight, Weighted};
@@ -66,7 +66,7 @@ impl Levels {
     }
 
     /// The next nodes to count; `None` when the tree is grown.
-    pub(crate) fn request(&mut self) -> Option<Request> {
+    pub(crate) fn request(&mut self) -> Option<LevelRequest> {
         let mut n_tables = self.asked.iter().filter(|&&node| self.nodes[node].needs_table).count();
         while n_tables < self.max_tables
             && let Some(node) = self.waiting.pop_front()
@@ -74,7 +74,7 @@ impl Levels {
             n_tables += usize::from(self.nodes[node].needs_table);
             self.asked.push(node);
         }
-        (!self.asked.is_empty()).then(|| self.request_for(&self.asked, false))
+        (!self.asked.is_empty()).then(|| self.request_for(&self.asked, true))
     }
 
     fn leaves(&self) -> impl Iterator<Item = usize> {
@@ -82,22 +82,19 @@ impl Levels {
     }
 
     /// A request for the held-back rows at every leaf.
-    pub(crate) fn held_back_request(&self) -> Request {
-        self.request_for(&Vec::from_iter(self.leaves()), true)
+    pub(crate) fn held_back_request(&self) -> LevelRequest {
+        self.request_for(&Vec::from_iter(self.leaves()), false)
     }
 
     /// The held-back rows at every node, in the order of [`Levels::nodes`], given the answer.
-    pub(crate) fn held_back(&self, counts: &Counts) -> Vec<Option<Summary>> {
+    pub(crate) fn held_back(&self, counts: &LevelCounts) -> Vec<Option<Summary>> {
         let mut summaries = vec![None; self.nodes.len()];
         for (leaf, counted) in self.leaves().zip(&counts.0) {
             summaries[leaf] = counted.as_ref().map(|counted| counted.summary.clone());
         }
         for node in (1..self.nodes.len()).rev() {
-            match (summaries[node].clone(), &mut summaries[self.nodes[node].parent]) {
-                (Some(child), Some(parent)) => _ = add_summary(parent, &child),
-                (child, parent @ None) => *parent = child,
-                (None, _) => {}
-            }
+            let child = summaries[node].clone();
+            Summary::add_to(&mut summaries[self.nodes[node].parent], child.as_ref());
         }
         summaries
     }
@@ -113,7 +110,7 @@ impl Levels {
     }
 
     /// No node in `wanted` may have been split.
-    fn request_for(&self, wanted: &[usize], is_held_back: bool) -> Request {
+    fn request_for(&self, wanted: &[usize], with_tables: bool) -> LevelRequest {
         let (mut forks, mut fork_of, mut start) = (Vec::new(), BTreeMap::new(), 0);
         for (mut place, mut node) in wanted.iter().copied().enumerate() {
             // Climbs until it meets the way to an earlier node.
@@ -132,12 +129,12 @@ impl Levels {
             }
             start = if node == 0 { place as u32 } else { start };
         }
-        let needs_table = wanted.iter().map(|&node| self.nodes[node].needs_table && !is_held_back).collect();
-        Request { needs_table, forks, start, is_held_back }
+        let needs_table = wanted.iter().map(|&node| self.nodes[node].needs_table && with_tables).collect();
+        LevelRequest { needs_table, forks, start }
     }
 
     /// Takes the merged answer to the last request, and splits those nodes and their heirs.
-    pub(crate) fn absorb(&mut self, context: &Context<'_>, counts: &Counts) -> Result<()> {
+    pub(crate) fn absorb(&mut self, context: &Context<'_>, counts: &LevelCounts) -> Result<()> {
         if counts.0.len() != self.asked.len() {
             return Err(rows_changed());
         }
@@ -194,9 +191,14 @@ impl Levels {
         }
     }
 
+    /// All the rows that the tree is grown on.
+    pub(crate) fn root(&self) -> &Summary {
+        &self.nodes[0].summary
+    }
+
     /// The variance of all values, in regression.
     pub(crate) fn variance(&self) -> Option<f64> {
-        let root = &self.nodes[0].summary;
+        let root = self.root();
         root.spread.map(|spread| spread.squared_error / root.weight())
     }
 
@@ -246,7 +248,7 @@ fn choose(context: &Context<'_>, node: &Grown, table: &[f64]) -> Result<Option<(
         let kept = summary.counts.iter().map(|&(class, _)| class as usize).chain([width - 1]).zip(0..);
         search::<Weighted>(context, summary, &rearranged(table, width, kept, summary.counts.len() + 1, |sum| sum))?
     };
-    let Some(scored) = scored else { return Ok(None) };
+    let Some(scored) = scored.filter(|scored| context.accepts(scored, *depth)) else { return Ok(None) };
     // The split column's cells show each child's size and classes, which spares leaves a table.
     let (mut branches, n_branches) = (Vec::new(), scored.split().test.n_branches());
     Router::new(context, &scored, usize::MAX, &mut branches);

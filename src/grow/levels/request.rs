@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::counts::{Counts, NodeCounts};
+use super::counts::{LevelCounts, NodeCounts};
 use crate::Result;
 use crate::encode::{Codes, Dataset};
 use crate::grow::context::Context;
@@ -30,14 +30,12 @@ pub(super) struct Fork {
 /// A row is always at some *place*. The first places are the wanted nodes, the next is for rows
 /// that are not wanted, and the forks follow.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Request {
+pub(crate) struct LevelRequest {
     /// For each wanted node, whether it needs a count table.
     pub(super) needs_table: Vec<bool>,
     pub(super) forks: Vec<Fork>,
     /// The root's place.
     pub(super) start: u32,
-    /// Whether to count the rows held back from growing, in place of the others.
-    pub(crate) is_held_back: bool,
 }
 
 /// How a row leaves one place.
@@ -67,7 +65,7 @@ struct Routes<'d> {
 }
 
 impl<'d> Routes<'d> {
-    fn new(context: &Context<'d>, request: &Request) -> Self {
+    fn new(context: &Context<'d>, request: &LevelRequest) -> Self {
         let unwanted = request.needs_table.len() as u32;
         let steps = (0..=unwanted).map(|first| Step { first, lane: 0, mask: 0 }).collect();
         let mut routes = Self { data: context.data, steps, next: (0..=unwanted).collect(), wide: Vec::new() };
@@ -115,7 +113,7 @@ impl<'d> Routes<'d> {
     }
 }
 
-impl Request {
+impl LevelRequest {
     /// The samples at each wanted node, in their order.
     fn sort<S: Sample>(&self, context: &Context<'_>, samples: Vec<S>) -> Vec<Vec<S>> {
         if self.forks.is_empty() {
@@ -135,23 +133,23 @@ impl Request {
     }
 }
 
-impl OnSamples for &Request {
-    type Output = Counts;
+impl OnSamples for &LevelRequest {
+    type Output = LevelCounts;
 
-    fn run<S: Sample>(self, context: &Context<'_>, samples: Vec<S>, root: Summary) -> Result<Counts> {
+    fn run<S: Sample>(self, context: &Context<'_>, samples: Vec<S>, root: Summary) -> Result<LevelCounts> {
         let count = |(pile, &needs_table): (Vec<S>, &bool)| {
             context.job.check()?;
             Ok((!pile.is_empty()).then(|| NodeCounts::of(context, &pile, &root, needs_table)))
         };
-        self.sort(context, samples).into_iter().zip(&self.needs_table).map(count).collect::<Result<_>>().map(Counts)
+        self.sort(context, samples).into_iter().zip(&self.needs_table).map(count).collect::<Result<_>>().map(LevelCounts)
     }
 }
 
 impl Growth<'_> {
     /// Answers `request` from these rows.
-    pub(crate) fn answer(&self, request: &Request) -> Result<Counts> {
+    pub(crate) fn answer(&self, request: &LevelRequest) -> Result<LevelCounts> {
         if self.rows_with_weight().positions.is_empty() {
-            return Ok(Counts(vec![None; request.needs_table.len()]));
+            return Ok(LevelCounts(vec![None; request.needs_table.len()]));
         }
         self.dispatch(request)
     }

@@ -118,7 +118,7 @@ impl<A: Amount> Sample for Measured<A> {
             spread.residue += sample.weight() * deviation;
             spread.squared_error += sample.weight() * deviation * deviation;
         }
-        Summary { counts: smallvec![(0, weight)], size, spread: Some(spread) }
+        Summary { counts: smallvec![(0, weight)], size, spread: Some(spread), squared_weights: None }
     }
     fn ideal(samples: &[Self], summary: &Summary) -> Option<Ideal> {
         Ideal::of(samples, summary)

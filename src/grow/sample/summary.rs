@@ -4,15 +4,29 @@ use smallvec::SmallVec;
 
 use super::Sample;
 
+/// Some classes in order, each with a sum.
+pub(crate) type ByClass = SmallVec<[(u32, f64); 4]>;
+
+/// Adds `amount` to the sum of `class`.
+#[inline]
+pub(crate) fn add_to_class(sums: &mut ByClass, class: u32, amount: f64) {
+    match sums.binary_search_by_key(&class, |&(class, _)| class) {
+        Ok(position) => sums[position].1 += amount,
+        Err(position) => sums.insert(position, (class, amount)),
+    }
+}
+
 /// What is known of a node before it is split.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Summary {
     /// Each class present, by its position among all classes, with its weight. In regression,
     /// one class holds all the weight.
-    pub(crate) counts: SmallVec<[(u32, f64); 4]>,
+    pub(crate) counts: ByClass,
     /// The number of rows, as size limits count them.
     pub(crate) size: f64,
     pub(crate) spread: Option<Spread>,
+    /// For each class, the sum of its independent observations' squared weights; `None` where each row is one.
+    pub(crate) squared_weights: Option<Box<ByClass>>,
 }
 
 /// A regression node's values.
@@ -29,6 +43,53 @@ impl Summary {
     #[inline]
     pub(crate) fn weight(&self) -> f64 {
         self.counts.iter().map(|(_, weight)| weight).sum()
+    }
+
+    /// The weight of one piece of evidence: how much chance gains are inflated by unequal weights.
+    /// For values it is Kish's design effect, and for classes that of Rao and Scott, in which the rare ones weigh most.
+    #[inline]
+    pub(crate) fn unit_weight(&self) -> f64 {
+        let weight = self.weight();
+        match self.squared_weights.as_deref().map(|squares| &squares[..]) {
+            None => weight / self.size,
+            Some([(_, squares)]) => squares / weight,
+            Some(by_class) => {
+                let term = |(&(_, squares), &(_, of_class)): (&(u32, f64), &(u32, f64))| squares / of_class * (1.0 - of_class / weight);
+                by_class.iter().zip(&self.counts).map(term).sum::<f64>() / (by_class.len() - 1) as f64
+            }
+        }
+    }
+
+    /// Adds the summary of other rows. Returns how far the two means lay above the new one.
+    pub(crate) fn add(&mut self, other: &Self) -> Option<(f64, f64)> {
+        let (weight, other_weight) = (self.weight(), other.weight());
+        self.size += other.size;
+        other.counts.iter().for_each(|&(class, weight)| add_to_class(&mut self.counts, class, weight));
+        if let (Some(squares), Some(more)) = (&mut self.squared_weights, &other.squared_weights) {
+            more.iter().for_each(|&(class, square)| add_to_class(squares, class, square));
+        }
+        let (spread, more) = self.spread.zip(other.spread)?;
+        let mean = spread.mean + (more.mean - spread.mean) * (other_weight / (weight + other_weight));
+        let (shift, other_shift) = (spread.mean - mean, more.mean - mean);
+        let moved = |spread: Spread, weight: f64, shift: f64| {
+            spread.squared_error + shift * (2.0 * spread.residue + weight * shift)
+        };
+        self.spread = Some(Spread {
+            mean,
+            residue: spread.residue + weight * shift + more.residue + other_weight * other_shift,
+            squared_error: moved(spread, weight, shift) + moved(more, other_weight, other_shift),
+            least_weight: spread.least_weight.min(more.least_weight),
+        });
+        Some((shift, other_shift))
+    }
+
+    /// As [`Summary::add`], where `None` stands for no rows.
+    pub(crate) fn add_to(sum: &mut Option<Self>, more: Option<&Self>) {
+        match (sum, more) {
+            (Some(sum), Some(more)) => _ = sum.add(more),
+            (sum @ None, more) => *sum = more.cloned(),
+            (_, None) => {}
+        }
     }
 
     #[inline]
@@ -49,7 +110,7 @@ impl Summary {
         for (&(class, _), weight) in parent.counts.iter().zip(weights).filter(|&(_, weight)| weight > 0.0) {
             counts.push((class, weight));
         }
-        Self { counts, size, spread: None }
+        Self { counts, size, ..Self::default() }
     }
 }
 

@@ -104,7 +104,10 @@ fn import(
         // SAFETY: the producer promises that the array follows its schema.
         _ => unsafe { from_ffi_and_data_type(array, data_type) }.map(make_array),
     });
-    match imported {
+    // Polars flags every Enum as ordered, though most are plain lists of categories.
+    let is_enum = || schema.metadata().is_ok_and(|metadata| metadata.keys().any(|key| key.starts_with("_PL_")));
+    let is_ordered = schema.dictionary_ordered() && !is_enum();
+    let chunk = match imported {
         Ok(array) if rows == (0..array.len()) => viewer.view(py, &array, schema),
         Ok(array) if rows.end <= array.len() => viewer.view(py, &array.slice(rows.start, rows.len()), schema),
         Ok(_) => Ok(Chunk::unusable(rows.len(), "it is shorter than its batch")),
@@ -112,7 +115,8 @@ fn import(
             rows.len(),
             &format!("its Arrow type cannot be read ({error}); convert it to text or numbers, or ignore the column"),
         )),
-    }
+    };
+    Ok(chunk?.ordered_if(is_ordered))
 }
 
 /// The null rows of a batch. Its columns may hold anything there.

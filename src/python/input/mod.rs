@@ -14,7 +14,7 @@ use pyo3::types::{PyList, PyTuple};
 use super::model::PyModel;
 use crate::{Chunk, Column, Table, Tree};
 
-/// Reads a NumPy vector, a list, Arrow data, `("coded", codes, values)` or `("masked", cells, mask)`.
+/// Reads a NumPy vector, a list, Arrow data, `("coded", codes, values)`, the same with "ordered", or `("masked", cells, mask)`.
 fn chunks(source: &Bound<'_, PyAny>) -> PyResult<Vec<Chunk<'static>>> {
     let one = |source: &Bound<'_, PyAny>| {
         let mut parts = chunks(source)?;
@@ -32,9 +32,9 @@ fn chunks(source: &Bound<'_, PyAny>) -> PyResult<Vec<Chunk<'static>>> {
     if let Ok(parts) = source.cast::<PyTuple>() {
         let (kind, first, second): (Bound<'_, PyAny>, Bound<'_, PyAny>, Bound<'_, PyAny>) = parts.extract()?;
         return Ok(vec![match kind.extract()? {
-            "coded" => {
+            kind @ ("coded" | "ordered") => {
                 let dictionary = one(&second)?;
-                return Ok(chunks(&first)?.into_iter().map(|codes| codes.into_coded(dictionary.clone())).collect());
+                return Ok(chunks(&first)?.into_iter().map(|codes| codes.into_coded(dictionary.clone()).ordered_if(kind == "ordered")).collect());
             }
             "zoned" => one(&first)?.zoned(second.is_truthy()?),
             _ => ndarray::mask(one(&first)?, &second)?,
@@ -90,6 +90,19 @@ impl PyColumn {
 
     fn __len__(&self) -> usize {
         self.0.len()
+    }
+
+    fn renamed(&self, name: String) -> Self {
+        Self(self.0.clone().renamed(name))
+    }
+
+    fn has_same_cells(&self, other: &Self) -> bool {
+        self.0.len() == other.0.len() && self.0.has_same_cells(&other.0)
+    }
+
+    /// The first row with a missing value.
+    fn first_gap(&self) -> Option<usize> {
+        self.0.known()?.iter().position(|is_known| !is_known)
     }
 
     fn to_list<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {

@@ -159,7 +159,7 @@ impl Typing<'_> {
             (may_train && self.declared.pattern.is_none()).then(|| super::needs::of_texts(raw, &values, reading));
         let chunk = match reading {
             Some((scale, _)) => ordered_chunk(scale, values, codes),
-            None => Chunk::coded(Numbers::new(codes), Chunk::values(values)),
+            None => Chunk::coded(Numbers::new(codes), Chunk::values(values)).declared(crate::Declared::Text),
         };
         Ok(Typed {
             chunk,

@@ -1,0 +1,71 @@
+//! Chooses a size where held-back rows are known only as sums at each node, as on a cluster.
+
+use super::curves::{Curves, Grid};
+use super::verdict::{self, Saving, Trial, Verdict};
+use crate::grow::Summary;
+use crate::prune::held_back::wild_limit;
+use crate::tree::{Estimate, Nodes};
+use crate::{Error, Result};
+
+/// The rows of one independent batch at each node.
+type Batch = Vec<Option<Summary>>;
+
+fn total<'b>(batches: impl Iterator<Item = &'b Batch>, n_nodes: usize) -> Batch {
+    let mut total = vec![None; n_nodes];
+    for batch in batches {
+        total.iter_mut().zip(batch).for_each(|(sum, more)| Summary::add_to(sum, more.as_ref()));
+    }
+    total
+}
+
+/// Some nodes at which all rows stop, each with its estimate.
+struct Leaves(Vec<(usize, Vec<f64>)>);
+
+impl Leaves {
+    /// The leaves of `nodes` if only the `kept` ones are split.
+    fn of(nodes: &Nodes, width: usize, kept: impl Fn(usize) -> bool) -> Self {
+        let reached = (0..nodes.len()).filter(|&node| kept(node)).flat_map(|node| nodes.children(node));
+        let leaves = [0].into_iter().chain(reached).filter(|&node| !kept(node));
+        Self(leaves.map(|node| (node, nodes.output(node, width))).collect())
+    }
+
+    fn sum(&self, batch: &Batch, loss: fn(&Summary, &[f64]) -> f64) -> f64 {
+        self.0.iter().filter_map(|(node, estimate)| Some(loss(batch[*node].as_ref()?, estimate))).sum()
+    }
+}
+
+/// Cuts and smooths `grown` as the batches advise.
+pub(crate) fn tune_on_batches(grid: &Grid, grown: &Nodes, mut batches: Vec<Batch>) -> Result<(Nodes, Estimate)> {
+    batches.retain(|batch| batch[0].is_some());
+    if batches.is_empty() {
+        return Err(Error::Data("no rows could be held back; use more groups, or id3rs.fit".into()));
+    }
+    let weight = |batch: &Batch| batch[0].as_ref().map_or(0.0, Summary::weight);
+    let is_regression = !grown.estimates.is_empty();
+    let all_leaves = Leaves::of(grown, grid.width, |node| grown.split(node).is_some());
+    let mean_loss = |batch: &Batch| all_leaves.sum(batch, Summary::squared_loss) / weight(batch);
+    // One wild row spoils its whole batch.
+    let max_wild = if grid.is_auto && is_regression { batches.len() / 4 } else { 0 };
+    let limit = wild_limit(batches.iter().map(mean_loss).collect(), max_wild);
+    let tame: Vec<&Batch> = batches.iter().filter(|batch| mean_loss(batch) <= limit).collect();
+
+    let held_back = total(tame.iter().copied(), grown.len());
+    let at = |node: usize| held_back[node].as_ref();
+    let root = at(0).expect("most batches are tame");
+    let deal = |node: usize, _| Ok((None, grown.children(node).map(at).collect()));
+    let choice = Curves::of_fold(grid, grown, root, |&summary| summary.clone(), deal)?.choose(grid);
+
+    let kept = grid.kept(grown, choice);
+    let leaves = Leaves::of(&grid.smoothed(grown.clone(), choice), grid.width, |node| kept[node]);
+    let one_leaf = Leaves::of(grown, grid.width, |_| false);
+    let tame_mean = (tame.len() < batches.len()).then(|| Leaves(vec![(0, vec![root.center()])]));
+    let saving = |batch: &&Batch| {
+        let [rival, own] = [tame_mean.as_ref().unwrap_or(&one_leaf), &leaves].map(|leaves| leaves.sum(batch, Summary::squared_loss));
+        Saving { loss: rival - own, weight: weight(batch), n_parts: 1.0 }
+    };
+    let lead = if grid.is_auto { verdict::lead(&tame.iter().map(saving).collect::<Vec<_>>()) } else { f64::INFINITY };
+    let all = total(batches.iter(), grown.len());
+    let [error, baseline] = [&leaves, &one_leaf].map(|leaves| leaves.sum(&all, Summary::error));
+    let trials = vec![Trial { weight: weight(&all), error, baseline, gain: 0.0, training_error: 0.0 }];
+    Ok(Verdict { trials, lead, are_comparable: false, least_baseline: 0.0, is_forward: false, is_regression }.pass(grid.apply(grown, choice)))
+}

@@ -1,0 +1,111 @@
+//! One fold's tree, and how it does on the rows that were held back from it.
+
+use super::curves::{Choice, Curves, Grid};
+use super::verdict::{Saving, Trial, training_gain};
+use crate::grow::{Growth, Rows};
+use crate::prune::held_back::{map_outputs, summarize, wild_limit};
+use crate::tree::{Nodes, Route};
+use crate::{Result, job};
+
+/// Two held-back rows may be wild, and one more in this many.
+const ROWS_PER_WILD_ROW: usize = 500;
+
+pub(super) struct Fold {
+    nodes: Nodes,
+    held_back: Rows,
+    /// The indexes, in order, of the held-back rows that take no part in choosing.
+    pub(super) wild: Vec<usize>,
+    pub(super) curves: Curves,
+}
+
+/// The indexes of the growth's rows on which `nodes` err wildly.
+fn wild_rows(growth: &Growth<'_>, nodes: &Nodes) -> Result<Vec<usize>> {
+    let losses = map_outputs(growth, nodes, |row, output| row.squared_loss(output) / row.weight())?;
+    let limit = wild_limit(losses.clone(), 2 + losses.len() / ROWS_PER_WILD_ROW);
+    Ok((0..losses.len()).filter(|&index| losses[index] > limit).collect())
+}
+
+impl Fold {
+    pub(super) fn grow(growth: &Growth<'_>, grid: &Grid, [trained, held_back]: [Rows; 2]) -> Result<Self> {
+        let nodes = grid.trimmed(&Growth { rows: &trained, ..*growth }.grow()?);
+        // A class's loss is bounded, so only values can be wild.
+        let may_be_wild = grid.is_auto && growth.rules.is_regression;
+        let wild = if may_be_wild { wild_rows(&Growth { rows: &held_back, ..*growth }, &nodes)? } else { Vec::new() };
+        let mut fold = Self { nodes, held_back, wild, curves: Curves::default() };
+        fold.curves = fold.find_curves(growth, grid)?;
+        Ok(fold)
+    }
+
+    fn is_tame(&self, index: usize) -> bool {
+        self.wild.binary_search(&index).is_err()
+    }
+
+    /// The held-back rows that are not wild, each with its weight.
+    fn tame_rows(&self, growth: &Growth<'_>) -> Vec<(u32, f64)> {
+        let rows = self.held_back.iter(growth.data).enumerate().filter(|&(index, _)| self.is_tame(index));
+        rows.map(|(_, (row, _, weight))| (row as u32, weight * growth.class_factor(row))).collect()
+    }
+
+    fn find_curves(&self, growth: &Growth<'_>, grid: &Grid) -> Result<Curves> {
+        let (data, nodes) = (growth.data, &self.nodes);
+        let deal = |node: usize, rows: Vec<(u32, f64)>| {
+            growth.job.check()?;
+            let candidate = data.candidate(nodes.split(node).map_or(0, |split| split.feature));
+            let (mut stopped, mut dealt) = (Vec::new(), vec![Vec::new(); nodes.children(node).len()]);
+            let route = candidate.by_row(rows.len(), |cell| nodes.route(node, cell, growth.rules.missing));
+            for (row, weight) in rows {
+                match route(row as usize) {
+                    Route::Branch(branch) => dealt[branch].push((row, weight)),
+                    Route::Stop => stopped.push((row, weight)),
+                    Route::Blend => {
+                        let shares = dealt.iter_mut().zip(nodes.shares(node));
+                        shares.for_each(|(rows, (_, share))| rows.push((row, weight * share)));
+                    }
+                }
+            }
+            let some = |rows: Vec<_>| (!rows.is_empty()).then_some(rows);
+            Ok((some(stopped), dealt.into_iter().map(some).collect()))
+        };
+        Curves::of_fold(grid, nodes, self.tame_rows(growth), |rows: &Vec<_>| summarize(&data.target, rows), deal)
+    }
+
+    /// Scores the tree at `choice`. With the trial comes each row's saving over one leaf, or over a `rival` estimate.
+    fn try_out(&self, growth: &Growth<'_>, grid: &Grid, choice: Choice, rival: Option<f64>) -> Result<(Trial, Vec<f64>)> {
+        let nodes = grid.apply(&self.nodes, choice);
+        let root = nodes.output(0, grid.width);
+        let rival = rival.map_or_else(|| root.clone(), |value| vec![value]);
+        let rows = map_outputs(&Growth { rows: &self.held_back, ..*growth }, &nodes, |row, output| {
+            [row.weight(), row.error(output), row.error(&root), row.squared_loss(&rival) - row.squared_loss(output)]
+        })?;
+        let [weight, error, baseline] = [0, 1, 2].map(|part| rows.iter().map(|row| row[part]).sum());
+        Ok((Trial { weight, error, baseline, gain: training_gain(&nodes), training_error: super::verdict::training_error(&nodes) }, rows.into_iter().map(|row| row[3]).collect()))
+    }
+}
+
+/// Scores the folds' trees at `choice`. Savings are summed by row, group or set of copies, however
+/// many rounds held them back.
+pub(super) fn try_out(growth: &Growth<'_>, grid: &Grid, folds: &[Fold], choice: Choice) -> Result<(Vec<Trial>, Vec<Saving>)> {
+    let data = growth.data;
+    // A tree earns nothing merely by keeping a wild value out of the other rows' mean.
+    let tame_mean = || {
+        let rows: Vec<_> = folds.iter().flat_map(|fold| fold.tame_rows(growth)).collect();
+        summarize(&data.target, &rows).center()
+    };
+    let rival = folds.iter().any(|fold| !fold.wild.is_empty()).then(tame_mean);
+    let tried = job::try_map(folds, |fold| fold.try_out(growth, grid, choice, rival))?;
+    let (mut places, mut savings) = (vec![u32::MAX; data.n_rows], Vec::<Saving>::new());
+    for (fold, (_, losses)) in folds.iter().zip(&tried) {
+        for (index, (row, size, weight)) in fold.held_back.iter(data).enumerate().filter(|&(index, _)| fold.is_tame(index)) {
+            let place = &mut places[data.links.units.get(row).map_or(row, |&unit| unit as usize)];
+            if *place == u32::MAX {
+                *place = savings.len() as u32;
+                savings.push(Saving::default());
+            }
+            let saving = &mut savings[*place as usize];
+            saving.loss += losses[index];
+            saving.weight += weight * growth.class_factor(row);
+            saving.n_parts = if data.counts_are_separate() { (saving.n_parts + size).min(data.weights.copies(row)) } else { 1.0 };
+        }
+    }
+    Ok((tried.into_iter().map(|(trial, _)| trial).collect(), savings))
+}
