@@ -1,5 +1,6 @@
 """Shapes that have a path of their own, so that their cost stays in step with their size."""
 
+import json
 import statistics
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 
 import id3rs
+import model_reference
 
 
 def many_classes(n_classes, n_categories, n_rows, signal=0.8):
@@ -126,3 +128,28 @@ def test_many_labels_print_without_their_confusion_matrix():
     table, labels = {"x": np.arange(101)}, [f"k{label:03}" for label in range(101)]
     lines = str(id3rs.fit(table, labels, algorithm="cart").evaluate(table, labels)).splitlines()
     assert (len(lines), lines[1].split(), len(lines[2].split())) == (103, ["true", "recall", "precision"], 3)
+
+
+def test_a_smoothed_model_of_many_classes_holds_one_share_for_each_node():
+    rng = np.random.default_rng(0)
+    x, labels = (
+        np.arange(1000.0)[:, None] + 0.5,
+        ((np.arange(1000) // 10 + rng.integers(3, size=1000)) % 100).astype(str),
+    )
+    tree = id3rs.fit(x, labels)
+    lists, model = json.loads(tree.to_json())["nodes"], model_reference.read(tree.to_json())
+    assert (len(lists["inherited"]), "probability" in lists) == (tree.n_nodes, False)
+    expected = [model_reference.score(model, {"x0": cell}) for cell in x[::10, 0]]
+    for twin in (tree, id3rs.Tree.from_json(tree.to_json())):
+        found = zip(twin.predict_index(x[::10]).tolist(), twin.predict_proba(x[::10]).tolist(), strict=True)
+        assert list(found) == expected
+
+
+def test_hundreds_of_classes_get_the_best_threshold():
+    rng = np.random.default_rng(0)
+    x, labels = np.arange(1500) + 0.5, np.arange(1500) // 5 + rng.integers(9, size=1500)
+    left = np.eye(labels.max() + 1)[labels].cumsum(0)
+    sides = np.stack([left[:-1], left[-1] - left[:-1]])
+    purities = ((sides**2).sum(2) / sides.sum(2)).sum(0)
+    tree = id3rs.fit({"x": x}, labels.astype(str), algorithm="cart", max_depth=1)
+    assert tree.root.threshold == purities.argmax() + 1

@@ -9,6 +9,9 @@ use super::sample::{Count, Sample};
 /// A long run is bounded this many cells at a time, and then in blocks of a quarter of that.
 const LARGE_BLOCK: usize = 16;
 
+/// A running gain is off by less than this, for each unit of weight.
+pub(super) const DRIFT: f64 = 1e-7;
+
 /// What a sweep reports to.
 pub(super) trait Listener<C> {
     /// The least gain that is still of interest.
@@ -205,6 +208,6 @@ impl<'r, M: Measure> Running<'r, M> {
             return f64::INFINITY;
         }
         measure.purity_from(first.1, first.0) + measure.purity_from(second.1, second.0) - whole.purity
-            + 1e-7 * whole.weight
+            + DRIFT * whole.weight
     }
 }

@@ -9,15 +9,17 @@ use smallvec::SmallVec;
 use super::exact::{Exact, RowSorter, SortedBin};
 use super::finding::{Cut, Finder, Finding, Findings, OpenBin, Place, SLACK};
 use super::groups::{CodeView, Groups};
-use super::measure::{Measure, Whole};
+use super::measure::{Measure, Sums, Whole};
 use super::sample::{Count, Sample};
-use super::sweep::{Listener, Running, Sweep, add};
-use crate::encode::{MAX_BINS, Bins, Candidate};
+use super::sweep::{DRIFT, Listener, Running, Sweep, add};
+use crate::encode::{Bins, Candidate, MAX_BINS};
 use crate::table::{from_order_key, order_key};
 use crate::{Missing, Result, Side};
 
 /// Sorted rows that one bound may pass over.
 const BLOCK: usize = 24;
+/// With more classes than this, scoring a cut exactly costs more than a second pass over the rows.
+const MANY_CLASSES: usize = 256;
 /// From this many rows on, a node keeps its opened bins for its largest child.
 const KEEPING_ROWS: usize = 256;
 /// Such a node also opens bins that reach this share of the floor, as its child may need them.
@@ -186,7 +188,8 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         // Where values share bins, the bins depend on the rows' order, and the price must not.
         let n_present = || match by_rows {
             _ if !bins.are_few() => (whole.size.round() as usize).min(MAX_BINS),
-            true => CodeView::new(context.data, candidate, self.search.samples.len()).count_known(candidate, self.search.samples),
+            true => CodeView::new(context.data, candidate, self.search.samples.len())
+                .count_known(candidate, self.search.samples),
             false => known.cells.chunks_exact(measure.width()).filter(|cell| measure.size(cell) > 0.0).count(),
         };
         let n_sides = 1 + usize::from(parted.routed.is_some());
@@ -273,8 +276,10 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             }
             left_size += measure.size(cell);
         }
-        let mut any =
-            AnyReaching { floor: libm::log2(n_cuts.max(1).into()) * measure.bit(&self.node, self.search.summary.counts.len()), is_found: false };
+        let mut any = AnyReaching {
+            floor: libm::log2(n_cuts.max(1).into()) * measure.bit(&self.node, self.search.summary.counts.len()),
+            is_found: false,
+        };
         sweep.run(&mut measure.zeros(), cells, &mut any);
         any.is_found
     }
@@ -364,6 +369,31 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         n_cuts
     }
 
+    /// A gain that the best cut among `rows` surely ties with or beats. With this as its floor, a sweep
+    /// does not visit every class at each of the rising cuts before the best.
+    #[inline(never)]
+    fn surely_reached(
+        &self,
+        sweep: &Sweep<'_, M>,
+        mut running: Running<'_, M>,
+        mut left: M::Sums,
+        rows: &[Exact<S>],
+    ) -> f64 {
+        let (mut left_size, mut most) = (self.measure.size(left.as_ref()), f64::NEG_INFINITY);
+        // C4.5's choice among near ties depends on the cuts before them.
+        if sweep.min_weight > 0.0 || self.search.context.rules.c45_selection {
+            return most;
+        }
+        for pair in rows.windows(2) {
+            let gain = running.shift(&pair[0].sample, left.as_mut());
+            left_size += pair[0].sample.size();
+            if pair[0].key != pair[1].key && sweep.allows(left_size) && gain.is_finite() {
+                most = most.max(gain);
+            }
+        }
+        most - 3.0 * DRIFT * self.node.weight
+    }
+
     /// Moves sorted rows to the `left`, and scores the cuts between their distinct numbers.
     fn sweep_rows(
         &self,
@@ -386,6 +416,9 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         };
         if measure.is_wide() {
             let mut running = Running::new(measure, left.as_ref(), sweep.whole);
+            if M::Sums::WIDTH.is_none() && measure.n_orders() > MANY_CLASSES {
+                best.floor = best.floor.max(self.surely_reached(sweep, running.clone(), left.clone(), rows));
+            }
             for (position, row) in rows.iter().enumerate() {
                 if running.shift(&row.sample, left.as_mut()) >= best.floor {
                     offer(position, left, best);

@@ -25,20 +25,50 @@ impl Summary {
     /// The rows' Brier score or squared error under `estimate`, times their weight. Both reward
     /// honest probabilities, and not only right labels.
     pub(crate) fn squared_loss(&self, estimate: &[f64]) -> f64 {
+        self.squared_loss_given(estimate, squares(estimate))
+    }
+
+    fn squared_loss_given(&self, estimate: &[f64], squares: f64) -> f64 {
         if let Some(spread) = self.spread {
             return spread.squared_error + self.weight() * (estimate[0] - spread.mean).powi(2);
         }
         let hits: f64 = self.counts.iter().map(|&(class, weight)| weight * estimate[class as usize]).sum();
-        self.weight() * (1.0 + estimate.iter().map(|share| share * share).sum::<f64>()) - 2.0 * hits
+        self.weight() * (1.0 + squares) - 2.0 * hits
     }
 
     /// The weight of the rows that `estimate` labels wrongly, or their squared error.
     pub(crate) fn error(&self, estimate: &[f64]) -> f64 {
-        if self.spread.is_some() {
-            return self.squared_loss(estimate);
+        Output::new(estimate.to_vec()).error(self)
+    }
+}
+
+pub(super) fn squares(estimate: &[f64]) -> f64 {
+    estimate.iter().map(|share| share * share).sum()
+}
+
+/// An estimate, with what its losses need of all its classes. Many rows can then share that work.
+pub(crate) struct Output {
+    estimate: Vec<f64>,
+    label: u32,
+    squares: f64,
+}
+
+impl Output {
+    pub(crate) fn new(estimate: Vec<f64>) -> Self {
+        Self { label: most_probable(estimate.iter().copied()) as u32, squares: squares(&estimate), estimate }
+    }
+
+    /// As [`Summary::squared_loss`].
+    pub(crate) fn squared_loss(&self, rows: &Summary) -> f64 {
+        rows.squared_loss_given(&self.estimate, self.squares)
+    }
+
+    /// As [`Summary::error`].
+    pub(crate) fn error(&self, rows: &Summary) -> f64 {
+        if rows.spread.is_some() {
+            return self.squared_loss(rows);
         }
-        let label = most_probable(estimate.iter().copied()) as u32;
-        self.counts.iter().filter(|&&(class, _)| class != label).map(|(_, weight)| weight).sum()
+        rows.counts.iter().filter(|&&(class, _)| class != self.label).map(|(_, weight)| weight).sum()
     }
 }
 
@@ -69,24 +99,44 @@ pub(crate) fn summarize(target: &Target, rows: &[(u32, f64)]) -> Summary {
 pub(crate) fn map_outputs<T: Send>(
     growth: &Growth<'_>,
     nodes: &Nodes,
-    map: impl Fn(&Summary, &[f64]) -> T + Sync,
+    map: impl Fn(&Summary, &Output) -> T + Sync,
 ) -> Result<Vec<T>> {
     let Growth { data, rules, rows, job, .. } = *growth;
+    let output_of = |stops: &[(usize, f64)]| {
+        let mut estimate = vec![0.0; data.schema.n_outputs()];
+        stops.iter().for_each(|&(node, share)| nodes.add_output(node, share, &mut estimate));
+        Output::new(estimate)
+    };
     let parts = job::try_map((0..rows.positions.len()).step_by(SCORED_ROWS), |first| {
-        let mut output = vec![0.0; data.schema.n_outputs()];
-        let score = |(row, _, weight): (usize, f64, f64)| {
+        // Rows that stop at one node share its output. A blended row has one of its own.
+        let (mut stopped, mut stops) = (Vec::new(), Vec::new());
+        let mut results: Vec<Option<T>> = Vec::new();
+        for (index, (row, _, weight)) in rows.iter(data).skip(first).take(SCORED_ROWS).enumerate() {
             job.check()?;
-            output.fill(0.0);
+            stops.clear();
             let cell = |feature: usize| Ok::<_, Infallible>(data.candidate(feature).cell(row));
             let Ok(()) = nodes.walk(0, rules.missing, cell, |node, share, route| {
                 if route == Route::Stop {
-                    nodes.add_output(node, share, &mut output);
+                    stops.push((node, share));
                 }
             });
-            let weighted = [(row as u32, weight * growth.class_factor(row))];
-            Ok(map(&summarize(&data.target, &weighted), &output))
-        };
-        rows.iter(data).skip(first).take(SCORED_ROWS).map(score).collect::<Result<Vec<T>>>()
+            let weighted = (row as u32, weight * growth.class_factor(row));
+            if let [(node, _)] = stops[..] {
+                stopped.push((node, index, weighted));
+                results.push(None);
+            } else {
+                results.push(Some(map(&summarize(&data.target, &[weighted]), &output_of(&stops))));
+            }
+        }
+        stopped.sort_unstable_by_key(|&(node, ..)| node);
+        for run in stopped.chunk_by(|a, b| a.0 == b.0) {
+            job.check()?;
+            let output = output_of(&[(run[0].0, 1.0)]);
+            for &(_, index, weighted) in run {
+                results[index] = Some(map(&summarize(&data.target, &[weighted]), &output));
+            }
+        }
+        Ok(results)
     })?;
-    Ok(parts.into_iter().flatten().collect())
+    Ok(parts.into_iter().flatten().flatten().collect())
 }

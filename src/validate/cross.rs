@@ -72,7 +72,7 @@ impl Partition<'_> {
 fn error_on(trainer: &Trainer<'_>, nodes: &Nodes, rows: &Rows) -> Result<f64> {
     let Trainer { data, rules, job, .. } = *trainer;
     let growth = Growth { data, rules, rows, class_factors: &[], job };
-    let losses = held_back::map_outputs(&growth, nodes, |row, output| (row.error(output), row.weight()))?;
+    let losses = held_back::map_outputs(&growth, nodes, |row, output| (output.error(row), row.weight()))?;
     let (loss, weight) = losses.into_iter().fold((0.0, 0.0), |sum, row| (sum.0 + row.0, sum.1 + row.1));
     Ok(held_back::mean_error(loss, weight, rules.is_regression))
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::grow::Summary;
 use crate::prune::cost_complexity::breaking_prices;
-use crate::prune::smoothing::{smooth, smoothed};
+use crate::prune::smoothing::{Estimates, smoothed};
 use crate::tree::Nodes;
 use crate::{Result, job};
 
@@ -111,7 +111,7 @@ struct Visit<R> {
     node: usize,
     rows: R,
     /// The parent's estimate at each strength.
-    inherited: Arc<Vec<f64>>,
+    inherited: Arc<Estimates>,
     parent_step: Option<usize>,
 }
 
@@ -130,31 +130,29 @@ impl Curves {
         describe: impl Fn(&R) -> Summary + Sync,
         deal: impl Fn(usize, R) -> Result<(Option<R>, Vec<Option<R>>)> + Sync,
     ) -> Result<Self> {
-        let (steps, width) = (grid.steps(nodes), grid.width);
+        let steps = grid.steps(nodes);
         // Adds one node's losses to `curves`, and returns the visits to its children.
         let visit = |curves: &mut Self, Visit { node, rows, inherited, parent_step }: Visit<R>| {
-            let mut estimates = vec![0.0; inherited.len()];
-            let pairs = estimates.chunks_exact_mut(width).zip(inherited.chunks_exact(width));
-            pairs.zip(grid.strengths()).for_each(|((out, parent), strength)| smooth(nodes, node, strength, parent, out));
-            let losses = |rows: &R| {
-                let (held, mut losses) = (describe(rows), Losses::default());
-                let pairs = losses.iter_mut().zip(estimates.chunks_exact(width));
-                pairs.for_each(|(loss, estimate)| *loss = held.squared_loss(estimate));
+            let held = describe(&rows);
+            let estimates = Estimates::new(nodes, node, &held, &inherited, grid.strengths());
+            let losses = |held: Summary| {
+                let mut losses = Losses::default();
+                losses.iter_mut().zip(estimates.losses(held)).for_each(|(slot, loss)| *slot = loss);
                 losses
             };
-            let as_leaf = losses(&rows);
+            let as_leaf = losses(held);
             add(parent_step.map_or(&mut curves.root, |step| curves.changes.entry(step).or_default()), &as_leaf, 1.0);
             let Some(step) = steps[node] else { return Ok(Vec::new()) };
             let (change, (stopped, dealt)) = (curves.changes.entry(step).or_default(), deal(node, rows)?);
             add(change, &as_leaf, -1.0);
-            stopped.iter().for_each(|stopped| add(change, &losses(stopped), 1.0));
+            stopped.iter().for_each(|stopped| add(change, &losses(describe(stopped)), 1.0));
             let inherited = Arc::new(estimates);
             let to_child = |(node, rows): (usize, Option<R>)| {
                 Some(Visit { node, rows: rows?, inherited: inherited.clone(), parent_step: Some(step) })
             };
             Ok(nodes.children(node).zip(dealt).filter_map(to_child).collect::<Vec<_>>())
         };
-        let inherited = Arc::new(vec![0.0; grid.strengths().len() * width]);
+        let inherited = Arc::default();
         // Tasks depend on the tree alone and are merged in order, so that sums have one order.
         let (task_rows, parts) = ((nodes.rows(0) / 256.0).max(MIN_TASK_ROWS), Mutex::new(BTreeMap::new()));
         job::spread(Visit { node: 0, rows, inherited, parent_step: None }, |first, hand_over| {

@@ -3,7 +3,7 @@
 use super::curves::{Choice, Curves, Grid};
 use super::verdict::{Saving, Trial, training_gain};
 use crate::grow::{Growth, Rows};
-use crate::prune::held_back::{map_outputs, summarize, wild_limit};
+use crate::prune::held_back::{Output, map_outputs, summarize, wild_limit};
 use crate::tree::{Nodes, Route};
 use crate::{Result, job};
 
@@ -20,7 +20,7 @@ pub(super) struct Fold {
 
 /// The indexes of the growth's rows on which `nodes` err wildly.
 fn wild_rows(growth: &Growth<'_>, nodes: &Nodes) -> Result<Vec<usize>> {
-    let losses = map_outputs(growth, nodes, |row, output| row.squared_loss(output) / row.weight())?;
+    let losses = map_outputs(growth, nodes, |row, output| output.squared_loss(row) / row.weight())?;
     let limit = wild_limit(losses.clone(), 2 + losses.len() / ROWS_PER_WILD_ROW);
     Ok((0..losses.len()).filter(|&index| losses[index] > limit).collect())
 }
@@ -73,9 +73,9 @@ impl Fold {
     fn try_out(&self, growth: &Growth<'_>, grid: &Grid, choice: Choice, rival: Option<f64>) -> Result<(Trial, Vec<f64>)> {
         let nodes = grid.apply(&self.nodes, choice);
         let root = nodes.output(0, grid.width);
-        let rival = rival.map_or_else(|| root.clone(), |value| vec![value]);
+        let (rival, root) = (Output::new(rival.map_or_else(|| root.clone(), |value| vec![value])), Output::new(root));
         let rows = map_outputs(&Growth { rows: &self.held_back, ..*growth }, &nodes, |row, output| {
-            [row.weight(), row.error(output), row.error(&root), row.squared_loss(&rival) - row.squared_loss(output)]
+            [row.weight(), output.error(row), root.error(row), rival.squared_loss(row) - output.squared_loss(row)]
         })?;
         let [weight, error, baseline] = [0, 1, 2].map(|part| rows.iter().map(|row| row[part]).sum());
         Ok((Trial { weight, error, baseline, gain: training_gain(&nodes), training_error: super::verdict::training_error(&nodes) }, rows.into_iter().map(|row| row[3]).collect()))

@@ -15,10 +15,10 @@ pub(super) struct Inheritance {
 
 impl Nodes {
     /// Makes each node's probabilities a mix of its own rows' shares and its parent's
-    /// probabilities. `share` gives the parent's part, from the node and the parent's probability
-    /// of each of the node's classes.
+    /// probabilities. `share` gives the parent's part, from the node, the parent's probability
+    /// of each of the node's classes, and that of the parent's label.
     /// Returns false, and changes nothing, if some node has a class that its parent lacks.
-    pub(crate) fn inherit(&mut self, mut share: impl FnMut(&Self, usize, &[f64]) -> f64) -> bool {
+    pub(crate) fn inherit(&mut self, mut share: impl FnMut(&Self, usize, &[f64], f64) -> f64) -> bool {
         let mut all = vec![Inheritance::default(); self.len()];
         // The probability of each class present, laid out as the weights are; and of each node's label.
         let (mut smoothed, mut of_label) = (vec![0.0; self.weights.len()], vec![0.0; self.len()]);
@@ -35,7 +35,7 @@ impl Nodes {
                     };
                     smoothed[position] = smoothed[above.start + found];
                 }
-                all[node].share = share(self, node, &smoothed[own.clone()]);
+                all[node].share = share(self, node, &smoothed[own.clone()], of_label[parent]);
             }
             let (share, weight) = (all[node].share, self.weight(node));
             for position in own {
