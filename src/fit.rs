@@ -48,7 +48,11 @@ pub(crate) fn notes(n_unlabelled: usize, n_copies: usize, n_rows: usize) -> Vec<
     let rows = |count: usize| if count == 1 { "1 row".into() } else { format!("{count} rows") };
     let unlabelled = (n_unlabelled > 0).then(|| format!("Passed over: {} with no label", rows(n_unlabelled)));
     let copies = (n_copies > 0).then(|| {
-        format!("Copies: {}, beside {} distinct; equal rows share a fold and count once as evidence", rows(n_copies), n_rows - n_copies)
+        format!(
+            "Copies: {}, beside {} distinct; equal rows share a fold and count once as evidence",
+            rows(n_copies),
+            n_rows - n_copies
+        )
     });
     unlabelled.into_iter().chain(copies).collect()
 }

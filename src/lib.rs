@@ -35,8 +35,8 @@ pub mod limits;
 mod prune;
 #[cfg(feature = "python")]
 mod python;
-pub mod read;
 mod random;
+pub mod read;
 mod score;
 mod table;
 mod tree;
@@ -51,7 +51,9 @@ pub use fit::{fit, fit_with};
 pub use grow::{Algorithm, Alpha, ClassWeight, Criterion, Impurity, Options, PerRow, Pruning, Repeats, Task};
 pub use job::Job;
 pub use score::{Kernel, Outcome, Scorer, Unseen, UnseenColumn, absent};
-pub use table::{Chunk, Column, Declared, Number, Numbers, Scale, Strided, Table, Tick, Value, ValueIndex, check_width};
+pub use table::{
+    Chunk, Column, Declared, Number, Numbers, Scale, Strided, Table, Tick, Value, ValueIndex, check_width,
+};
 pub use tree::{
     CLASS_TIE, Categories, Cell, Cleaning, Estimate, FORMAT_VERSION, Feature, Kind, LeftOut, MISSING_CODE, Missing,
     Node, Route, Side, Test, Training, Tree, most_probable, show_category, show_rounded,

@@ -58,7 +58,15 @@ def test_a_frame_with_text_gives_the_tree_that_fit_gives():
 
 
 def test_the_estimators_take_every_option_of_fit():
-    handled_otherwise = {"data", "target", "task", "progress", "reading", "seed", *inspect.signature(TreeClassifier.fit).parameters}
+    handled_otherwise = {
+        "data",
+        "target",
+        "task",
+        "progress",
+        "reading",
+        "seed",
+        *inspect.signature(TreeClassifier.fit).parameters,
+    }
     expected = set(inspect.signature(id3rs.fit).parameters) - handled_otherwise | {"random_state", "on_unseen"}
     assert set(TreeClassifier().get_params()) == expected
     assert set(TreeRegressor().get_params()) == expected - {"class_weight", "confidence"}

@@ -21,7 +21,9 @@ def levels_by_column(ordered: Any) -> list[tuple[object, _core.Column]]:
     return [(key, as_column(levels, str(key))) for key, levels in ordered.items()]
 
 
-def _named_for_source(labels: _core.Column, data: Data, target: Target, table: _core.Table, *, may_leak: bool) -> _core.Column:
+def _named_for_source(
+    labels: _core.Column, data: Data, target: Target, table: _core.Table, *, may_leak: bool
+) -> _core.Column:
     """Return labels given apart under the name of the column that they came from, and under no other column's."""
     # A lone column is meant to be used.
     if may_leak and len(table.names) > 1 and (source := source_column(data, target)) in table.names:
@@ -79,7 +81,9 @@ def request(
         if not is_name(target):
             labels = _named_for_source(labels, data, target, table, may_leak="features" not in options)
         if "ordered" in options:
-            options["ordered"] = [(column_name(key, table), column) for key, column in levels_by_column(options["ordered"])]
+            options["ordered"] = [
+                (column_name(key, table), column) for key, column in levels_by_column(options["ordered"])
+            ]
         for option in options.keys() & PER_ROW_OPTIONS:
             options[option] = _per_row(options[option], option, data, target, table)
         if isinstance(weights := options.get("sample_weight"), str):

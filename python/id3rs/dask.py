@@ -47,7 +47,10 @@ def _draft(frame: Any, target: str, options: dict[str, Any], cuts: cluster.Cuts 
 def _for_core(options: dict[str, Any]) -> dict[str, Any]:
     """Return the options as the extension takes them, without the weights, which each partition has for itself."""
     levels = [(str(key), column) for key, column in levels_by_column(options.get("ordered", {}))]
-    return {name: value for name, value in options.items() if name != "columns"} | {"ordered": levels, "sample_weight": None}
+    return {name: value for name, value in options.items() if name != "columns"} | {
+        "ordered": levels,
+        "sample_weight": None,
+    }
 
 
 def _read(frame: Any, target: str, options: dict[str, Any], cuts: cluster.Cuts | None, number: int) -> cluster.Draft:
@@ -175,7 +178,9 @@ def fit(frame: Any, target: str, *, pass_bytes: int = 2**25, progress: bool | No
     read = {*_draft(frame._meta, target, options, None, 0).sketch().features, target, *per_row}
     for option in options.keys() & {"features", "ignore", "categorical"}:
         options[option] = [name for name in options[option] if name in read]
-    options["ordered"] = {name: list(levels) for name, levels in options.get("ordered", {}).items() if str(name) in read}
+    options["ordered"] = {
+        name: list(levels) for name, levels in options.get("ordered", {}).items() if str(name) in read
+    }
     options["columns"] = read
     partitions = parquet_files(frame) or frame[[name for name in frame.columns if str(name) in read]].to_delayed()
 

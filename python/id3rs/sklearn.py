@@ -115,7 +115,9 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             raise _core.Error(f'column "y", row {row}: the label is missing; drop such rows or fill them in')
         return y
 
-    def _grow(self, X: Any, y: NDArray[Any], per_row: dict[str, Any], task: Literal["classification", "regression"]) -> None:
+    def _grow(
+        self, X: Any, y: NDArray[Any], per_row: dict[str, Any], task: Literal["classification", "regression"]
+    ) -> None:
         X = self._as_array(X) if _frame_names(X) is None else X
         validate_data(self, X, skip_check_array=True)
         if len(X) != len(y):
@@ -208,7 +210,9 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         # scikit-learn reads the parameters from each class's own signature.
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, counts: Any = None, order_by: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, counts: Any = None, order_by: Any = None
+    ) -> Self:
         """Grow the tree on a frame or an array, and return the estimator. The rest is as in `id3rs.fit`."""
         per_row = {"sample_weight": sample_weight, "groups": groups, "counts": counts, "order_by": order_by}
         y = self._check_target(X, y, per_row)
@@ -244,7 +248,9 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]
     """A regression tree, grown by "auto" or "cart". Otherwise it is as `TreeClassifier`."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, counts: Any = None, order_by: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, counts: Any = None, order_by: Any = None
+    ) -> Self:
         """Grow the tree on a frame or an array, and return the estimator. The rest is as in `id3rs.fit`."""
         per_row = {"sample_weight": sample_weight, "groups": groups, "counts": counts, "order_by": order_by}
         self._grow(X, self._check_target(X, y, per_row), per_row, "regression")

@@ -106,7 +106,9 @@ impl Coordinator {
                 let context = Context::new(&self.data, &self.rules, job, &Summary::default(), present);
                 job.run(counts.n_bytes() / 4, || self.levels.absorb(&context, level))?;
             }
-            (Stage::HoldingBack, _, batches) if batches.len() == BATCHES as usize => self.stage = Stage::Done(batches.into()),
+            (Stage::HoldingBack, _, batches) if batches.len() == BATCHES as usize => {
+                self.stage = Stage::Done(batches.into())
+            }
             _ => return Err(wrong_answer()),
         }
         Ok(())
@@ -121,14 +123,21 @@ impl Coordinator {
         }
         let n_observations = if are_copies { self.distinct_share * n_rows } else { self.plan.n_counted };
         let can_check = !self.rules.priced || n_observations.round() >= MIN_CHECKED_ROWS;
-        self.plan.hold_out = self.plan.hold_out.filter(|_| can_check).map(|hold_out| HoldOut { are_copies, ..hold_out });
+        self.plan.hold_out =
+            self.plan.hold_out.filter(|_| can_check).map(|hold_out| HoldOut { are_copies, ..hold_out });
         self.stage = Stage::Growing;
         if !self.rules.leaves_out {
             return;
         }
         let profiles: Vec<_> = self.plan.columns.iter().map(|column| column.profile).collect();
         let can_split = |position: usize| self.plan.columns[position].n_known() > 1;
-        typing::leave_out_identifiers(&mut self.data.schema.features, &profiles, can_split, n_rows, self.distinct_share);
+        typing::leave_out_identifiers(
+            &mut self.data.schema.features,
+            &profiles,
+            can_split,
+            n_rows,
+            self.distinct_share,
+        );
         for ((_, column), pairing) in self.plan.candidates().zip(&survey.pairings) {
             if pairing.is_one_to_one() && !column.is_wanted && survey.pairings.len() > 1 && n_rows >= MIN_CHECKED_ROWS {
                 typing::warn_of_pairing(&column.name, job);
@@ -148,7 +157,11 @@ impl Coordinator {
         let is_forward = self.plan.hold_out.is_some_and(|hold_out| hold_out.start.is_some());
         let how = if is_forward { "on later rows than those trained on" } else { "on held-back rows" };
         let is_weighted = self.plan.has_uneven_weights || !self.plan.class_factors.is_empty();
-        Ok(Tuned { nodes, estimate: Some(estimate), method: verdict::describe(how.into(), self.has_groups, is_weighted) })
+        Ok(Tuned {
+            nodes,
+            estimate: Some(estimate),
+            method: verdict::describe(how.into(), self.has_groups, is_weighted),
+        })
     }
 
     /// The finished tree.
@@ -162,7 +175,12 @@ impl Coordinator {
             return Err(Error::Options("the tree is not ready; answer every request first".into()));
         };
         let Plan { n_rows, n_unlabelled, .. } = self.plan;
-        encode::report_unlabelled(&self.plan.target, n_unlabelled as usize, n_unlabelled as usize + n_rows as usize, job)?;
+        encode::report_unlabelled(
+            &self.plan.target,
+            n_unlabelled as usize,
+            n_unlabelled as usize + n_rows as usize,
+            job,
+        )?;
         let n_copies = ((1.0 - self.distinct_share) * n_rows).round() as usize;
         let mut notes = crate::fit::notes(n_unlabelled as usize, n_copies, n_rows as usize);
         notes.extend(self.plan.note());

@@ -84,7 +84,8 @@ impl Drafter<'_> {
                 let scale = reading.scale();
                 let (name, sample) = (sketch.name.clone(), sketch.sample.clone());
                 let mut ordered = ColumnSketch { name, scale: Some(scale), sample, ..ColumnSketch::default() };
-                codes.as_ordered = self.numbers(&Column::numbers(column.name(), &found.read_as(reading)), scale, &mut ordered)?;
+                codes.as_ordered =
+                    self.numbers(&Column::numbers(column.name(), &found.read_as(reading)), scale, &mut ordered)?;
                 sketch.as_ordered = Some(ordered.into());
             }
             sketch.spelling = Some(spelling);
@@ -153,7 +154,8 @@ impl Draft {
         let n_rows = source.n_present() as u64;
         let (labels, encoded_target) = source.encode_target(&rules, job)?;
         let mut classes = BTreeMap::new();
-        if let (Some(labels), Target::Classes(codes)) = (labels.as_ref().map(|labels| labels.values()), &encoded_target) {
+        if let (Some(labels), Target::Classes(codes)) = (labels.as_ref().map(|labels| labels.values()), &encoded_target)
+        {
             encode::check_labels(target, labels, false, Vec::new)?;
             let mut totals = vec![0.0; labels.len()];
             kept.clone().for_each(|row| totals[codes.get(row)] += weights.of_row(row));
@@ -162,10 +164,14 @@ impl Draft {
         }
         let sampled = sample(kept.clone(), n_rows, partition);
         let drafter = Drafter { weights, sampled: &sampled, cuts, job };
-        let (columns, codes) = source.selection.features.iter().map(|selected| drafter.column(selected)).collect::<Result<_>>()?;
+        let (columns, codes) =
+            source.selection.features.iter().map(|selected| drafter.column(selected)).collect::<Result<_>>()?;
         let (groups, times) = source.links(options, job)?;
         let hashed = |groups: encode::Categorized| {
-            groups.by_row(&groups.values.iter().map(|group| hash(group.to_string().as_bytes()) as u32).collect::<Vec<_>>(), 0)
+            groups.by_row(
+                &groups.values.iter().map(|group| hash(group.to_string().as_bytes()) as u32).collect::<Vec<_>>(),
+                0,
+            )
         };
         let sketch = Sketch {
             target: target.into(),
@@ -181,7 +187,15 @@ impl Draft {
             draws: sampled.iter().map(|&(draw, _)| draw).collect(),
         };
         let keys = RowKeys { groups: groups.map(hashed).unwrap_or_default(), times };
-        Ok(Self { sketch, partition, cuts: cuts.clone(), codes, target: encoded_target, weights: weights.clone(), keys })
+        Ok(Self {
+            sketch,
+            partition,
+            cuts: cuts.clone(),
+            codes,
+            target: encoded_target,
+            weights: weights.clone(),
+            keys,
+        })
     }
 
     /// What the plan must know of this partition.
@@ -196,7 +210,8 @@ impl Draft {
             Target::Classes(codes) => code_bytes(codes),
             Target::Values(values) => 8 * values.len(),
         };
-        let cell_bytes: usize = self.codes.iter().flat_map(|codes| codes.own.iter().chain(&codes.as_ordered)).map(code_bytes).sum();
+        let cell_bytes: usize =
+            self.codes.iter().flat_map(|codes| codes.own.iter().chain(&codes.as_ordered)).map(code_bytes).sum();
         self.sketch.n_bytes() + cell_bytes + target_bytes + 8 * self.weights.of_rows.len()
     }
 }

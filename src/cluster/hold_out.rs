@@ -37,7 +37,8 @@ impl HoldOut {
     /// The rows to grow on, then each batch of held-back rows if `with_batches`.
     pub(super) fn deal(&self, data: &Dataset<'_>, keys: &RowKeys, partition: u64, with_batches: bool) -> Vec<Rows> {
         let rows = Rows::all(data);
-        let hashes = if self.are_copies && keys.groups.is_empty() { data.hash_rows(&rows.positions) } else { Vec::new() };
+        let hashes =
+            if self.are_copies && keys.groups.is_empty() { data.hash_rows(&rows.positions) } else { Vec::new() };
         let scatters = data.counts_are_separate() && !self.are_copies && keys.groups.is_empty() && self.start.is_none();
         let mut sides = vec![Rows::default(); if with_batches { 1 + BATCHES as usize } else { 1 }];
         for (index, (row, size, _)) in rows.iter(data).enumerate() {

@@ -66,4 +66,3 @@ pub fn from_bytes<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T> {
         ))
     })
 }
-

@@ -108,7 +108,8 @@ fn column_plan(column: &ColumnSketch, cuts: &Cuts, rules: &Rules, n_rows: f64) -
 /// Plans every column, and leaves out the identifiers.
 fn column_plans(sketch: &Sketch, cuts: &Cuts, rules: &Rules) -> Result<Vec<ColumnPlan>> {
     let n_rows = sketch.n_rows as f64;
-    let mut plans = sketch.columns.iter().map(|column| column_plan(column, cuts, rules, n_rows)).collect::<Result<Vec<_>>>()?;
+    let mut plans =
+        sketch.columns.iter().map(|column| column_plan(column, cuts, rules, n_rows)).collect::<Result<Vec<_>>>()?;
     let mut features: Vec<Feature> = plans.iter().map(ColumnPlan::feature).collect();
     let profiles: Vec<_> = plans.iter().map(|plan| plan.profile.filter(|_| rules.leaves_out)).collect();
     let can_split = |position: usize| sketch.columns[position].n_distinct() > 1.0 || plans[position].has_missing;
@@ -143,7 +144,11 @@ impl Plan {
     pub(super) fn rules(options: &Options) -> Result<Rules> {
         let rules = Rules { counts_all_columns: true, ..options.resolve()? };
         let refusals = [
-            (options.groups.is_some() && options.order_by.is_some(), "groups together with order_by", "give one of them"),
+            (
+                options.groups.is_some() && options.order_by.is_some(),
+                "groups together with order_by",
+                "give one of them",
+            ),
             (rules.min_weight_share > 0.0, "min_weight_fraction_leaf", "use min_samples_leaf"),
             (rules.c45_selection, "algorithm=\"c45\"", "it counts every distinct value at every node"),
             (rules.missing == Missing::Blend, "missing=\"blend\"", "a row must reach one node of each level"),
@@ -222,7 +227,9 @@ impl Plan {
         let candidate = |((feature, column), codes): ((usize, &ColumnPlan), Codes)| {
             let bins = match &column.coding {
                 Coding::Bins(_, edges, are_exact) => Some(Bins::closed(edges.clone(), *are_exact)),
-                Coding::Levels(levels, true) => Some(Bins::closed((0..levels.len()).map(|rank| rank as f64).collect(), true)),
+                Coding::Levels(levels, true) => {
+                    Some(Bins::closed((0..levels.len()).map(|rank| rank as f64).collect(), true))
+                }
                 Coding::Levels(_, false) | Coding::Categories(_) => None,
             };
             let candidate = Candidate {
@@ -252,8 +259,12 @@ impl Plan {
 
     /// The summary's sentence on the columns whose thresholds are not exact.
     pub(super) fn note(&self) -> Option<String> {
-        let cut: Vec<&str> =
-            self.candidates().map(|(_, c)| c).filter(|c| matches!(c.coding, Coding::Bins(.., false))).map(|c| &c.name[..]).collect();
+        let cut: Vec<&str> = self
+            .candidates()
+            .map(|(_, c)| c)
+            .filter(|c| matches!(c.coding, Coding::Bins(.., false)))
+            .map(|c| &c.name[..])
+            .collect();
         (!cut.is_empty()).then(|| {
             format!(
                 "Cut only at the quantiles 1/{MAX_BINS} to {}/{MAX_BINS} of a sample of up to {SAMPLE_ROWS} rows: {}",
@@ -269,7 +280,11 @@ impl ColumnPlan {
         let feature = match &self.coding {
             Coding::Categories(values) => Feature::new(&self.name, Kind::Categorical(Categories::new(values.clone()))),
             Coding::Levels(levels, _) => levels.feature(&self.name),
-            _ if let Some(spelling) = &self.spelling && let Some(reading) = spelling.possible_reading() => spelling.feature(&self.name, reading),
+            _ if let Some(spelling) = &self.spelling
+                && let Some(reading) = spelling.possible_reading() =>
+            {
+                spelling.feature(&self.name, reading)
+            }
             Coding::Bins(scale, ..) => Feature::new(&self.name, Kind::Ordered(*scale)),
         };
         Feature { left_out: self.left_out, is_complete: !self.has_missing, ..feature }

@@ -26,7 +26,12 @@ fn positions<'v>(own: impl IntoIterator<Item = &'v Value<'static>>, all: &[Value
 }
 
 fn recode_column(plan: &ColumnPlan, draft: &Draft, position: usize) -> Result<Codes> {
-    let own = draft.sketch.columns.get(position).filter(|sketch| sketch.name == plan.name).ok_or_else(|| changed(&plan.name))?;
+    let own = draft
+        .sketch
+        .columns
+        .get(position)
+        .filter(|sketch| sketch.name == plan.name)
+        .ok_or_else(|| changed(&plan.name))?;
     let (sketch, codes) = match &own.as_ordered {
         Some(ordered) if plan.spelling.is_some() => (&**ordered, &draft.codes[position].as_ordered),
         _ => (own, &draft.codes[position].own),
@@ -38,7 +43,9 @@ fn recode_column(plan: &ColumnPlan, draft: &Draft, position: usize) -> Result<Co
             Some(levels.place(&plan.name, &own.iter().cloned().collect::<Vec<_>>(), *as_ranks)?)
         }
         (Coding::Bins(_, edges, _), Some(own)) => {
-            let bin = |number| Some(edges.partition_point(|&edge| edge < number) as u32).filter(|&bin| (bin as usize) < edges.len());
+            let bin = |number| {
+                Some(edges.partition_point(|&edge| edge < number) as u32).filter(|&bin| (bin as usize) < edges.len())
+            };
             numbers_of(own).into_iter().map(bin).collect::<Option<Vec<_>>>().filter(|bins| bins.len() == own.len())
         }
         (Coding::Bins(_, edges, false), None) if draft.cuts.edges(&plan.name) == Some(edges) => {
@@ -100,7 +107,10 @@ impl Shard {
 
     fn count_rows(&self, rows: &Rows, level: &LevelRequest, job: &Job<'_>) -> Result<LevelCounts> {
         // Counting is the same under every preset, but for the evidence that prices need.
-        let rules = Rules { priced: self.plan.is_priced && (self.plan.has_uneven_weights || !self.plan.class_factors.is_empty()), ..Plan::rules(&Options::new(Algorithm::Cart))? };
+        let rules = Rules {
+            priced: self.plan.is_priced && (self.plan.has_uneven_weights || !self.plan.class_factors.is_empty()),
+            ..Plan::rules(&Options::new(Algorithm::Cart))?
+        };
         Growth { data: &self.data, rules: &rules, rows, class_factors: &self.plan.class_factors, job }.answer(level)
     }
 
@@ -121,7 +131,8 @@ impl Serialize for Shard {
 
 impl<'de> Deserialize<'de> for Shard {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (plan, partition, codes, target, weights, keys): (Plan, _, _, _, _, _) = Deserialize::deserialize(deserializer)?;
+        let (plan, partition, codes, target, weights, keys): (Plan, _, _, _, _, _) =
+            Deserialize::deserialize(deserializer)?;
         let data = plan.dataset(codes, target, weights).map_err(serde::de::Error::custom)?;
         Ok(Self { plan, partition, data, keys })
     }

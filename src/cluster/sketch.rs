@@ -101,15 +101,18 @@ impl ColumnSketch {
         // A partition with no values says nothing of the type.
         if self.is_empty() {
             (self.scale, self.levels) = (other.scale, other.levels.clone());
-            (self.profile, self.spelling) = (other.profile.map(|_| Profile::default()), other.spelling.as_ref().map(|_| Spelling::default()));
+            (self.profile, self.spelling) =
+                (other.profile.map(|_| Profile::default()), other.spelling.as_ref().map(|_| Spelling::default()));
         }
         if !other.is_empty() {
             self.profile = self.profile.zip(other.profile).map(|(profile, more)| profile.merged(more));
         }
         self.spelling.iter_mut().zip(&other.spelling).for_each(|(spelling, more)| spelling.merge(more));
-        self.as_ordered = self.as_ordered.take().zip(other.as_ordered.as_ref()).and_then(|(mut ordered, more)| {
-            ordered.merge(more, chosen).ok().map(|()| ordered)
-        });
+        self.as_ordered = self
+            .as_ordered
+            .take()
+            .zip(other.as_ordered.as_ref())
+            .and_then(|(mut ordered, more)| ordered.merge(more, chosen).ok().map(|()| ordered));
         let limit = if self.scale.is_some() { MAX_BINS } else { MAX_CLUSTER_CATEGORIES };
         self.distinct = self.distinct.take().zip(other.distinct.clone()).and_then(|(mut all, mut more)| {
             all.append(&mut more);

@@ -29,9 +29,11 @@ impl Survey {
         let hashed = rows.iter().copied().zip(data.hash_rows(&rows));
         let is_sampled = |row: &u32| is_in_share(scramble(0, partition, (*row).into()), SAMPLED_ROWS / n_rows);
         let pairings = match &data.target {
-            Target::Classes(labels) => {
-                data.candidates.iter().map(|candidate| Pairing::of(candidate, labels, data.schema.n_outputs(), &rows)).collect()
-            }
+            Target::Classes(labels) => data
+                .candidates
+                .iter()
+                .map(|candidate| Pairing::of(candidate, labels, data.schema.n_outputs(), &rows))
+                .collect(),
             Target::Values(_) => Vec::new(),
         };
         Self {

@@ -305,7 +305,11 @@ pub(crate) fn bin<'c>(column: &'c Column<'_>, present: Option<&[u32]>, job: &Job
 }
 
 /// `sample` gives some sorted values, and whether the column has no others.
-fn bin_from<'c>(column: &'c Column<'_>, sample: impl FnOnce() -> (Vec<f64>, bool), job: &Job<'_>) -> Result<Binned<'c>> {
+fn bin_from<'c>(
+    column: &'c Column<'_>,
+    sample: impl FnOnce() -> (Vec<f64>, bool),
+    job: &Job<'_>,
+) -> Result<Binned<'c>> {
     // Whether some cell of each bin equals its edge, then whether some cell differs.
     let mut seen = [[false; 256]; 2];
     let (edges, mut codes) = match bin_close_integers(column) {

@@ -36,7 +36,11 @@ impl<'c> Encoded<'c> {
 
     fn coded(feature: Feature, codes: Codes, has_missing: bool) -> Self {
         let n_known = feature.categories().len();
-        Self { feature, candidate: Candidate { feature: 0, n_known, has_missing, codes, bins: None, lane: None }, stray_word: None }
+        Self {
+            feature,
+            candidate: Candidate { feature: 0, n_known, has_missing, codes, bins: None, lane: None },
+            stray_word: None,
+        }
     }
 }
 
@@ -67,7 +71,9 @@ impl Encoder<'_> {
         let mut feature = Feature::new(selected.column.name(), Kind::Ordered(scale));
         match bin(&selected.column, self.present, self.job) {
             // Ids of 64 bits are too close for a float64 to tell apart, and need not be.
-            Err(crate::Error::Cell { .. }) if self.rules.leaves_out && !selected.is_wanted && typing::is_id(&feature.name) => {
+            Err(crate::Error::Cell { .. })
+                if self.rules.leaves_out && !selected.is_wanted && typing::is_id(&feature.name) =>
+            {
                 feature.left_out = Some(LeftOut::Identifier);
                 Ok(Encoded::binned(feature, self.bin_all(&vec![0.0; selected.column.len()])?))
             }
@@ -96,13 +102,23 @@ impl Encoder<'_> {
         let has_text = matches!(found.values.last(), Some(Value::Text(_)));
         if has_text && !selected.is_categorical && column.declared() < Declared::Categories {
             let (spelling, n_distinct) = (Spelling::of(&found.values), found.values.len() as f64);
-            if let Some(reading) = spelling.reading(column.name(), n_distinct).filter(|_| column.declared() == Declared::Nothing) {
-                return Ok(Encoded::binned(spelling.feature(column.name(), reading), self.bin_all(&found.read_as(reading))?));
+            if let Some(reading) =
+                spelling.reading(column.name(), n_distinct).filter(|_| column.declared() == Declared::Nothing)
+            {
+                return Ok(Encoded::binned(
+                    spelling.feature(column.name(), reading),
+                    self.bin_all(&found.read_as(reading))?,
+                ));
             }
             let is_nearly_distinct = n_distinct >= 0.9 * self.present.map_or(column.len(), <[u32]>::len) as f64;
-            if let Some(word) = spelling.stray_word(column.name(), n_distinct, is_nearly_distinct).filter(|_| self.rules.leaves_out) {
+            if let Some(word) =
+                spelling.stray_word(column.name(), n_distinct, is_nearly_distinct).filter(|_| self.rules.leaves_out)
+            {
                 let reading = spelling.number_reading().unwrap_or(Reading::DecimalPoint);
-                let mut encoded = Encoded::binned(Feature::new(column.name(), Kind::Ordered(Scale::Number)), self.bin_all(&found.read_as(reading))?);
+                let mut encoded = Encoded::binned(
+                    Feature::new(column.name(), Kind::Ordered(Scale::Number)),
+                    self.bin_all(&found.read_as(reading))?,
+                );
                 encoded.stray_word = Some((word.clone(), column.iter().position(|cell| cell == *word)));
                 return Ok(encoded);
             }
@@ -113,7 +129,12 @@ impl Encoder<'_> {
     }
 
     /// The profile of a column that may be an identifier, even if each row is there many times.
-    pub(super) fn profile(&self, selected: &Selected<'_>, feature: &Feature, candidate: &Candidate<'_>) -> Option<Profile> {
+    pub(super) fn profile(
+        &self,
+        selected: &Selected<'_>,
+        feature: &Feature,
+        candidate: &Candidate<'_>,
+    ) -> Option<Profile> {
         /// Rows are seldom copied more often than this.
         const MAX_COPIES: usize = 100;
         let column = &selected.column;

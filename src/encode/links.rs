@@ -36,7 +36,11 @@ fn check_complete(column: &Column<'_>, option: &str, is_present: impl Fn(usize) 
 }
 
 /// The distinct groups, and each row's.
-pub(crate) fn read_groups(column: &Column<'_>, is_present: impl Fn(usize) -> bool, job: &Job<'_>) -> Result<Categorized> {
+pub(crate) fn read_groups(
+    column: &Column<'_>,
+    is_present: impl Fn(usize) -> bool,
+    job: &Job<'_>,
+) -> Result<Categorized> {
     check_complete(column, "groups", is_present)?;
     categorize(column, job)
 }
@@ -93,14 +97,21 @@ impl Links {
         let group = |row: u32| if self.are_groups { self.units[row as usize] } else { row };
         if self.times.is_empty() {
             let are_several = rows.iter().any(|&row| group(row) != group(rows[0]));
-            return if are_several { Ok(()) } else { Err(Error::Data("groups has only one group; give at least two".into())) };
+            return if are_several {
+                Ok(())
+            } else {
+                Err(Error::Data("groups has only one group; give at least two".into()))
+            };
         }
         let time = |row: u32| self.times[row as usize];
         let start = rows.iter().map(|&row| time(row)).fold(f64::INFINITY, f64::min);
-        let earliest: hashbrown::HashSet<u32> = rows.iter().filter(|&&row| time(row) == start).map(|&row| group(row)).collect();
+        let earliest: hashbrown::HashSet<u32> =
+            rows.iter().filter(|&&row| time(row) == start).map(|&row| group(row)).collect();
         let problem = match self.are_groups {
             _ if rows.iter().any(|&row| !earliest.contains(&group(row))) => return Ok(()),
-            true => "every group starts at the first time, so no group can be held back as later; give groups or order_by alone",
+            true => {
+                "every group starts at the first time, so no group can be held back as later; give groups or order_by alone"
+            }
             false => "order_by has only one value, so no rows are later than others; check the column",
         };
         Err(Error::Data(problem.into()))

@@ -111,7 +111,18 @@ impl<'a> Dataset<'a> {
             }
         }
         let (packed, n_lanes) = (pack(&lanes, n_rows), lanes.len());
-        Self { schema, n_rows, candidates, candidate_of, packed, n_lanes, target, weights, links: Links::default(), stray_words: Vec::new() }
+        Self {
+            schema,
+            n_rows,
+            candidates,
+            candidate_of,
+            packed,
+            n_lanes,
+            target,
+            weights,
+            links: Links::default(),
+            stray_words: Vec::new(),
+        }
     }
 
     /// The candidate for a feature that some split tests.

@@ -70,7 +70,8 @@ impl Dataset<'_> {
         }
         let is_shared = |&(_, hash): &(u32, u64)| flags[place(hash).0][1] & place(hash).1 != 0;
         let shared: Vec<(u32, u64)> = rows.iter().copied().zip(hashes).filter(is_shared).collect();
-        let inexact: Vec<_> = self.candidates.iter().filter(|c| c.bins.as_ref().is_some_and(|b| !b.are_exact())).collect();
+        let inexact: Vec<_> =
+            self.candidates.iter().filter(|c| c.bins.as_ref().is_some_and(|b| !b.are_exact())).collect();
         job::collect(shared.len(), |index| {
             let (row, hash) = shared[index];
             let hash = inexact.iter().fold(hash, |hash, candidate| mix(hash ^ cell_key(candidate, row as usize)));

@@ -38,7 +38,9 @@ impl PerRow {
         };
         if column.len() != table.n_rows() {
             let (n_values, n_rows) = (column.len(), table.n_rows());
-            return Err(Error::Data(format!("{option} has {n_values} values for {n_rows} rows; give one for each row")));
+            return Err(Error::Data(format!(
+                "{option} has {n_values} values for {n_rows} rows; give one for each row"
+            )));
         }
         column.check_usable().map(|()| column)
     }

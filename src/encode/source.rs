@@ -44,7 +44,9 @@ pub(crate) struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub(crate) fn new(table: &'a Table<'a>, target: &Column<'a>, options: &'a Options, rules: &Rules) -> Result<Self> {
-        let column = |given: &'a Option<crate::PerRow>, option| given.as_ref().map(|given| given.column(table, option)).transpose();
+        let column = |given: &'a Option<crate::PerRow>, option| {
+            given.as_ref().map(|given| given.column(table, option)).transpose()
+        };
         let counts = column(&options.counts, "counts")?.map(|counts| counts.to_numbers("count")).transpose()?;
         let labelled = target::labelled_rows(target, rules.is_regression)?;
         let weights = Weights::as_given(options.sample_weight.as_deref(), counts, labelled.as_ref(), table.n_rows())?;
@@ -117,7 +119,9 @@ impl<'a> Source<'a> {
             let (classes, target) = self.encode_target(rules, job)?;
             let labels = classes.as_ref().map_or(&[][..], Categories::values);
             let may_be_amounts = options.task.is_none() && target::may_be_amounts(&self.target);
-            target::check_labels(self.target.name(), labels, may_be_amounts, || self.class_rows(labels.len(), &target))?;
+            target::check_labels(self.target.name(), labels, may_be_amounts, || {
+                self.class_rows(labels.len(), &target)
+            })?;
             Ok::<_, Error>((classes, target))
         };
         let encode_feature = |(position, selected)| {
@@ -130,11 +134,21 @@ impl<'a> Source<'a> {
         let (target, encoded) =
             job::join(encode_target, || job::try_map(self.selection.features.iter().enumerate(), encode_feature));
         let (classes, target) = target?;
-        let (mut features, mut candidates, profiles, stray_words): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = encoded?.into_iter().collect();
+        let (mut features, mut candidates, profiles, stray_words): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
+            encoded?.into_iter().collect();
 
-        let can_split: Vec<bool> = candidates.iter().map(|candidate| candidate.n_known > 1 || !features[candidate.feature].is_complete).collect();
+        let can_split: Vec<bool> = candidates
+            .iter()
+            .map(|candidate| candidate.n_known > 1 || !features[candidate.feature].is_complete)
+            .collect();
         let leave_out_identifiers = |features: &mut [Feature], distinct_share: f64| {
-            typing::leave_out_identifiers(features, &profiles, |i| can_split[i], self.n_present() as f64, distinct_share)
+            typing::leave_out_identifiers(
+                features,
+                &profiles,
+                |i| can_split[i],
+                self.n_present() as f64,
+                distinct_share,
+            )
         };
         if rules.leaves_out {
             self.leave_out_labels(&mut features, &can_split, job);
@@ -164,7 +178,8 @@ impl<'a> Source<'a> {
     fn leave_out_labels(&self, features: &mut [Feature], can_split: &[bool], job: &Job<'_>) {
         let mut n_usable = can_split.iter().filter(|&&can_split| can_split).count();
         for ((feature, selected), &can_split) in features.iter_mut().zip(&self.selection.features).zip(can_split) {
-            let is_judged = can_split && n_usable > 1 && !selected.is_wanted && self.n_present() as f64 >= MIN_CHECKED_ROWS;
+            let is_judged =
+                can_split && n_usable > 1 && !selected.is_wanted && self.n_present() as f64 >= MIN_CHECKED_ROWS;
             if !is_judged || !typing::are_equal(&selected.column, &self.target) {
                 continue;
             }
@@ -197,7 +212,12 @@ impl<'a> Source<'a> {
             let selected = &self.selection.features[position];
             Some((&feature.name, self.encoder(rules, job).profile(selected, feature, data.candidate(position))?))
         };
-        typing::warn_of_identifiers(tested.iter().filter_map(profile), self.n_present() as f64, data.candidates.len() == 1, job);
+        typing::warn_of_identifiers(
+            tested.iter().filter_map(profile),
+            self.n_present() as f64,
+            data.candidates.len() == 1,
+            job,
+        );
     }
 }
 
@@ -210,7 +230,11 @@ impl Dataset<'_> {
             return Err(typing::Spelling::refusal(name(feature), word, *row));
         }
         for (feature, (word, _)) in (0..self.stray_words.len()).filter_map(stray) {
-            job.warn(format!("column {:?}: {} is not a number, as most other cells are; the tree does without the column", name(feature), word.quoted()));
+            job.warn(format!(
+                "column {:?}: {} is not a number, as most other cells are; the tree does without the column",
+                name(feature),
+                word.quoted()
+            ));
         }
         Ok(())
     }

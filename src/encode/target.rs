@@ -82,7 +82,12 @@ pub(crate) fn check_labels(
     rows: impl FnOnce() -> Vec<f64>,
 ) -> Result<()> {
     let are_numbers = classes.iter().all(|class| matches!(class.ordered(), Some((Scale::Number, _))));
-    if may_be_amounts && !are_numbers && Spelling::of(classes).reading(target, classes.len() as f64).is_some_and(|reading| reading != Reading::IsoDate) {
+    if may_be_amounts
+        && !are_numbers
+        && Spelling::of(classes)
+            .reading(target, classes.len() as f64)
+            .is_some_and(|reading| reading != Reading::IsoDate)
+    {
         let problem = "the target is amounts held as text; pass task=\"regression\", or task=\"classification\" if these are labels";
         return Err(Error::column(target, problem));
     }
@@ -96,9 +101,13 @@ pub(crate) fn values(target: &Column<'_>, present: Option<&NullBuffer>) -> Resul
     let mut values = vec![0.0; target.len()];
     target.read_ordered(0, &mut values);
     let are_numbers = target.scale() == Some(Scale::Number);
-    let is_comma = |label: Value<'_>| Reading::DecimalPoint.read(&label).is_none() && Reading::DecimalComma.read(&label).is_some();
-    let reading = if !are_numbers && target.iter().any(is_comma) { Reading::DecimalComma } else { Reading::DecimalPoint };
-    for (row, value) in values.iter_mut().enumerate().filter(|(_, value)| !are_numbers || value.is_nan() || value.abs() > MAX_MAGNITUDE) {
+    let is_comma =
+        |label: Value<'_>| Reading::DecimalPoint.read(&label).is_none() && Reading::DecimalComma.read(&label).is_some();
+    let reading =
+        if !are_numbers && target.iter().any(is_comma) { Reading::DecimalComma } else { Reading::DecimalPoint };
+    for (row, value) in
+        values.iter_mut().enumerate().filter(|(_, value)| !are_numbers || value.is_nan() || value.abs() > MAX_MAGNITUDE)
+    {
         let number = match target.get(row) {
             _ if present.is_some_and(|present| present.is_null(row)) => Some(0.0),
             Value::Bool(flag) => Some(f64::from(u8::from(flag))),

@@ -70,7 +70,19 @@ impl<'c> Context<'c> {
         let (layout, n_classes) = (TableLayout::new(data, rules.counts_all_columns), root.counts.len());
         let min_weight = rules.min_weight_share * root.weight() * (1.0 - 1e-12);
         let screening = screen::Plan::new(data, rules, &order, min_weight);
-        Self { data, rules, job, layout, order, is_averaged, n_classes, min_weight, weighs_evidence: false, screening, logs: OnceLock::new() }
+        Self {
+            data,
+            rules,
+            job,
+            layout,
+            order,
+            is_averaged,
+            n_classes,
+            min_weight,
+            weighs_evidence: false,
+            screening,
+            logs: OnceLock::new(),
+        }
     }
 
     #[inline]
@@ -114,7 +126,8 @@ impl<'c> Context<'c> {
     pub(super) fn squared_weights<S: Sample>(&self, samples: &[S]) -> Option<Box<ByClass>> {
         let mut sums = self.weighs_evidence.then(Box::<ByClass>::default)?;
         for sample in samples {
-            let square = sample.weight() * (sample.weight() / sample.size()) * self.data.rows_per_observation(sample.row());
+            let square =
+                sample.weight() * (sample.weight() / sample.size()) * self.data.rows_per_observation(sample.row());
             add_to_class(&mut sums, self.data.target.class(sample.row()) as u32, square);
         }
         Some(sums)

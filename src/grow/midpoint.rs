@@ -20,7 +20,9 @@ pub(crate) fn short_threshold(low: f64, high: f64, scale: Scale) -> f64 {
     // A database may show a float32 by its shortest digits, which must stay on the same side.
     let are_single = f64::from(low as f32) == low && f64::from(high as f32) == high;
     let is_clear = |threshold: f64| !are_single || ![low, high].contains(&f64::from(threshold as f32));
-    let fits = |&threshold: &f64| (threshold - middle).abs() <= reach && low < threshold && threshold < high && is_clear(threshold);
+    let fits = |&threshold: &f64| {
+        (threshold - middle).abs() <= reach && low < threshold && threshold < high && is_clear(threshold)
+    };
     let nearest = |unit: f64| (middle / unit).round() * unit;
     let short = if scale == Scale::Number {
         // The half is under ten of the smaller unit wide, so it holds one multiple of the larger at most.

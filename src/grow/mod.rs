@@ -30,11 +30,11 @@ pub(crate) use self::context::Context;
 pub(crate) use self::levels::Levels;
 pub(crate) use self::levels::{LevelCounts, LevelRequest};
 pub(crate) use self::logs::{entropy, gini};
+pub(crate) use self::midpoint::short_threshold;
 pub use self::options::{Algorithm, Alpha, ClassWeight, Criterion, Impurity, Options, PerRow, Pruning, Repeats, Task};
 pub(crate) use self::options::{Pruner, Rules};
 use self::sample::{Measured, Once, Plain, Weight, renumber};
 pub(crate) use self::sample::{Sample, Spread, Summary, Weighted, add_to_class};
-pub(crate) use self::midpoint::short_threshold;
 pub(crate) use self::search::Scored;
 use self::search::{Search, Workspace};
 use crate::encode::{Dataset, Target};
@@ -186,7 +186,8 @@ impl Growth<'_> {
             )
         };
         let mut context = Context::new(data, self.rules, self.job, &summary, present);
-        context.weighs_evidence = self.rules.priced && (self.rules.counts_all_columns || data.has_uneven_evidence() || !self.class_factors.is_empty());
+        context.weighs_evidence = self.rules.priced
+            && (self.rules.counts_all_columns || data.has_uneven_evidence() || !self.class_factors.is_empty());
         work.run(&context, samples, summary)
     }
 

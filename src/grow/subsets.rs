@@ -147,7 +147,9 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         let price = if self.bit > 0.0 {
             // That search also picks a side for each class.
             let for_classes = if seeks_sides { 0.5 * measure.n_orders() as f64 } else { 0.0 };
-            self.bit * (self.search.context.subset_price(cells.clone().map(|cell| self.evidence(measure.size(cell)))) + for_classes)
+            self.bit
+                * (self.search.context.subset_price(cells.clone().map(|cell| self.evidence(measure.size(cell))))
+                    + for_classes)
         } else {
             0.0
         };

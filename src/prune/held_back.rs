@@ -82,7 +82,8 @@ pub(crate) fn summarize(target: &Target, rows: &[(u32, f64)]) -> Summary {
     let mut summary = Summary::default();
     match target {
         Target::Classes(codes) => {
-            rows.iter().for_each(|&(row, weight)| add_to_class(&mut summary.counts, codes.get(row as usize) as u32, weight));
+            rows.iter()
+                .for_each(|&(row, weight)| add_to_class(&mut summary.counts, codes.get(row as usize) as u32, weight));
         }
         Target::Values(values) => {
             let weighted = rows.iter().map(|&(row, weight)| (values[row as usize], weight));

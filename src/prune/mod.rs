@@ -2,7 +2,7 @@
 
 pub(crate) mod cost_complexity;
 pub(crate) mod error_based;
-mod reduced_error;
 pub(crate) mod held_back;
+mod reduced_error;
 pub(crate) mod smoothing;
 pub(crate) mod tuning;

@@ -90,6 +90,10 @@ impl Tree {
                 changed.into_iter().for_each(|(mixture, new)| mixtures[mixture].1 = new);
             }
         }
-        Ok(Self::new(&self.schema, nodes.cut(|_| false), Training { estimate: None, estimate_method: String::new(), ..self.training().clone() }))
+        Ok(Self::new(
+            &self.schema,
+            nodes.cut(|_| false),
+            Training { estimate: None, estimate_method: String::new(), ..self.training().clone() },
+        ))
     }
 }

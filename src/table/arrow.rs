@@ -193,7 +193,9 @@ impl Table<'static> {
         }
         Self::new(schema.fields().iter().enumerate().map(|(index, field)| {
             let is_ordered = field.dict_is_ordered() == Some(true);
-            let chunk = |batch: &RecordBatch| Chunk::from_arrow_field(batch.column(index), field.metadata()).ordered_if(is_ordered);
+            let chunk = |batch: &RecordBatch| {
+                Chunk::from_arrow_field(batch.column(index), field.metadata()).ordered_if(is_ordered)
+            };
             Column::from_chunks(field.name(), batches.iter().map(chunk))
         }))
     }

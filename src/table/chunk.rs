@@ -125,7 +125,9 @@ impl<'a> Chunk<'a> {
     #[must_use]
     pub fn into_coded(self, dictionary: Chunk<'a>) -> Self {
         match self.cells {
-            Cells::Numbers(codes) => Self { nulls: self.nulls, declared: Declared::Categories, ..Self::coded(codes, dictionary) },
+            Cells::Numbers(codes) => {
+                Self { nulls: self.nulls, declared: Declared::Categories, ..Self::coded(codes, dictionary) }
+            }
             _ => Self::unusable(self.len, "category codes must be whole numbers"),
         }
     }
@@ -180,7 +182,8 @@ impl<'a> Chunk<'a> {
                 Cells::Text(_) => false,
                 Cells::Numbers(numbers) => matches!(numbers, Numbers::F32(_) | Numbers::F64(_)) && has_nan(numbers),
                 Cells::Coded(codes, dictionary) => {
-                    dictionary.may_have_gaps() || with_numbers!(codes, view => view.any_outside(0..self.len, dictionary.len))
+                    dictionary.may_have_gaps()
+                        || with_numbers!(codes, view => view.any_outside(0..self.len, dictionary.len))
                 }
                 _ => (0..self.len).any(|row| self.get(row).is_missing()),
             }

@@ -80,7 +80,8 @@ impl<'a> Column<'a> {
         dictionaries.dedup_by(|a, b| std::sync::Arc::ptr_eq(a, b));
         // A chunk may list only some of the entries, and the fullest list has the most of the order.
         dictionaries.sort_by_key(|dictionary| std::cmp::Reverse(dictionary.len()));
-        let entries = dictionaries.into_iter().flat_map(|dictionary| (0..dictionary.len()).map(|entry| dictionary.get(entry)));
+        let entries =
+            dictionaries.into_iter().flat_map(|dictionary| (0..dictionary.len()).map(|entry| dictionary.get(entry)));
         let mut seen = hashbrown::HashSet::new();
         let is_new = |entry: &Value<'static>| !entry.is_missing() && seen.insert(entry.clone());
         entries.map(|entry| entry.into_owned().canonical()).filter(is_new).collect()

@@ -31,7 +31,8 @@ fn type_title(feature: &Feature) -> &'static str {
 fn why_retyped(feature: &Feature) -> String {
     let what = if feature.scale() == Some(crate::Scale::Number) { "numbers" } else { "dates" };
     let markers: Vec<String> = feature.markers.iter().map(|marker| format!("{marker:?}")).collect();
-    let missing = if markers.is_empty() { String::new() } else { format!(", with {} as missing", markers.join(" and ")) };
+    let missing =
+        if markers.is_empty() { String::new() } else { format!(", with {} as missing", markers.join(" and ")) };
     format!("{} (text that spells {what}{missing})", show_name(&feature.name))
 }
 
@@ -67,7 +68,11 @@ impl Tree {
         let retyped: Vec<String> = candidates().filter(|feature| feature.from_text).map(why_retyped).collect();
         let why_left_out = |feature: &Feature| Some(format!("{} ({})", name(feature), feature.left_out?.reason()));
         let left_out: Vec<String> = self.features().iter().filter_map(why_left_out).collect();
-        entries.extend([("Tested", listed(&tested)), ("Retyped", retyped.join(", ")), ("Left out", left_out.join(", "))]);
+        entries.extend([
+            ("Tested", listed(&tested)),
+            ("Retyped", retyped.join(", ")),
+            ("Left out", left_out.join(", ")),
+        ]);
 
         let task = if self.classes().is_some() { "classification" } else { "regression" };
         let entry = |title: &str, text: &str| format!("{:<TITLE_WIDTH$}{text}", format!("{title}:"));

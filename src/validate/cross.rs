@@ -50,7 +50,11 @@ impl Partition<'_> {
             Self::Shuffled(k) => Folds::deal(data, rows, k, trainer.rules.seed),
             Self::Given(numbers) if numbers.len() == data.n_rows => Folds::given(data, rows, numbers),
             Self::Given(numbers) => {
-                return refuse(format!("folds has {} numbers for {} rows; give one for each row", numbers.len(), data.n_rows));
+                return refuse(format!(
+                    "folds has {} numbers for {} rows; give one for each row",
+                    numbers.len(),
+                    data.n_rows
+                ));
             }
         };
         match (self, folds.len()) {
@@ -59,7 +63,11 @@ impl Partition<'_> {
             }
             (Self::Shuffled(k), len) if len < k => {
                 let units = if data.links.are_groups { "groups" } else { "rows" };
-                let hint = if data.weights.are_whole && data.weights.are_uneven() { ", or give the weights as counts=" } else { "" };
+                let hint = if data.weights.are_whole && data.weights.are_uneven() {
+                    ", or give the weights as counts="
+                } else {
+                    ""
+                };
                 refuse(format!("{k} folds need as many {units}, and there are {len}; lower k{hint}"))
             }
             (_, 0 | 1) => refuse("cross-validation needs at least 2 folds".into()),

@@ -38,7 +38,8 @@ fn match_labels(classes: &Categories, target: &Column<'_>, job: &Job<'_>) -> Res
     let positions: Vec<u32> = found.values.iter().map(position).collect();
     if let Some(example) = strangers.first() {
         let of_rows = (0..target.len()).filter_map(|row| positions.get(found.codes.get(row)));
-        let (n_strange, n_rows) = (of_rows.clone().filter(|&&position| position as usize >= n_classes).count(), of_rows.count());
+        let (n_strange, n_rows) =
+            (of_rows.clone().filter(|&&position| position as usize >= n_classes).count(), of_rows.count());
         let shown: Vec<String> = classes.values().iter().take(5).map(Value::quoted).collect();
         let problem = format!(
             "{n_strange} of its {n_rows} labels, such as {}, are not classes of the tree ({}{})",
@@ -131,7 +132,8 @@ impl Tree {
             match &truth.known {
                 Known::Labels { codes, positions, strangers } => {
                     let mut predicted = vec![0; n_rows];
-                    let unseen = scorer.labels_into(&Vec::from_iter(0..self.n_outputs() as u16), &mut predicted, job)?;
+                    let unseen =
+                        scorer.labels_into(&Vec::from_iter(0..self.n_outputs() as u16), &mut predicted, job)?;
                     let labels = [self.classes().unwrap_or_default(), strangers].concat();
                     let mut confusion = vec![0; labels.len() * labels.len()];
                     for row in rows() {

@@ -70,7 +70,8 @@ impl<'f> Folds<'f> {
         (0..leaders.len()).filter(is_leader).for_each(|index| dealt[stratum(data, rows.positions[index])] += 1);
         let len = to_starts(&mut dealt).clamp(1, k as u64);
         let mut folds = vec![0; leaders.len()];
-        for index in Random::new(seed).shuffled(leaders.len()).into_iter().map(|index| index as usize).filter(is_leader) {
+        for index in Random::new(seed).shuffled(leaders.len()).into_iter().map(|index| index as usize).filter(is_leader)
+        {
             let next = &mut dealt[stratum(data, rows.positions[index])];
             folds[index] = (*next % len) as u32;
             *next += 1;
@@ -147,7 +148,9 @@ impl<'f> Folds<'f> {
     pub(crate) fn split(&self, fold: usize) -> [Rows; 2] {
         let number = fold as u32;
         match &self.deal {
-            Deal::Whole(folds) => [self.those(|index| folds[index] != number), self.those(|index| folds[index] == number)],
+            Deal::Whole(folds) => {
+                [self.those(|index| folds[index] != number), self.those(|index| folds[index] == number)]
+            }
             Deal::Forward { folds, times, starts } => {
                 let is_earlier = |index: usize| times[index] < starts[fold];
                 [self.those(is_earlier), self.those(|index| folds[index] == number)]

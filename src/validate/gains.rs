@@ -133,9 +133,14 @@ impl Tree {
             .pruning(Pruning::None)
             .features(features.clone().map(|feature| feature.name.clone()).collect())
             .categorical(
-                features.filter(|feature| feature.scale().is_none() && feature.order.is_empty()).map(|feature| feature.name.clone()).collect(),
+                features
+                    .filter(|feature| feature.scale().is_none() && feature.order.is_empty())
+                    .map(|feature| feature.name.clone())
+                    .collect(),
             );
-        let levels = |feature: &crate::Feature| feature.order.iter().map(|&code| feature.categories()[code as usize].clone()).collect();
+        let levels = |feature: &crate::Feature| {
+            feature.order.iter().map(|&code| feature.categories()[code as usize].clone()).collect()
+        };
         let ordered = self.features().iter().filter(|feature| !feature.order.is_empty());
         options.ordered = Some(ordered.map(|feature| (feature.name.clone(), levels(feature))).collect());
         options.criterion = named(&training.criterion);

@@ -45,7 +45,9 @@ def class_weight(text: str) -> str | dict[str, float]:
 class _Levels(argparse.Action):
     """Gathers each COLUMN=LOW,...,HIGH into one dict."""
 
-    def __call__(self, parser: argparse.ArgumentParser, namespace: Any, text: Any, option_string: str | None = None) -> None:
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: Any, text: Any, option_string: str | None = None
+    ) -> None:
         column, has_levels, levels = text.partition("=")
         if not has_levels:
             parser.error(f"{option_string} needs a column and its levels, as in size=S,M,L")

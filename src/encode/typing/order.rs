@@ -22,7 +22,8 @@ impl Levels {
         };
         let mut seen = hashbrown::HashSet::new();
         if let Some(level) = levels.iter().find(|level| level.is_missing() || !seen.insert(*level)) {
-            let problem = format!("its order has {} twice, or as a missing value; list each level once", level.quoted());
+            let problem =
+                format!("its order has {} twice, or as a missing value; list each level once", level.quoted());
             return Err(Error::column(column.name(), problem));
         }
         drop(seen);

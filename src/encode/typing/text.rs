@@ -40,7 +40,9 @@ impl Reading {
         let position = |value: &Value<'_>| value.ordered().filter(|found| found.0 == self.scale()).map(|found| found.1);
         let Value::Text(text) = value else { return position(value) };
         match (self, text.trim()) {
-            (Self::IsoDate, text) if matches!(text.as_bytes(), [_, _, _, _, b'-', _, _, b'-', _, _, ..]) => Scale::Timestamp.parse(text),
+            (Self::IsoDate, text) if matches!(text.as_bytes(), [_, _, _, _, b'-', _, _, b'-', _, _, ..]) => {
+                Scale::Timestamp.parse(text)
+            }
             (Self::IsoDate, _) => None,
             (_, text) if has_leading_zero(text) => None,
             (_, text) => position(&parse_number(text, self == Self::DecimalComma)?),
@@ -106,7 +108,8 @@ impl Spelling {
     /// Adds what other rows spell. A value in both counts twice.
     pub(crate) fn merge(&mut self, other: &Self) {
         // Rows such as 1,234 alone have been read with a decimal point by now.
-        let took_point = |spelling: &Self| !spelling.needs_comma && [',', '.'].iter().any(|mark| spelling.marked.contains_key(mark));
+        let took_point =
+            |spelling: &Self| !spelling.needs_comma && [',', '.'].iter().any(|mark| spelling.marked.contains_key(mark));
         self.needs_point = took_point(self) || took_point(other) || self.needs_point || other.needs_point;
         self.needs_comma |= other.needs_comma;
         self.n_numbers += other.n_numbers;

@@ -139,7 +139,8 @@ mod tests {
 
     #[test]
     fn counts_of_rows_go_past_32_bits() {
-        let summary = Summary { counts: [(0, 3e9), (1, 5.0)].into_iter().collect(), size: 3e9 + 5.0, ..Summary::default() };
+        let summary =
+            Summary { counts: [(0, 3e9), (1, 5.0)].into_iter().collect(), size: 3e9 + 5.0, ..Summary::default() };
         let part = NodeCounts { summary, cells: Cells::Rows { n_classes: 2, counts: vec![3_000_000_000, 1, 0, 4] } };
         let mut sum = part.clone();
         sum.merge(&part);

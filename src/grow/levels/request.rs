@@ -141,7 +141,12 @@ impl OnSamples for &LevelRequest {
             context.job.check()?;
             Ok((!pile.is_empty()).then(|| NodeCounts::of(context, &pile, &root, needs_table)))
         };
-        self.sort(context, samples).into_iter().zip(&self.needs_table).map(count).collect::<Result<_>>().map(LevelCounts)
+        self.sort(context, samples)
+            .into_iter()
+            .zip(&self.needs_table)
+            .map(count)
+            .collect::<Result<_>>()
+            .map(LevelCounts)
     }
 }
 

@@ -15,7 +15,7 @@ use std::hint::select_unpredictable;
 pub(crate) use self::count::Count;
 pub(crate) use self::measured::{Measured, Once, Weight};
 pub(crate) use self::plain::Plain;
-pub(crate) use self::summary::{ByClass, add_to_class, Spread, Summary, renumber, renumber_table};
+pub(crate) use self::summary::{ByClass, Spread, Summary, add_to_class, renumber, renumber_table};
 pub(crate) use self::weighted::Weighted;
 use super::ideal::Ideal;
 use super::search::{Scored, Search, Workspace};

@@ -54,7 +54,9 @@ impl Summary {
             None => weight / self.size,
             Some([(_, squares)]) => squares / weight,
             Some(by_class) => {
-                let term = |(&(_, squares), &(_, of_class)): (&(u32, f64), &(u32, f64))| squares / of_class * (1.0 - of_class / weight);
+                let term = |(&(_, squares), &(_, of_class)): (&(u32, f64), &(u32, f64))| {
+                    squares / of_class * (1.0 - of_class / weight)
+                };
                 by_class.iter().zip(&self.counts).map(term).sum::<f64>() / (by_class.len() - 1) as f64
             }
         }

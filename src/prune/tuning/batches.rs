@@ -60,12 +60,14 @@ pub(crate) fn tune_on_batches(grid: &Grid, grown: &Nodes, mut batches: Vec<Batch
     let one_leaf = Leaves::of(grown, grid.width, |_| false);
     let tame_mean = (tame.len() < batches.len()).then(|| Leaves(vec![(0, vec![root.center()])]));
     let saving = |batch: &&Batch| {
-        let [rival, own] = [tame_mean.as_ref().unwrap_or(&one_leaf), &leaves].map(|leaves| leaves.sum(batch, Summary::squared_loss));
+        let [rival, own] =
+            [tame_mean.as_ref().unwrap_or(&one_leaf), &leaves].map(|leaves| leaves.sum(batch, Summary::squared_loss));
         Saving { loss: rival - own, weight: weight(batch), n_parts: 1.0 }
     };
     let lead = if grid.is_auto { verdict::lead(&tame.iter().map(saving).collect::<Vec<_>>()) } else { f64::INFINITY };
     let all = total(batches.iter(), grown.len());
     let [error, baseline] = [&leaves, &one_leaf].map(|leaves| leaves.sum(&all, Summary::error));
     let trials = vec![Trial { weight: weight(&all), error, baseline, gain: 0.0, training_error: 0.0 }];
-    Ok(Verdict { trials, lead, are_comparable: false, least_baseline: 0.0, is_forward: false, is_regression }.pass(grid.apply(grown, choice)))
+    Ok(Verdict { trials, lead, are_comparable: false, least_baseline: 0.0, is_forward: false, is_regression }
+        .pass(grid.apply(grown, choice)))
 }

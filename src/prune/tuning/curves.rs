@@ -161,7 +161,11 @@ impl Curves {
                 while let Some(next) = pending.pop() {
                     let for_a_task = task_rows..=nodes.rows(next.node) / 2.0;
                     for child in visit(&mut curves, next)? {
-                        if for_a_task.contains(&nodes.rows(child.node)) { hand_over(child) } else { pending.push(child) }
+                        if for_a_task.contains(&nodes.rows(child.node)) {
+                            hand_over(child)
+                        } else {
+                            pending.push(child)
+                        }
                     }
                 }
                 Ok(())
@@ -189,7 +193,8 @@ impl Curves {
                 }
                 (None, None) => {}
             }
-            let by_strength = grid.strengths().zip(total).map(|(strength, loss)| (Choice { least_step, strength }, loss));
+            let by_strength =
+                grid.strengths().zip(total).map(|(strength, loss)| (Choice { least_step, strength }, loss));
             options.extend(by_strength.min_by(|a, b| a.1.total_cmp(&b.1)));
         }
         let (baseline, best) = (self.root[0], options.iter().map(|option| option.1).fold(f64::INFINITY, f64::min));

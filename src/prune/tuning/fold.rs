@@ -70,7 +70,13 @@ impl Fold {
     }
 
     /// Scores the tree at `choice`. With the trial comes each row's saving over one leaf, or over a `rival` estimate.
-    fn try_out(&self, growth: &Growth<'_>, grid: &Grid, choice: Choice, rival: Option<f64>) -> Result<(Trial, Vec<f64>)> {
+    fn try_out(
+        &self,
+        growth: &Growth<'_>,
+        grid: &Grid,
+        choice: Choice,
+        rival: Option<f64>,
+    ) -> Result<(Trial, Vec<f64>)> {
         let nodes = grid.apply(&self.nodes, choice);
         let root = nodes.output(0, grid.width);
         let (rival, root) = (Output::new(rival.map_or_else(|| root.clone(), |value| vec![value])), Output::new(root));
@@ -78,13 +84,27 @@ impl Fold {
             [row.weight(), output.error(row), root.error(row), rival.squared_loss(row) - output.squared_loss(row)]
         })?;
         let [weight, error, baseline] = [0, 1, 2].map(|part| rows.iter().map(|row| row[part]).sum());
-        Ok((Trial { weight, error, baseline, gain: training_gain(&nodes), training_error: super::verdict::training_error(&nodes) }, rows.into_iter().map(|row| row[3]).collect()))
+        Ok((
+            Trial {
+                weight,
+                error,
+                baseline,
+                gain: training_gain(&nodes),
+                training_error: super::verdict::training_error(&nodes),
+            },
+            rows.into_iter().map(|row| row[3]).collect(),
+        ))
     }
 }
 
 /// Scores the folds' trees at `choice`. Savings are summed by row, group or set of copies, however
 /// many rounds held them back.
-pub(super) fn try_out(growth: &Growth<'_>, grid: &Grid, folds: &[Fold], choice: Choice) -> Result<(Vec<Trial>, Vec<Saving>)> {
+pub(super) fn try_out(
+    growth: &Growth<'_>,
+    grid: &Grid,
+    folds: &[Fold],
+    choice: Choice,
+) -> Result<(Vec<Trial>, Vec<Saving>)> {
     let data = growth.data;
     // A tree earns nothing merely by keeping a wild value out of the other rows' mean.
     let tame_mean = || {
@@ -95,7 +115,9 @@ pub(super) fn try_out(growth: &Growth<'_>, grid: &Grid, folds: &[Fold], choice: 
     let tried = job::try_map(folds, |fold| fold.try_out(growth, grid, choice, rival))?;
     let (mut places, mut savings) = (vec![u32::MAX; data.n_rows], Vec::<Saving>::new());
     for (fold, (_, losses)) in folds.iter().zip(&tried) {
-        for (index, (row, size, weight)) in fold.held_back.iter(data).enumerate().filter(|&(index, _)| fold.is_tame(index)) {
+        for (index, (row, size, weight)) in
+            fold.held_back.iter(data).enumerate().filter(|&(index, _)| fold.is_tame(index))
+        {
             let place = &mut places[data.links.units.get(row).map_or(row, |&unit| unit as usize)];
             if *place == u32::MAX {
                 *place = savings.len() as u32;
@@ -104,7 +126,8 @@ pub(super) fn try_out(growth: &Growth<'_>, grid: &Grid, folds: &[Fold], choice: 
             let saving = &mut savings[*place as usize];
             saving.loss += losses[index];
             saving.weight += weight * growth.class_factor(row);
-            saving.n_parts = if data.counts_are_separate() { (saving.n_parts + size).min(data.weights.copies(row)) } else { 1.0 };
+            saving.n_parts =
+                if data.counts_are_separate() { (saving.n_parts + size).min(data.weights.copies(row)) } else { 1.0 };
         }
     }
     Ok((tried.into_iter().map(|(trial, _)| trial).collect(), savings))

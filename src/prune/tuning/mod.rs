@@ -35,7 +35,8 @@ pub(crate) struct Tuned {
 impl Tuned {
     /// A tree on too few rows to hold any back.
     pub(crate) fn unchecked(nodes: Nodes) -> Self {
-        let method = format!("none: under {MIN_CHECKED_ROWS} distinct rows are too few to check, so the tree just fits them");
+        let method =
+            format!("none: under {MIN_CHECKED_ROWS} distinct rows are too few to check, so the tree just fits them");
         Self { nodes, estimate: None, method }
     }
 }
@@ -101,7 +102,8 @@ fn grid(growth: &Growth<'_>, evidence: &Evidence) -> Grid {
 /// The rounds of folds that make up `n_folds`.
 fn deal<'f>(growth: &Growth<'f>, n_folds: usize) -> Vec<Folds<'f>> {
     let Growth { data, rules, rows, .. } = *growth;
-    let seed = |round: usize| if round == 0 { rules.seed } else { crate::random::scramble(rules.seed, 0, round as u64) };
+    let seed =
+        |round: usize| if round == 0 { rules.seed } else { crate::random::scramble(rules.seed, 0, round as u64) };
     let first = Folds::deal(data, rows, FOLDS, seed(0));
     // A fold of a cross-validation may have left only one group, or one time.
     let is_parted = first.len() >= if first.are_forward() { 1 } else { 2 };
@@ -135,7 +137,8 @@ pub(crate) fn grow_tuned(growth: &Growth<'_>) -> Result<Tuned> {
     let grid = grid(growth, &evidence);
     let grow_folds = || {
         let rounds = deal(growth, evidence.n_folds);
-        let mut folds: Vec<_> = rounds.iter().flat_map(|folds| (0..folds.len()).map(move |fold| (folds, fold))).collect();
+        let mut folds: Vec<_> =
+            rounds.iter().flat_map(|folds| (0..folds.len()).map(move |fold| (folds, fold))).collect();
         if rounds[0].are_forward() {
             // The latest folds say the most about what comes next.
             folds.reverse();

@@ -43,9 +43,11 @@ pub(crate) fn training_error(nodes: &Nodes) -> f64 {
 
 /// The sum of the savings, in standard errors.
 pub(crate) fn lead(savings: &[Saving]) -> f64 {
-    let [total, weight, n_parts] =
-        savings.iter().fold([0.0; 3], |sum, saving| [sum[0] + saving.loss, sum[1] + saving.weight, sum[2] + saving.n_parts]);
-    let squares: f64 = savings.iter().map(|saving| (saving.loss - total * saving.weight / weight).powi(2) / saving.n_parts).sum();
+    let [total, weight, n_parts] = savings
+        .iter()
+        .fold([0.0; 3], |sum, saving| [sum[0] + saving.loss, sum[1] + saving.weight, sum[2] + saving.n_parts]);
+    let squares: f64 =
+        savings.iter().map(|saving| (saving.loss - total * saving.weight / weight).powi(2) / saving.n_parts).sum();
     if total > 0.0 { total / (squares * n_parts / (n_parts - 1.0).max(1.0)).sqrt() } else { 0.0 }
 }
 
@@ -54,7 +56,8 @@ pub(crate) fn lead(savings: &[Saving]) -> f64 {
 pub(crate) fn error_of_majority(root: &Nodes, unit_weight: f64) -> f64 {
     let weights = root.counts(0).map(|(_, weight)| weight);
     let most = weights.clone().fold(0.0, f64::max);
-    let tied: Vec<f64> = weights.filter(|weight| most - weight <= TIED_CLASSES * ((most + weight) * unit_weight).sqrt()).collect();
+    let tied: Vec<f64> =
+        weights.filter(|weight| most - weight <= TIED_CLASSES * ((most + weight) * unit_weight).sqrt()).collect();
     1.0 - tied.iter().sum::<f64>() / tied.len() as f64 / root.weight(0)
 }
 
@@ -100,7 +103,8 @@ impl Verdict {
     fn error_of(&self, nodes: &Nodes) -> Option<f64> {
         let gain = training_gain(nodes);
         let is_alike = |trial: &Trial| trial.gain < ALIKE_GAINS * gain && gain < ALIKE_GAINS * trial.gain;
-        let alike: Vec<Trial> = self.trials.iter().copied().filter(|trial| !self.are_comparable || is_alike(trial)).collect();
+        let alike: Vec<Trial> =
+            self.trials.iter().copied().filter(|trial| !self.are_comparable || is_alike(trial)).collect();
         match alike.len() {
             _ if nodes.len() == 1 => None,
             0 if self.trials.iter().all(|trial| trial.gain > gain) => None,

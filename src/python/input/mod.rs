@@ -34,7 +34,10 @@ fn chunks(source: &Bound<'_, PyAny>) -> PyResult<Vec<Chunk<'static>>> {
         return Ok(vec![match kind.extract()? {
             kind @ ("coded" | "ordered") => {
                 let dictionary = one(&second)?;
-                return Ok(chunks(&first)?.into_iter().map(|codes| codes.into_coded(dictionary.clone()).ordered_if(kind == "ordered")).collect());
+                return Ok(chunks(&first)?
+                    .into_iter()
+                    .map(|codes| codes.into_coded(dictionary.clone()).ordered_if(kind == "ordered"))
+                    .collect());
             }
             "zoned" => one(&first)?.zoned(second.is_truthy()?),
             _ => ndarray::mask(one(&first)?, &second)?,

@@ -162,7 +162,10 @@ fn nodes(mut lists: NodeLists, schema: &Schema, job: &Job<'_>) -> Result<Nodes> 
 fn inherit(nodes: &mut Nodes, shares: &[Number]) -> Result<(), String> {
     let are_shares = shares[0].0 == 0.0 && shares.iter().all(|share| (0.0..=1.0).contains(&share.0));
     require!(are_shares, "the nodes' `inherited` must lie from 0 to 1, and be 0 at the root");
-    require!(nodes.inherit(|_, node, _, _| shares[node].0), "a node inherits from a parent that lacks one of its classes");
+    require!(
+        nodes.inherit(|_, node, _, _| shares[node].0),
+        "a node inherits from a parent that lacks one of its classes"
+    );
     Ok(())
 }
 
