@@ -32,9 +32,9 @@ import workloads
 from harness import ROOT, Bench, Call, best_time, show_time
 
 sys.path.append(str(ROOT / "tests"))
-from c_library import CONSTANTS, Column, Memory, Results, build, open_library
-from c_library import Handle as LibraryTree
-from export_runners import run
+from support.c_library import CONSTANTS, Column, Memory, Results, build, open_library
+from support.c_library import Handle as LibraryTree
+from support.export_runners import run
 
 LOOPS = Path(__file__).parent / "export_loops"
 N_ROWS, N_SINGLE_ROWS, DEPTH = 1_000_000, 2000, 8

@@ -44,7 +44,7 @@ def read_from_python():
 
 
 def score_from_c(path):
-    from c_library import Handle, Memory, open_library
+    from support.c_library import Handle, Memory, open_library
 
     library = open_library(path)
     for n_rows in LENGTHS:
@@ -68,7 +68,7 @@ def command_for(part):
         messages = subprocess.run(build, cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout.splitlines()
         return [next(filter(None, (json.loads(message).get("executable") for message in messages))), "--quiet"]
     if part == "c":
-        from c_library import build
+        from support.c_library import build
 
         return [sys.executable, "-c", f"import memcheck; memcheck.score_from_c({str(build())!r})"]
     return [sys.executable, "-c", "import memcheck; memcheck.read_from_python()"]

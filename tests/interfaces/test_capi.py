@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import id3rs
-from c_library import CONSTANTS, HEADER, Column, Feature, Handle, Memory, Results, Value, build, open_library
-from export_cases import BUILDERS, case
-from export_runners import STRICT_C, run
 from support import ROOT
+from support.c_library import CONSTANTS, HEADER, Column, Feature, Handle, Memory, Results, Value, build, open_library
+from support.export_runners import STRICT_C, run
+from support.export_trees import BUILDERS, case
 
 BAD_ARGUMENT, BAD_MODEL, BAD_DATA, IO_ERROR = (
     CONSTANTS[s] for s in ("BAD_ARGUMENT", "BAD_MODEL", "BAD_DATA", "IO_ERROR")

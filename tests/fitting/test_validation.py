@@ -5,8 +5,8 @@ import pytest
 from sklearn import metrics
 
 import id3rs
-import model_reference
-from random_tables import mixed_frame
+from support import model_reference
+from support.random_tables import mixed_frame
 
 FRAME, LABELS, VALUES = mixed_frame(900)
 FRAME = FRAME.drop(columns="many")

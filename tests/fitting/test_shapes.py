@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import id3rs
-import model_reference
+from support import model_reference
 
 
 def many_classes(n_classes, n_categories, n_rows, signal=0.8):

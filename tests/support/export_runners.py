@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from export_cases import kind_of, microseconds
 from support import module, program
+from support.export_trees import kind_of, microseconds
 
 DRIVERS = Path(__file__).parent / "drivers"
 STRICT_C = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-Wno-overlength-strings"]

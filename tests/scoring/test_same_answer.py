@@ -10,13 +10,12 @@ import pandas as pd
 import pyarrow.csv
 import pytest
 
-import c_library
 import id3rs
-from export_cases import Case, kind_of
-from export_databases import TABLE, connect, quoted, run_sql
-from export_runners import run_c, run_java, run_javascript, run_onnx, run_python
-from messy_tables import N_ROWS, STYLES, messy_table
-from support import module
+from support import c_library, module
+from support.export_databases import TABLE, connect, quoted, run_sql
+from support.export_runners import run_c, run_java, run_javascript, run_onnx, run_python
+from support.export_trees import Case, kind_of
+from support.messy_tables import N_ROWS, STYLES, messy_table
 
 SEEDS = range(int(os.environ.get("ID3RS_SEEDS", len(STYLES))))
 RULES = {"markers", "cleaning"}

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pytest
 
 import id3rs
-from random_tables import mixed_frame
 from support import module, program
+from support.random_tables import mixed_frame
 
 FRAME, LABELS, VALUES = mixed_frame(3000)
 pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet")

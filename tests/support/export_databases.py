@@ -9,9 +9,9 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
-from export_cases import kind_of
-from export_runners import results, run
 from support import module, require
+from support.export_runners import results, run
+from support.export_trees import kind_of
 
 TABLE = 'my "table"; --'
 TYPES = {

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 import id3rs
-import plain_id3
-from random_tables import mixed_frame, small_table
-from support import PRESETS, all_nodes
+from support import PRESETS, all_nodes, plain_id3
+from support.random_tables import mixed_frame, small_table
 
 XOR = {"a": list("0011"), "b": list("0101")}, [0, 1, 1, 0]
 

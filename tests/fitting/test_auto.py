@@ -9,8 +9,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeRegressor
 
 import id3rs
-from random_tables import mixed_frame
 from support import REGRESSION_TARGETS, TARGETS, read_table
+from support.random_tables import mixed_frame
 
 
 def five_folds(rows):

@@ -7,8 +7,8 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import id3rs
-import plain_id3
-from random_tables import mixed_frame
+from support import plain_id3
+from support.random_tables import mixed_frame
 
 
 def float32_table(seed, rows, classes, holes=0.0):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 DATA = Path(os.environ.get("ID3RS_DATA", ROOT.parent / "shared" / "data"))
 PRESETS = ["id3", "c45", "cart", "auto"]
 TARGETS = {

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from export_cases import kind_of, microseconds
-from export_runners import TIMES, as_double, run
 from support import ROOT
+from support.export_runners import TIMES, as_double, run
+from support.export_trees import kind_of, microseconds
 
 HEADER = (ROOT / "include" / "id3rs.h").read_text()
 CONSTANTS = {name: int(value) for name, value in re.findall(r"ID3RS_(\w+) (?:= )?(\d+)", HEADER)}

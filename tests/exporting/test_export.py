@@ -8,13 +8,13 @@ import sqlite3
 import numpy as np
 import pandas as pd
 import pytest
+from test_export_conformance import assert_agrees
 
 import id3rs
-from export_cases import Case, case, fitted, one_column
-from export_databases import connect, run_sql
-from export_runners import run, run_java, run_javascript, run_python
 from support import module
-from test_export_conformance import assert_agrees
+from support.export_databases import connect, run_sql
+from support.export_runners import run, run_java, run_javascript, run_python
+from support.export_trees import Case, case, fitted, one_column
 
 
 def python_module(tree):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import id3rs
-from export_databases import connect
+from support.export_databases import connect
 
 
 @pytest.fixture(scope="module")

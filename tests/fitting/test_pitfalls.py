@@ -11,8 +11,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import id3rs
-from random_tables import mixed_frame
 from support import PRESETS, all_nodes
+from support.random_tables import mixed_frame
 
 every_preset = pytest.mark.parametrize("algorithm", PRESETS)
 

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pytest
 
 import id3rs
-from random_tables import mixed_frame
 from support import PRESETS
+from support.random_tables import mixed_frame
 
 FRAME, LABELS, VALUES = mixed_frame(1500)
 FRAME["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(VALUES.argsort().argsort() // 9 % 60, "D")

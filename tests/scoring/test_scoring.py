@@ -7,11 +7,10 @@ import pyarrow as pa
 import pytest
 
 import id3rs
-import model_reference
 from id3rs import _core
 from id3rs._input import as_table
-from random_tables import mixed_frame
-from support import all_nodes
+from support import all_nodes, model_reference
+from support.random_tables import mixed_frame
 
 KERNELS = ["lockstep", "partition", "matrix", "portable_matrix", None]
 TREES = [

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 import id3rs
-from export_cases import EPOCH, MICROSECOND, case
-from model_reference import number, read, score
 from support import PRESETS, ROOT, module
+from support.export_trees import EPOCH, MICROSECOND, case
+from support.model_reference import number, read, score
 
 FIXTURES = sorted((ROOT / "tests" / "fixtures").glob("v*/*.json"))
 SCHEMA = json.loads((ROOT / "docs" / "model.schema.json").read_text())

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import id3rs
-from export_cases import BUILDERS, case, fitted, many_categories
-from export_databases import connect, run_sql
-from export_runners import run_c, run_java, run_javascript, run_onnx, run_python
 from support import module
+from support.export_databases import connect, run_sql
+from support.export_runners import run_c, run_java, run_javascript, run_onnx, run_python
+from support.export_trees import BUILDERS, case, fitted, many_categories
 
 every_case = pytest.mark.parametrize("name", BUILDERS)
 WAYS_IN = ["names", "array"]

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import id3rs
-from random_tables import mixed_frame
 from support import PRESETS
+from support.random_tables import mixed_frame
 
 FRAME, LABELS, VALUES = mixed_frame(30_000)
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX processes")

@@ -8,8 +8,7 @@ import pandas as pd
 import pytest
 
 import id3rs
-import model_reference
-from support import PRESETS, module, read_table
+from support import PRESETS, model_reference, module, read_table
 
 
 def worth(model, row, known, node=0):

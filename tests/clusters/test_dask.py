@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 import id3rs
-from random_tables import mixed_frame
 from support import all_nodes, module
+from support.random_tables import mixed_frame
 
 FINE, LABELS, VALUES = mixed_frame(6000)
 FINE = FINE.assign(y=LABELS, value=VALUES)

@@ -8,8 +8,7 @@ from functools import cache, partial
 import numpy as np
 
 import id3rs
-import model_reference
-from support import PRESETS
+from support import PRESETS, model_reference
 
 EPOCH, MICROSECOND = dt.datetime(1970, 1, 1), dt.timedelta(microseconds=1)
 AWKWARD = [
