@@ -1,7 +1,8 @@
 //! From a table to a tree: encode, grow, prune.
 
-use crate::encode::{Dataset, Source, Target, class_factors};
-use crate::grow::{Growth, Pruner, Rows, Rules};
+use crate::encode::{Dataset, Rows, Source, Target, class_factors};
+use crate::grow::Growth;
+use crate::options::{Pruner, Rules};
 use crate::prune::{cost_complexity, error_based, tuning};
 use crate::tree::{Cell, LeftOut, Nodes};
 use crate::{Column, Criterion, Job, Options, Result, Table, Training, Tree, job};

@@ -30,14 +30,18 @@ pub mod explain;
 pub mod export;
 mod fit;
 mod grow;
+mod histogram;
 mod job;
 pub mod limits;
+mod options;
 mod prune;
 #[cfg(feature = "python")]
 mod python;
 mod random;
 pub mod read;
 mod score;
+mod split;
+mod stats;
 mod table;
 mod tree;
 mod validate;
@@ -48,8 +52,8 @@ pub use atomic_file::AtomicFile;
 pub use encode::check_rows;
 pub use error::{Error, Result};
 pub use fit::{fit, fit_with};
-pub use grow::{Algorithm, Alpha, ClassWeight, Criterion, Impurity, Options, PerRow, Pruning, Repeats, Task};
 pub use job::Job;
+pub use options::{Algorithm, Alpha, ClassWeight, Criterion, Impurity, Options, PerRow, Pruning, Repeats, Task};
 pub use score::{Kernel, Outcome, Scorer, Unseen, UnseenColumn, absent};
 pub use table::{
     Chunk, Column, Declared, Number, Numbers, Scale, Strided, Table, Tick, Value, ValueIndex, check_width,

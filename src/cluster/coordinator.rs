@@ -1,17 +1,20 @@
 //! Holds the tree while it grows, and says what to count next.
 
 use super::hold_out::{BATCHES, HoldOut};
+use super::levels::{LevelCounts, Levels};
 use super::messages::Question;
 use super::survey::Survey;
 use super::{Counts, Plan, Request};
 use crate::encode::{self, Codes, Dataset, MIN_CHECKED_ROWS, Target, Weights, typing};
-use crate::grow::{Context, LevelCounts, Levels, Pruner, Rules, Summary};
 use crate::limits::MAX_COUNT_CELLS;
+use crate::options::{Pruner, Rules};
 use crate::prune::cost_complexity;
 use crate::prune::tuning::Tuned;
 use crate::prune::tuning::batches::tune_on_batches;
 use crate::prune::tuning::curves::Grid;
 use crate::prune::tuning::verdict;
+use crate::split::Context;
+use crate::stats::Summary;
 use crate::tree::Nodes;
 use crate::{Error, Job, Options, Repeats, Result, Training, Tree};
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::sketch::{ColumnSketch, Sketch};
 use crate::encode::MAX_BINS;
-use crate::grow::short_threshold;
+use crate::split::short_threshold;
 
 /// How many times its fair share of the rows a bin may hold. Chance alone reaches about 2.3.
 const MAX_CROWDING: usize = 3;

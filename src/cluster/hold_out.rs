@@ -5,8 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::encode::Dataset;
-use crate::grow::Rows;
+use crate::encode::{Dataset, Rows};
 use crate::random::{Random, mix, scramble};
 
 /// One row in this many is held back.
@@ -21,7 +20,7 @@ const ROOM: u64 = 1 << 55;
 pub(super) struct RowKeys {
     /// A hash of each row's group.
     pub(super) groups: Vec<u32>,
-    #[serde(with = "super::packed")]
+    #[serde(with = "crate::table::packed")]
     pub(super) times: Vec<f64>,
 }
 

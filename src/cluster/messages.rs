@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::hold_out::HoldOut;
+use super::levels::{LevelCounts, LevelRequest};
 use super::survey::Survey;
-use crate::grow::{LevelCounts, LevelRequest};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Question {

@@ -7,8 +7,8 @@ use super::hold_out::{HoldOut, ONE_IN};
 use super::sketch::{ColumnSketch, SAMPLE_ROWS, Sketch, numbers_of};
 use crate::encode::typing::{self, Levels, Profile, Spelling};
 use crate::encode::{self, Bins, Candidate, Codes, Dataset, MAX_BINS, Target, Weights};
-use crate::grow::{Pruner, Rules};
 use crate::limits::MAX_CLUSTER_CATEGORIES;
+use crate::options::{Pruner, Rules};
 use crate::tree::Schema;
 use crate::{Categories, Criterion, Error, Feature, Kind, LeftOut, Missing, Options, Repeats, Result, Scale, Value};
 

@@ -3,13 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::hold_out::RowKeys;
+use super::levels::{LevelCounts, LevelRequest};
 use super::messages::Question;
 use super::plan::{Coding, ColumnPlan, Plan, changed, uncut};
 use super::sketch::numbers_of;
 use super::survey::Survey;
 use super::{Counts, Draft, Request};
-use crate::encode::{Codes, Dataset, Target, Weights};
-use crate::grow::{Growth, LevelCounts, LevelRequest, Rows, Rules};
+use crate::encode::{Codes, Dataset, Rows, Target, Weights};
+use crate::grow::Growth;
+use crate::options::Rules;
 use crate::{Algorithm, Job, Options, Result, Value};
 
 /// An encoded partition.

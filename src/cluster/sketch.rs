@@ -32,7 +32,7 @@ pub(super) struct ColumnSketch {
     /// The same text as numbers or dates, for as long as all of it can be read so.
     pub(super) as_ordered: Option<Box<Self>>,
     /// For ordered columns: the cell in each sampled row.
-    #[serde(with = "super::packed")]
+    #[serde(with = "crate::table::packed")]
     pub(super) sample: Vec<f64>,
 }
 

@@ -6,7 +6,6 @@
 
 use std::borrow::Cow;
 
-use super::mark;
 use crate::table::{Cells, Number, from_order_key, order_key, with_numbers};
 use crate::vectors::widely;
 use crate::{Column, Error, Job, Numbers, Result, Value};
@@ -367,6 +366,14 @@ fn bin_from<'c>(
         }
     };
     Ok(Binned { bins: Bins { values, numbers, stride, are_rounded: false }, codes, has_missing })
+}
+
+/// Sets a flag that is nearly always set already. Skipping the store keeps later loads from waiting.
+#[inline(always)]
+pub(super) fn mark(flag: &mut bool) {
+    if !*flag {
+        *flag = true;
+    }
 }
 
 #[cfg(test)]

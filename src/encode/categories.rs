@@ -85,7 +85,7 @@ fn mark_used(chunk: &Chunk<'_>, positions: &Numbers<'_>, n_positions: usize) -> 
                 continue;
             }
             let used = &mut used[..];
-            with_numbers!(positions, view => view.for_each(run, |position| super::mark(&mut used[position.to_code().min(n_positions)])));
+            with_numbers!(positions, view => view.for_each(run, |position| super::bins::mark(&mut used[position.to_code().min(n_positions)])));
         }
     };
     match &chunk.nulls {

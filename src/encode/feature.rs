@@ -4,7 +4,7 @@ use super::bins::{Binned, bin};
 use super::select::Selected;
 use super::typing::{self, Levels, Profile, Reading, Spelling};
 use super::{Candidate, Categorized, Codes, Weights, categorize};
-use crate::grow::Rules;
+use crate::options::Rules;
 use crate::table::Declared;
 use crate::tree::{Categories, Feature, Kind, LeftOut};
 use crate::{Column, Job, Result, Scale, Value};

@@ -6,8 +6,8 @@ use super::feature::{Encoded, Encoder};
 use super::select::{Selection, select};
 use super::typing::{self, Pairing, Profile};
 use super::{Categorized, Dataset, Links, Target, Weights, links, target};
-use crate::grow::Rules;
 use crate::limits::{MAX_COUNT_CELLS, MAX_ROWS};
+use crate::options::Rules;
 use crate::tree::{Categories, Feature, LeftOut, Schema};
 use crate::{Column, Error, Job, Options, Result, Table, job};
 

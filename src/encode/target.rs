@@ -13,7 +13,7 @@ pub(super) const MAX_MAGNITUDE: f64 = 1e100;
 #[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) enum Target {
     Classes(Codes),
-    Values(#[serde(with = "crate::cluster::packed")] Vec<f64>),
+    Values(#[serde(with = "crate::table::packed")] Vec<f64>),
 }
 
 impl Target {

@@ -12,12 +12,12 @@ const MAX_EXACT: f64 = 9e15;
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Weights {
     /// Empty if every row counts once. A row of weight 0 is absent.
-    #[serde(with = "crate::cluster::packed")]
+    #[serde(with = "crate::table::packed")]
     pub(crate) of_rows: Vec<f64>,
     /// Whether the weights are whole numbers, which count as so many rows in size limits.
     pub(crate) are_whole: bool,
     /// The separate rows that each row stands for, or none. `of_rows` has them as a factor.
-    #[serde(with = "crate::cluster::packed")]
+    #[serde(with = "crate::table::packed")]
     pub(crate) counts: Vec<f64>,
 }
 

@@ -4,29 +4,28 @@
 //! A child takes its copies only when its turn comes, and what all children would work out from
 //! them is worked out once.
 
-use super::context::Context;
-use super::exact::RowSorter;
-use super::groups::CodeView;
-use super::sample::{Count, Sample, Summary, renumber, renumber_table};
 use crate::Result;
+use crate::histogram::{CodeView, RowSorter};
+use crate::split::Context;
+use crate::stats::{Count, Sample, Summary, renumber, renumber_table};
 
 /// The most copies that blending may add at one split.
-pub(super) const MAX_COPIES: usize = 1 << 26;
+pub(crate) const MAX_COPIES: usize = 1 << 26;
 /// Up to this many are simply made at once.
-pub(super) const FEW_COPIES: usize = 1 << 20;
+pub(crate) const FEW_COPIES: usize = 1 << 20;
 
-pub(super) struct Blended<S: Sample> {
+pub(crate) struct Blended<S: Sample> {
     /// Their classes are numbered as `parent` lists them.
-    pub(super) samples: Vec<S>,
+    pub(crate) samples: Vec<S>,
     parent: Summary,
     table: Option<Vec<S::Count>>,
     /// For each candidate and bin, the distinct numbers among the samples. Empty unless there is
     /// a table and C4.5 counts the cuts.
-    pub(super) n_distinct: Vec<Vec<u32>>,
+    pub(crate) n_distinct: Vec<Vec<u32>>,
 }
 
 impl<S: Sample> Blended<S> {
-    pub(super) fn new(context: &Context<'_>, samples: Vec<S>, parent: &Summary) -> Result<Self> {
+    pub(crate) fn new(context: &Context<'_>, samples: Vec<S>, parent: &Summary) -> Result<Self> {
         // A regression cell is measured from its own node's mean, so no two children's are alike.
         let has_table = parent.spread.is_none() && context.wants_table::<S>(samples.len(), parent);
         let table = has_table.then(|| context.layout.count(context.data, &samples, parent, Vec::new()));
@@ -49,7 +48,7 @@ impl<S: Sample> Blended<S> {
 
     /// Adds a child's `share` of the rows to its `own`, and numbers all their classes as `child`
     /// lists them. Returns the child's count table, if there is one to derive it from.
-    pub(super) fn join(
+    pub(crate) fn join(
         &self,
         context: &Context<'_>,
         own: &mut Vec<S>,

@@ -8,12 +8,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use super::blend::{Blended, FEW_COPIES, MAX_COPIES};
-use super::context::Context;
-use super::exact::SortedBin;
 use super::partition::{Piles, Router};
-use super::sample::{Count, Sample, Summary, renumber, renumber_table};
-use super::search::{Scored, Search, Workspace};
-use super::tally::TASK_ROWS;
+use crate::histogram::{SortedBin, TASK_ROWS};
+use crate::split::{Context, Scored, Search, Workspace};
+use crate::stats::{Count, Sample, Summary, renumber, renumber_table};
 use crate::table::order_key;
 use crate::tree::{Nodes, Part};
 use crate::{Error, Result, job};
@@ -364,7 +362,7 @@ fn grow_best_first<S: Sample>(context: &Context<'_>, root: Pending<S>, max_leave
 
 /// Grows the subtree of a node at `depth` that holds `samples`, whose classes are numbered as
 /// `summary` lists them.
-pub(super) fn grow<S: Sample>(context: &Context<'_>, samples: Vec<S>, summary: Summary, depth: usize) -> Result<Nodes> {
+pub(crate) fn grow<S: Sample>(context: &Context<'_>, samples: Vec<S>, summary: Summary, depth: usize) -> Result<Nodes> {
     if !context.may_split(&summary, depth) {
         return Ok(Grower::<S>::new(context, &summary).nodes);
     }

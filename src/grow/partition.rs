@@ -2,11 +2,10 @@
 
 use std::hint::select_unpredictable;
 
-use super::context::Context;
-use super::groups::{CodeView, for_each_coded};
-use super::sample::Sample;
-use super::search::{Question, Scored};
 use crate::encode::Bins;
+use crate::histogram::{CodeView, for_each_coded};
+use crate::split::{Context, Question, Scored};
+use crate::stats::Sample;
 use crate::table::BATCH;
 use crate::tree::MISSING_CODE;
 use crate::{Missing, Side};
@@ -15,7 +14,7 @@ use crate::{Missing, Side};
 const INSIDE: u32 = u32::MAX;
 
 /// A split as a table from codes to branches. Samples to blend take one more branch, the last.
-pub(super) struct Router<'r> {
+pub(crate) struct Router<'r> {
     view: CodeView<'r>,
     branches: &'r [u32],
     inside: Option<(&'r Bins<'r>, f64)>,
@@ -24,7 +23,7 @@ pub(super) struct Router<'r> {
 
 /// Samples in piles, one after another.
 #[derive(Default)]
-pub(super) struct Piles<S> {
+pub(crate) struct Piles<S> {
     samples: Vec<S>,
     /// Where each pile ends.
     ends: Vec<u32>,
@@ -36,13 +35,13 @@ pub(super) struct Piles<S> {
 impl<S> Piles<S> {
     /// The samples of one branch; none for a branch past the last.
     #[inline]
-    pub(super) fn pile(&self, branch: usize) -> &[S] {
+    pub(crate) fn pile(&self, branch: usize) -> &[S] {
         let start = branch.checked_sub(1).map_or(0, |before| self.ends[before]);
         self.ends.get(branch).map_or(&[], |&end| &self.samples[start as usize..end as usize])
     }
 
     /// Frees what only dealing needs.
-    pub(super) fn trimmed(self) -> Self {
+    pub(crate) fn trimmed(self) -> Self {
         Self { sides: Vec::new(), chosen: Vec::new(), ..self }
     }
 }
@@ -50,7 +49,7 @@ impl<S> Piles<S> {
 impl<'r> Router<'r> {
     /// `branches` is a buffer, of which only the entries for the node's own codes are written.
     #[inline]
-    pub(super) fn new(context: &'r Context<'_>, scored: &Scored, n_rows: usize, branches: &'r mut Vec<u32>) -> Self {
+    pub(crate) fn new(context: &'r Context<'_>, scored: &Scored, n_rows: usize, branches: &'r mut Vec<u32>) -> Self {
         let candidate = context.data.candidate(scored.feature);
         let (missing_code, n_branches) = (candidate.n_known, scored.split().test.n_branches());
         if branches.len() <= missing_code.max(255) {
@@ -102,12 +101,12 @@ impl<'r> Router<'r> {
     }
 
     #[inline(always)]
-    pub(super) fn branch_of(&self, row: usize) -> usize {
+    pub(crate) fn branch_of(&self, row: usize) -> usize {
         self.branch(self.view.code(row), row) as usize
     }
 
     #[inline]
-    pub(super) fn deal<S: Sample>(&self, samples: &[S], piles: &mut Piles<S>) {
+    pub(crate) fn deal<S: Sample>(&self, samples: &[S], piles: &mut Piles<S>) {
         let Piles { samples: out, ends, sides, chosen } = piles;
         if out.len() < samples.len() {
             out.resize(samples.len(), S::default());

@@ -3,7 +3,8 @@
 use std::convert::Infallible;
 
 use crate::encode::Target;
-use crate::grow::{Growth, Spread, Summary, add_to_class};
+use crate::grow::Growth;
+use crate::stats::{Spread, Summary, add_to_class};
 use crate::tree::{Nodes, Route, most_probable};
 use crate::{Result, job};
 

@@ -1,7 +1,7 @@
 //! Draws each node's estimate towards its parent's, the more the less evidence the node has.
 
 use super::held_back::squares;
-use crate::grow::Summary;
+use crate::stats::Summary;
 use crate::tree::{CLASS_TIE, Nodes};
 
 /// Smoothing goes at most this far towards the point at which it would overturn a node's label.

@@ -7,6 +7,7 @@ mod column;
 mod extension;
 mod index;
 mod numbers;
+pub(crate) mod packed;
 mod scale;
 mod value;
 mod value_serde;

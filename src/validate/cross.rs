@@ -1,8 +1,8 @@
 //! Cross-validation and learning curves. All their trees share one encoding of the table.
 
-use super::folds::Folds;
+use crate::encode::{Folds, Rows};
 use crate::fit::{Trainer, with_trainer};
-use crate::grow::{Growth, Rows};
+use crate::grow::Growth;
 use crate::prune::held_back;
 use crate::random::Random;
 use crate::tree::Nodes;

@@ -3,8 +3,12 @@
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 
+use crate::encode::Rows;
 use crate::fit::{Trainer, with_trainer};
-use crate::grow::{Growth, Rows, Scored, entropy, gini};
+use crate::grow::Growth;
+use crate::options::Rules;
+use crate::split::Scored;
+use crate::stats::{entropy, gini};
 use crate::{
     Algorithm, ClassWeight, Column, Criterion, Error, Job, Options, Pruning, Result, Scorer, Table, Task, Test, Tree,
     Unseen, Value,
@@ -84,7 +88,7 @@ fn gains_at_root(
     table: &Table<'_>,
     target: &Column<'_>,
     options: &Options,
-    rules: &crate::grow::Rules,
+    rules: &Rules,
     job: &Job<'_>,
 ) -> Result<Gains> {
     with_trainer(table, target, options, rules, 1, job, |trainer| {
@@ -109,7 +113,7 @@ pub fn column_gain(
 ) -> Result<Gains> {
     let mut options = Options::new(Algorithm::Id3).features(vec![feature.into()]);
     options.categorical = is_categorical.then(|| vec![feature.into()]);
-    let rules = crate::grow::Rules { few_numbers_are_categories: false, ..options.resolve()? };
+    let rules = Rules { few_numbers_are_categories: false, ..options.resolve()? };
     // Under another name, the target may be asked about itself.
     let target = target.clone().renamed(if target.name() == feature {
         format!("{feature} (target)")
@@ -164,7 +168,7 @@ impl Tree {
             ));
         }
         let (scorer, options) = (Scorer::new(self, table)?, self.options());
-        let rules = crate::grow::Rules { few_numbers_are_categories: false, ..options.resolve()? };
+        let rules = Rules { few_numbers_are_categories: false, ..options.resolve()? };
         let column = |(index, feature): (usize, &crate::Feature)| match table.is_named() {
             true => table.column(&feature.name).cloned(),
             false => Ok(table.columns()[self.position_in_array(index, table.columns().len())?]

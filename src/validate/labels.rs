@@ -1,8 +1,8 @@
 //! The textbook measures of a column of labels.
 
 use crate::encode::{Categorized, labels};
-use crate::grow::{entropy, gini};
 use crate::limits::MAX_COUNT_CELLS;
+use crate::stats::{entropy, gini};
 use crate::{Column, Error, Job, Result, Value};
 
 /// How often each label occurs.

@@ -2,13 +2,11 @@
 
 mod cross;
 mod evaluate;
-mod folds;
 mod gains;
 mod labels;
 
 pub use cross::{CurvePoint, Fold, Partition, cross_validate, learning_curve};
 pub use evaluate::Evaluation;
 pub(crate) use evaluate::Truth;
-pub(crate) use folds::Folds;
 pub use gains::{ColumnGain, Gains, column_gain, gain_table};
 pub use labels::{Distribution, posteriors};

@@ -1,6 +1,7 @@
 //! Deals samples by a finished test, which may meet categories that its own rows lacked.
 
-use crate::grow::{Growth, Sample, Weighted};
+use crate::grow::Growth;
+use crate::stats::{Sample, Weighted};
 use crate::tree::{Cell, MISSING_CODE, Split, Test};
 use crate::{Missing, Result};
 

@@ -10,7 +10,8 @@ use std::mem::take;
 
 use self::deal::{Branch, Dealt, deal};
 use self::pessimist::{Pessimist, errors};
-use crate::grow::{Growth, Sample, Summary, Weighted, entropy, gini};
+use crate::grow::Growth;
+use crate::stats::{Sample, Summary, Weighted, entropy, gini};
 use crate::tree::{Nodes, Split, Test};
 use crate::{Criterion, Result, job};
 

@@ -1,6 +1,6 @@
 //! A pessimistic estimate of a leaf's errors.
 
-use crate::grow::Summary;
+use crate::stats::Summary;
 
 /// The weight outside the heaviest class.
 pub(super) fn errors(weights: impl Iterator<Item = f64>) -> f64 {

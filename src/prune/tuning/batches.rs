@@ -2,8 +2,8 @@
 
 use super::curves::{Curves, Grid};
 use super::verdict::{self, Saving, Trial, Verdict};
-use crate::grow::Summary;
 use crate::prune::held_back::wild_limit;
+use crate::stats::Summary;
 use crate::tree::{Estimate, Nodes};
 use crate::{Error, Result};
 

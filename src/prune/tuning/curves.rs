@@ -5,9 +5,9 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use crate::grow::Summary;
 use crate::prune::cost_complexity::breaking_prices;
 use crate::prune::smoothing::{Estimates, smoothed};
+use crate::stats::Summary;
 use crate::tree::Nodes;
 use crate::{Result, job};
 

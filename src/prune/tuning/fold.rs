@@ -2,7 +2,8 @@
 
 use super::curves::{Choice, Curves, Grid};
 use super::verdict::{Saving, Trial, training_gain};
-use crate::grow::{Growth, Rows};
+use crate::encode::Rows;
+use crate::grow::Growth;
 use crate::prune::held_back::{Output, map_outputs, summarize, wild_limit};
 use crate::tree::{Nodes, Route};
 use crate::{Result, job};

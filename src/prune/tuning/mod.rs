@@ -11,10 +11,10 @@ pub(crate) mod verdict;
 use self::curves::{Curves, Grid};
 use self::fold::{Fold, try_out};
 use self::verdict::Verdict;
-use crate::encode::{MIN_CHECKED_ROWS, Target};
+use crate::encode::{Folds, MIN_CHECKED_ROWS, Target};
 use crate::grow::Growth;
 use crate::tree::{Estimate, Nodes};
-use crate::validate::Folds;
+
 use crate::{Result, job};
 
 const FOLDS: usize = 5;

@@ -1,0 +1,262 @@
+//! The tree under construction, and the choice of its splits from merged counts.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::counts::{LevelCounts, rearranged};
+use super::request::{Fork, LevelRequest};
+use crate::grow::Router;
+use crate::split::{Context, Question, Scored, Search, Workspace};
+use crate::stats::{Measured, Sample, Summary, Weight, Weighted};
+use crate::tree::Nodes;
+use crate::{Error, Result, Side, job};
+
+struct Grown {
+    parent: usize,
+    depth: usize,
+    /// Filled in when the node has been counted, or sooner if sums are exact.
+    summary: Summary,
+    needs_table: bool,
+    split: Option<(Scored, usize)>,
+}
+
+/// A split node's table, which becomes its largest child's once the others' are taken out.
+struct Estate {
+    table: Vec<f64>,
+    heir: usize,
+    n_uncounted: usize,
+}
+
+/// A child as its parent's table shows it. In regression only its size is known.
+struct Child {
+    summary: Summary,
+    may_split: bool,
+}
+
+/// A tree under construction, and the nodes that are still to be counted.
+pub(crate) struct Levels {
+    nodes: Vec<Grown>,
+    waiting: VecDeque<usize>,
+    asked: Vec<usize>,
+    /// The most tables in one pass. Twice as many estates are kept.
+    max_tables: usize,
+    /// Whether all sums are whole numbers, so that what follows from a table need not be counted.
+    sums_are_exact: bool,
+    estates: BTreeMap<usize, Estate>,
+}
+
+fn rows_changed() -> Error {
+    Error::Data("the counts do not fit the tree so far; the rows must not change while it grows".into())
+}
+
+impl Levels {
+    pub(crate) fn new(max_tables: usize, sums_are_exact: bool) -> Self {
+        let root = Grown { parent: 0, depth: 0, summary: Summary::default(), needs_table: true, split: None };
+        let (nodes, waiting) = (vec![root], [0].into());
+        Self { nodes, waiting, asked: Vec::new(), max_tables, sums_are_exact, estates: BTreeMap::new() }
+    }
+
+    /// The next nodes to count; `None` when the tree is grown.
+    pub(crate) fn request(&mut self) -> Option<LevelRequest> {
+        let mut n_tables = self.asked.iter().filter(|&&node| self.nodes[node].needs_table).count();
+        while n_tables < self.max_tables
+            && let Some(node) = self.waiting.pop_front()
+        {
+            n_tables += usize::from(self.nodes[node].needs_table);
+            self.asked.push(node);
+        }
+        (!self.asked.is_empty()).then(|| self.request_for(&self.asked, true))
+    }
+
+    fn leaves(&self) -> impl Iterator<Item = usize> {
+        (0..self.nodes.len()).filter(|&node| self.nodes[node].split.is_none())
+    }
+
+    /// A request for the held-back rows at every leaf.
+    pub(crate) fn held_back_request(&self) -> LevelRequest {
+        self.request_for(&Vec::from_iter(self.leaves()), false)
+    }
+
+    /// The held-back rows at every node, in the order of [`Levels::nodes`], given the answer.
+    pub(crate) fn held_back(&self, counts: &LevelCounts) -> Vec<Option<Summary>> {
+        let mut summaries = vec![None; self.nodes.len()];
+        for (leaf, counted) in self.leaves().zip(&counts.0) {
+            summaries[leaf] = counted.as_ref().map(|counted| counted.summary.clone());
+        }
+        for node in (1..self.nodes.len()).rev() {
+            let child = summaries[node].clone();
+            Summary::add_to(&mut summaries[self.nodes[node].parent], child.as_ref());
+        }
+        summaries
+    }
+
+    fn fork(&self, scored: &Scored, first_child: usize) -> Fork {
+        // Only held-back rows can hold a value that the node never saw.
+        let weight = |child: usize| self.nodes[child].summary.weight();
+        let (mut scored, is_right) = (scored.clone(), weight(first_child + 1) >= weight(first_child));
+        if let Question::Threshold { missing: missing @ None, .. } = &mut scored.question {
+            *missing = Some(if is_right { Side::Right } else { Side::Left });
+        }
+        Fork { scored, default: is_right.into(), onward: Vec::new() }
+    }
+
+    /// No node in `wanted` may have been split.
+    fn request_for(&self, wanted: &[usize], with_tables: bool) -> LevelRequest {
+        let (mut forks, mut fork_of, mut start) = (Vec::new(), BTreeMap::new(), 0);
+        for (mut place, mut node) in wanted.iter().copied().enumerate() {
+            // Climbs until it meets the way to an earlier node.
+            while node != 0 {
+                let (parent, n_forks) = (self.nodes[node].parent, forks.len());
+                let (scored, first) = self.nodes[parent].split.as_ref().expect("a parent is split");
+                let fork = *fork_of.entry(parent).or_insert_with(|| {
+                    forks.push(self.fork(scored, *first));
+                    n_forks
+                });
+                forks[fork].onward.push(((node - first) as u32, place as u32));
+                if fork < n_forks {
+                    break;
+                }
+                (node, place) = (parent, wanted.len() + 1 + fork);
+            }
+            start = if node == 0 { place as u32 } else { start };
+        }
+        let needs_table = wanted.iter().map(|&node| self.nodes[node].needs_table && with_tables).collect();
+        LevelRequest { needs_table, forks, start }
+    }
+
+    /// Takes the merged answer to the last request, and splits those nodes and their heirs.
+    pub(crate) fn absorb(&mut self, context: &Context<'_>, counts: &LevelCounts) -> Result<()> {
+        if counts.0.len() != self.asked.len() {
+            return Err(rows_changed());
+        }
+        let mut tables = Vec::new();
+        for (node, counted) in std::mem::take(&mut self.asked).into_iter().zip(&counts.0) {
+            let Grown { parent, summary, .. } = &mut self.nodes[node];
+            let is_foreseen = self.sums_are_exact && node != 0;
+            let counted = counted.as_ref().filter(|counted| !is_foreseen || counted.summary.counts == summary.counts);
+            let counted = counted.ok_or_else(rows_changed)?;
+            let (parent, table) = (*parent, counted.table());
+            *summary = counted.summary.clone();
+            tables.extend(self.inherit(parent, &table));
+            tables.push((node, table));
+        }
+        tables.sort_unstable_by_key(|&(node, _)| node);
+        let choices = job::try_map(tables.iter(), |(node, table)| choose(context, &self.nodes[*node], table))?;
+        for ((node, table), choice) in tables.into_iter().zip(choices) {
+            if let Some((scored, children)) = choice {
+                self.split(node, table, scored, children);
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a child's table out of its parent's estate. After the last, gives the heir and its table.
+    fn inherit(&mut self, parent: usize, table: &[f64]) -> Option<(usize, Vec<f64>)> {
+        let estate = self.estates.get_mut(&parent)?;
+        estate.table.iter_mut().zip(table).for_each(|(rest, part)| *rest -= part);
+        estate.n_uncounted -= 1;
+        if estate.n_uncounted > 0 {
+            return None;
+        }
+        self.estates.remove(&parent).map(|estate| (estate.heir, estate.table))
+    }
+
+    fn split(&mut self, node: usize, table: Vec<f64>, scored: Scored, children: Vec<Child>) {
+        let (first, depth) = (self.nodes.len(), self.nodes[node].depth + 1);
+        self.nodes[node].split = Some((scored, first));
+        // Subtraction needs the table of every sibling, even a leaf, and must not ask for more tables than it saves.
+        let n_leaves = children.iter().filter(|child| !child.may_split).count();
+        let may_bequeath = self.sums_are_exact && n_leaves <= 1 && self.estates.len() / 2 < self.max_tables;
+        let largest =
+            (0..children.len()).max_by(|&a, &b| children[a].summary.size.total_cmp(&children[b].summary.size));
+        let heir = largest.filter(|&child| may_bequeath && children[child].may_split).map(|child| first + child);
+        if let Some(heir) = heir {
+            self.estates.insert(node, Estate { table, heir, n_uncounted: children.len() - 1 });
+        }
+        for (child, Child { summary, may_split }) in (first..).zip(children) {
+            let needs_table = may_split || heir.is_some();
+            self.nodes.push(Grown { parent: node, depth, summary, needs_table, split: None });
+            if heir != Some(child) && (needs_table || !self.sums_are_exact) {
+                self.waiting.push_back(child);
+            }
+        }
+    }
+
+    /// All the rows that the tree is grown on.
+    pub(crate) fn root(&self) -> &Summary {
+        &self.nodes[0].summary
+    }
+
+    /// The variance of all values, in regression.
+    pub(crate) fn variance(&self) -> Option<f64> {
+        let root = self.root();
+        root.spread.map(|spread| spread.squared_error / root.weight())
+    }
+
+    /// The grown tree, with its nodes in the order in which they were made.
+    pub(crate) fn nodes(&self) -> Nodes {
+        let mut nodes = Nodes::default();
+        self.nodes.iter().for_each(|node| nodes.push_summary(&node.summary));
+        for (node, grown) in self.nodes.iter().enumerate() {
+            grown.split.iter().for_each(|(scored, first)| nodes.set_split(node, scored.split(), *first));
+        }
+        nodes
+    }
+}
+
+/// A node's split and its children.
+fn choose(context: &Context<'_>, node: &Grown, table: &[f64]) -> Result<Option<(Scored, Vec<Child>)>> {
+    fn search<S: Sample<Count = f64>>(
+        context: &Context<'_>,
+        summary: &Summary,
+        table: &[f64],
+    ) -> Result<Option<Scored>> {
+        let (search, mut found) = (
+            Search::<S> {
+                context,
+                samples: &[],
+                summary,
+                table: Some(table),
+                sorted: &[],
+                n_distinct: &[],
+                reports_all: false,
+            },
+            Vec::new(),
+        );
+        S::search(&search, &mut Workspace::default(), &mut found)?;
+        Ok(found.pop())
+    }
+    let Grown { summary, depth, .. } = node;
+    if table.is_empty() || !context.may_split(summary, *depth) {
+        return Ok(None);
+    }
+    let width = table.len() / context.layout.n_cells;
+    let scored = if summary.spread.is_some() {
+        // No bin is opened here, so its rows rise or fall as one.
+        let cells = table.chunks_exact(width).flat_map(|cell| [cell[0], cell[1], cell[1].max(0.0), cell[3]]);
+        search::<Measured<Weight>>(context, summary, &Vec::from_iter(cells))?
+    } else {
+        let kept = summary.counts.iter().map(|&(class, _)| class as usize).chain([width - 1]).zip(0..);
+        search::<Weighted>(context, summary, &rearranged(table, width, kept, summary.counts.len() + 1, |sum| sum))?
+    };
+    let Some(scored) = scored.filter(|scored| context.accepts(scored, *depth)) else { return Ok(None) };
+    // The split column's cells show each child's size and classes, which spares leaves a table.
+    let (mut branches, n_branches) = (Vec::new(), scored.split().test.n_branches());
+    Router::new(context, &scored, usize::MAX, &mut branches);
+    let position = context.data.candidates.partition_point(|candidate| candidate.feature < scored.feature);
+    let cells = table.chunks_exact(width).skip(context.layout.starts[position].unwrap_or(0));
+    let mut children = vec![0.0; n_branches * width];
+    for (cell, &branch) in
+        cells.zip(&branches).take(context.data.candidates[position].n_codes()).filter(|(cell, _)| cell[width - 1] > 0.0)
+    {
+        children[branch as usize * width..].iter_mut().zip(cell).for_each(|(sum, count)| *sum += count);
+    }
+    let describe = |cell: &[f64]| {
+        let mut child = Summary { size: cell[width - 1], ..Summary::default() };
+        if summary.spread.is_none() {
+            child.counts.extend((0..).zip(cell[..width - 1].iter().copied()).filter(|&(_, weight)| weight > 0.0));
+        }
+        let is_mixed = summary.spread.is_some() || !child.is_pure();
+        Child { may_split: is_mixed && context.has_room(child.size, depth + 1), summary: child }
+    };
+    Ok(Some((scored, children.chunks_exact(width).map(describe).collect())))
+}

@@ -1,0 +1,252 @@
+//! Adds samples up into one cell for each bin or category.
+//!
+//! A large node fills a *count table* for all columns in one pass over its packed rows. Tables
+//! add and, for whole counts, subtract: the largest child inherits its parent's. A small node
+//! counts one column at a time, in `groups`.
+
+use super::sparse::{CodeView, for_each_coded};
+use crate::encode::{Codes, Dataset};
+use crate::job;
+use crate::stats::{Count, Sample, Summary};
+use crate::vectors::widely;
+
+/// Rows in one task. It is fixed, so that float sums have one order at any thread count.
+pub(crate) const TASK_ROWS: usize = 1 << 15;
+/// A column with more codes than this stays out of the table.
+const MAX_TABLED_CODES: usize = 2048;
+const MAX_TABLE_COUNTS: usize = 1 << 22;
+/// Columns counted in one pass, so that their cells stay in the nearest caches.
+const LANES_PER_PASS: usize = 64;
+
+/// Whether sorting a column's rows costs less than its counts do, `width` for each code present.
+#[inline]
+pub(crate) fn sorting_pays(n_rows: usize, n_counts: usize, width: usize) -> bool {
+    n_counts.min(n_rows * width) > 12 * n_rows
+}
+
+/// Where each column's cells lie in a count table.
+pub(crate) struct TableLayout {
+    /// For each candidate, the position of its first cell, if it is in the table.
+    pub(crate) starts: Vec<Option<usize>>,
+    lane_starts: Vec<u32>,
+    pub(crate) n_cells: usize,
+    n_columns: usize,
+    #[cfg(target_arch = "x86_64")]
+    one_hot: Option<super::avx2::OneHot>,
+}
+
+impl TableLayout {
+    pub(crate) fn new(data: &Dataset<'_>, takes_all: bool) -> Self {
+        let (mut starts, mut lanes, mut n_cells) = (vec![None; data.candidates.len()], Vec::new(), 0);
+        let mut tabled: Vec<_> = data
+            .candidates
+            .iter()
+            .zip(&mut starts)
+            .filter(|(c, _)| takes_all || c.n_codes() <= MAX_TABLED_CODES)
+            .collect();
+        tabled.sort_by_key(|(candidate, _)| candidate.lane.unwrap_or(usize::MAX));
+        let n_columns = tabled.len();
+        for (candidate, start) in tabled {
+            *start = Some(n_cells);
+            lanes.extend(candidate.lane.map(|_| (n_cells, candidate.n_codes())));
+            n_cells += candidate.n_codes();
+        }
+        Self {
+            starts,
+            lane_starts: lanes.iter().map(|&(start, _)| start as u32).collect(),
+            n_cells,
+            n_columns,
+            #[cfg(target_arch = "x86_64")]
+            one_hot: super::avx2::OneHot::new(lanes.into_iter()),
+        }
+    }
+
+    /// Whether a table costs less than groups for a node of `n_rows` samples.
+    #[inline]
+    pub(crate) fn pays<S: Sample>(&self, n_rows: usize, width: usize) -> bool {
+        let cells_per_row = self.n_columns * if S::Count::IS_EXACT { 5 } else { 3 };
+        n_rows > 6
+            && n_rows * cells_per_row > self.n_cells
+            && self.n_cells * width <= MAX_TABLE_COUNTS
+            && !sorting_pays(n_rows * self.n_columns, self.n_cells * width, width)
+    }
+
+    /// The number of rows that cost as much to count as a table has counts.
+    #[inline]
+    pub(crate) fn rows_per_table(&self, width: usize) -> usize {
+        self.n_cells * width / self.n_columns.max(1)
+    }
+
+    /// The count table of `samples`, in the memory of `table`. `summary` is their node's.
+    pub(crate) fn count<S: Sample>(
+        &self,
+        data: &Dataset<'_>,
+        samples: &[S],
+        summary: &Summary,
+        mut table: Vec<S::Count>,
+    ) -> Vec<S::Count> {
+        let width = S::width(summary);
+        // Whole counts add in any order, so even a modest data set's root may be divided.
+        let usual = if S::Count::IS_EXACT { (data.n_rows / 3).clamp(TASK_ROWS / 8, TASK_ROWS) } else { TASK_ROWS };
+        // Each task fills a table of its own, so it must have enough rows to pay for that.
+        let task_rows = (usual * 20 / self.n_columns.clamp(20, 400)).max(8 * self.rows_per_table(width));
+        if samples.len() > task_rows {
+            let (early, late) = samples.split_at(samples.len() / 2);
+            let (mut table, other) =
+                job::join(|| self.count(data, early, summary, table), || self.count(data, late, summary, Vec::new()));
+            table.iter_mut().zip(other).for_each(|(sum, more)| *sum += more);
+            return table;
+        }
+        table.clear();
+        table.resize(self.n_cells * width, S::Count::default());
+        self.update::<S, false>(data, samples, summary, &mut table);
+        table
+    }
+
+    /// Adds `samples` to `table`, or takes them away.
+    pub(crate) fn update<S: Sample, const REMOVES: bool>(
+        &self,
+        data: &Dataset<'_>,
+        samples: &[S],
+        summary: &Summary,
+        table: &mut [S::Count],
+    ) {
+        let (width, center) = (S::width(summary), summary.center());
+        match width {
+            2 => self.update_lanes::<S, REMOVES>(data, samples, 2, center, table),
+            3 => self.update_lanes::<S, REMOVES>(data, samples, 3, center, table),
+            // A regression cell is one wide vector.
+            4 if !S::Count::IS_EXACT => widely(
+                #[inline(always)]
+                || self.update_lanes::<S, REMOVES>(data, samples, 4, center, table),
+            ),
+            _ => self.update_lanes::<S, REMOVES>(data, samples, width, center, table),
+        }
+        for (candidate, start) in data.candidates.iter().zip(&self.starts).filter(|_| self.n_columns > data.n_lanes) {
+            let (Codes::Wide(codes), Some(start)) = (&candidate.codes, start) else { continue };
+            let mut gathered = Vec::new();
+            for samples in samples.chunks(1024) {
+                for_each_coded(
+                    samples,
+                    CodeView::Words(codes).gather(samples, &mut gathered),
+                    #[inline(always)]
+                    |sample, code| {
+                        let cell = &mut table[(start + code) * width..][..width];
+                        sample.contribute(width, center, |position, amount| {
+                            change::<_, REMOVES>(&mut cell[position], amount)
+                        });
+                    },
+                );
+            }
+        }
+    }
+
+    /// Counts the leading lanes with vector instructions where that pays. Returns their number.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    fn update_leading<S: Sample, const REMOVES: bool>(
+        &self,
+        data: &Dataset<'_>,
+        samples: &[S],
+        width: usize,
+        table: &mut [S::Count],
+    ) -> usize {
+        #[cfg(target_arch = "x86_64")]
+        if let (Some(one_hot), Some((samples, table))) = (&self.one_hot, S::as_plain(samples, table))
+            && width <= super::avx2::MAX_CLASSES
+            && samples.len() >= 12 * width
+        {
+            one_hot.count(&data.packed, data.n_lanes, samples, width, table, change::<_, REMOVES>);
+            return one_hot.n_lanes;
+        }
+        0
+    }
+
+    #[inline(always)]
+    fn update_lanes<S: Sample, const REMOVES: bool>(
+        &self,
+        data: &Dataset<'_>,
+        samples: &[S],
+        width: usize,
+        center: f64,
+        table: &mut [S::Count],
+    ) {
+        // Runs are short enough for their rows to stay in cache from one pass to the next.
+        for run in samples.chunks(4 * 255) {
+            let first_lane = self.update_leading::<S, REMOVES>(data, run, width, table);
+            self.update_rest::<S, REMOVES>(data, run, first_lane, width, center, table);
+        }
+    }
+
+    #[inline(always)]
+    fn update_rest<S: Sample, const REMOVES: bool>(
+        &self,
+        data: &Dataset<'_>,
+        samples: &[S],
+        first_lane: usize,
+        width: usize,
+        center: f64,
+        table: &mut [S::Count],
+    ) {
+        assert_eq!(table.len(), self.n_cells * width);
+        for (pass, starts) in self.lane_starts[first_lane..].chunks(LANES_PER_PASS).enumerate() {
+            let codes = |sample: &S| {
+                &data.packed[sample.row() * data.n_lanes + first_lane + pass * LANES_PER_PASS..][..starts.len()]
+            };
+            let mut add = |sample: &S, start: u32, code: u8| {
+                let cell = (start as usize + usize::from(code)) * width;
+                sample.contribute(
+                    width,
+                    center,
+                    #[inline(always)]
+                    |position, amount| {
+                        // SAFETY: this layout was made from `data`, whose codes are all below their
+                        // column's `n_codes` and lie in memory that it owns. So the cell is one of
+                        // `n_cells`, and `check` showed that the position is below `width`.
+                        change::<_, REMOVES>(unsafe { table.get_unchecked_mut(cell + position) }, amount);
+                    },
+                );
+            };
+            let check = |sample: &S| sample.contribute(width, center, |position, _| assert!(position < width));
+            let (fours, rest) = samples.as_chunks::<4>();
+            let (start_pairs, odd_start) = starts.as_chunks::<2>();
+            for (position, &four) in fours.iter().enumerate() {
+                fours.get(position + 4).into_iter().flatten().for_each(|ahead| prefetch(codes(ahead)));
+                four.iter().for_each(check);
+                let rows = [codes(&four[0]), codes(&four[1]), codes(&four[2]), codes(&four[3])];
+                for (pair, &starts) in start_pairs.iter().enumerate() {
+                    // Eight addresses are worked out before any is written: see `BATCH`.
+                    let codes = rows.map(|row| u16::from_le_bytes([row[2 * pair], row[2 * pair + 1]]));
+                    for (sample, codes) in four.iter().zip(codes) {
+                        add(sample, starts[0], codes as u8);
+                        add(sample, starts[1], (codes >> 8) as u8);
+                    }
+                }
+                if let &[start] = odd_start {
+                    let codes = rows.map(|row| row[row.len() - 1]);
+                    four.iter().zip(codes).for_each(|(sample, code)| add(sample, start, code));
+                }
+            }
+            for sample in rest {
+                check(sample);
+                starts.iter().zip(codes(sample)).for_each(|(&start, &code)| add(sample, start, code));
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn change<C: Count, const REMOVES: bool>(sum: &mut C, amount: C) {
+    *sum = if REMOVES { *sum - amount } else { *sum + amount };
+}
+
+/// Asks for the cache lines of a short run of elements.
+#[inline(always)]
+pub(crate) fn prefetch<T>(run: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    for end in [run.as_ptr(), run.as_ptr().wrapping_add(run.len().wrapping_sub(1))] {
+        // SAFETY: a prefetch reads nothing, and SSE is part of every x86-64.
+        unsafe { std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(end.cast()) };
+    }
+    let _ = run;
+}

@@ -1,0 +1,150 @@
+//! What all nodes of one tree share while it grows.
+
+use std::sync::OnceLock;
+
+use super::finding::SLACK;
+use super::search::Scored;
+use super::shortcuts::ScreenPlan;
+use crate::Job;
+use crate::encode::Dataset;
+use crate::histogram::TableLayout;
+use crate::options::Rules;
+use crate::stats::{ByClass, Count, Logs, Sample, Summary, add_to_class};
+
+/// Past this depth a split must pay its price. Noise would otherwise make long chains that pruning removes.
+const MAX_SPECULATIVE_DEPTH: usize = 64;
+/// C4.5 leaves a column out of the average gain if it has this many categories for each row.
+const MANY_VALUED: f64 = 0.3;
+
+pub(crate) struct Context<'c> {
+    pub(crate) data: &'c Dataset<'c>,
+    pub(crate) rules: &'c Rules,
+    pub(crate) job: &'c Job<'c>,
+    pub(crate) layout: TableLayout,
+    /// The candidates that can split, in the order that settles ties.
+    pub(crate) order: Vec<usize>,
+    /// For each candidate, whether it counts in C4.5's average gain.
+    pub(crate) is_averaged: Vec<bool>,
+    /// The number of classes in the training rows.
+    pub(crate) n_classes: usize,
+    /// The weight that each branch needs, less rounding.
+    pub(crate) min_weight: f64,
+    /// Whether prices must allow for rows that are unequal as evidence.
+    pub(crate) weighs_evidence: bool,
+    pub(crate) screening: ScreenPlan,
+    logs: OnceLock<Logs>,
+}
+
+impl<'c> Context<'c> {
+    /// `present` says, for a categorical candidate, how many of its categories the training rows
+    /// hold, and whether they hold a missing value.
+    pub(crate) fn new(
+        data: &'c Dataset<'c>,
+        rules: &'c Rules,
+        job: &'c Job<'c>,
+        root: &Summary,
+        present: impl Fn(usize) -> (usize, bool),
+    ) -> Self {
+        let candidates = &data.candidates;
+        let is_multiway = |position: usize| rules.multiway && candidates[position].bins.is_none();
+        let present: Vec<_> =
+            (0..candidates.len()).map(|position| is_multiway(position).then(|| present(position))).collect();
+        let mut order: Vec<usize> = (0..candidates.len())
+            .filter(|&position| candidates[position].n_codes() > 1 || candidates[position].bins.is_some())
+            .filter(|&position| data.schema.features[candidates[position].feature].left_out.is_none())
+            .collect();
+        let mut is_averaged = Vec::new();
+        if rules.c45_selection {
+            is_averaged.extend(
+                present
+                    .iter()
+                    .map(|present| present.is_none_or(|(known, _)| (known as f64) < MANY_VALUED * root.size - SLACK)),
+            );
+            if !is_averaged.contains(&true) {
+                is_averaged.fill(true);
+            }
+        } else {
+            order.sort_by_key(|&position| present[position].map_or(2, |(known, missing)| known + usize::from(missing)));
+        }
+        let (layout, n_classes) = (TableLayout::new(data, rules.counts_all_columns), root.counts.len());
+        let min_weight = rules.min_weight_share * root.weight() * (1.0 - 1e-12);
+        let screening = ScreenPlan::new(data, rules, &order, min_weight);
+        Self {
+            data,
+            rules,
+            job,
+            layout,
+            order,
+            is_averaged,
+            n_classes,
+            min_weight,
+            weighs_evidence: false,
+            screening,
+            logs: OnceLock::new(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn logs(&self) -> Logs {
+        *self.logs.get_or_init(Logs::new)
+    }
+
+    /// The number of classes in the whole table; 1 in regression.
+    pub(crate) fn n_outputs(&self) -> usize {
+        self.data.schema.n_outputs()
+    }
+
+    /// Whether a node of `n_rows` samples, with the classes of `summary`, should have a count table.
+    #[inline]
+    pub(crate) fn wants_table<S: Sample>(&self, n_rows: usize, summary: &Summary) -> bool {
+        let can_screen = summary.spread.is_some() || (S::Count::IS_EXACT && summary.counts.len() == 2);
+        !(can_screen && n_rows <= self.screening.max_rows) && self.layout.pays::<S>(n_rows, S::width(summary))
+    }
+
+    /// Whether a node at `depth` may be searched for a split.
+    #[inline]
+    pub(crate) fn may_split(&self, summary: &Summary, depth: usize) -> bool {
+        !summary.is_pure() && self.has_room(summary.size, depth)
+    }
+
+    /// Whether the size limits let a node of this size and depth be split.
+    #[inline]
+    pub(crate) fn has_room(&self, size: f64, depth: usize) -> bool {
+        let Rules { max_depth, min_split, min_leaf, .. } = *self.rules;
+        depth < max_depth && size >= min_split.max(2.0 * min_leaf) - SLACK
+    }
+
+    /// Whether the best split at `depth` is to be made.
+    #[inline]
+    pub(crate) fn accepts(&self, scored: &Scored, depth: usize) -> bool {
+        !self.rules.priced || depth < MAX_SPECULATIVE_DEPTH || scored.gain > scored.price
+    }
+
+    /// The [`Summary::squared_weights`] of `samples`.
+    #[inline]
+    pub(crate) fn squared_weights<S: Sample>(&self, samples: &[S]) -> Option<Box<ByClass>> {
+        let mut sums = self.weighs_evidence.then(Box::<ByClass>::default)?;
+        for sample in samples {
+            let square =
+                sample.weight() * (sample.weight() / sample.size()) * self.data.rows_per_observation(sample.row());
+            add_to_class(&mut sums, self.data.target.class(sample.row()) as u32, square);
+        }
+        Some(sums)
+    }
+
+    /// The price, in bits, of choosing one of `n_cuts` thresholds.
+    #[inline]
+    pub(crate) fn threshold_price(&self, n_cuts: usize) -> f64 {
+        let n_cuts = n_cuts.max(1) as u32;
+        0.5 * self.logs().of_whole(n_cuts) / f64::from(n_cuts)
+    }
+
+    /// The price, in bits, of choosing two subsets of categories with these sizes. All but two pay
+    /// half a bit, and more if they are so rare that a side can be picked to suit their few rows.
+    #[inline]
+    pub(crate) fn subset_price(&self, sizes: impl Iterator<Item = f64>) -> f64 {
+        let add = |(count, bits), size: f64| (count + 1.0, bits + 0.5 + 1.0 / size.max(1.0));
+        let (count, bits): (f64, f64) = sizes.filter(|&size| size > 0.0).fold((0.0, 0.0), add);
+        if count > 2.0 { bits * (count - 2.0) / count } else { 0.0 }
+    }
+}

@@ -1,0 +1,99 @@
+//! What the split finders ask of a criterion: pure functions of cells.
+//!
+//! A cell's *purity* is minus its impurity times its weight, give or take a term that is linear
+//! in the weight. A split's gain is then its children's purities less the parent's, with no
+//! division, and is a total: dividing by the node's weight gives the gain that users see.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::count::Count;
+
+/// Storage for one cell. Arrays let the compiler unroll every loop over classes.
+pub(crate) trait Sums<C>: AsRef<[C]> + AsMut<[C]> + Clone + Send + Sync {
+    const WIDTH: Option<usize>;
+    fn zeros(width: usize) -> Self;
+}
+
+impl<C: Count, const N: usize> Sums<C> for [C; N] {
+    const WIDTH: Option<usize> = Some(N);
+    #[inline(always)]
+    fn zeros(_: usize) -> Self {
+        [C::default(); N]
+    }
+}
+
+impl<C: Count> Sums<C> for SmallVec<[C; 32]> {
+    const WIDTH: Option<usize> = None;
+    #[inline(always)]
+    fn zeros(width: usize) -> Self {
+        smallvec![C::default(); width]
+    }
+}
+
+/// The rows that a split divides.
+pub(crate) struct Whole<M: Measure> {
+    pub(crate) cell: M::Sums,
+    pub(crate) purity: f64,
+    pub(crate) weight: f64,
+    pub(crate) size: f64,
+}
+
+/// A criterion applied to the cells of one node. Split finders are generic over this.
+pub(crate) trait Measure: Copy {
+    type Count: Count;
+    type Sums: Sums<Self::Count>;
+    /// Whether bounds hold: the impurity is concave, and zero for a pure node.
+    const IS_CONCAVE: bool = true;
+    /// Whether the search gains enough from wider vectors to be compiled twice.
+    const LIKES_WIDE_VECTORS: bool = false;
+
+    fn width(self) -> usize;
+    fn size(self, cell: &[Self::Count]) -> f64;
+    fn weight(self, cell: &[Self::Count]) -> f64;
+    fn purity(self, cell: &[Self::Count]) -> f64;
+    /// The gain of sending `left` one way and the rest of `whole` the other.
+    fn gain(self, left: &[Self::Count], whole: &Whole<Self>) -> f64;
+    /// A gain that no cut exceeds if it sends `left` and any part of `block` one way.
+    fn bound(self, left: &[Self::Count], block: &[Self::Count], whole: &Whole<Self>) -> f64;
+    /// The node's impurity times its weight: the gain of a perfect split.
+    fn impurity(self, whole: &Whole<Self>) -> f64;
+    /// The gain that stands for one bit of evidence, for each unit of a row's weight, at a node with `n_classes`.
+    fn bit(self, whole: &Whole<Self>, n_classes: usize) -> f64;
+    /// The number of orders in which categories are tried.
+    fn n_orders(self) -> usize;
+    /// The sum whose ratio to a cell's weight sorts categories in one of those orders.
+    fn ranked(self, cell: &[Self::Count], order: usize) -> f64;
+
+    /// The gain over the fall in the squared error of the samples' values, if that is one ratio.
+    fn per_squared_error(self) -> Option<f64>;
+    /// Whether there are so many classes that a sweep over rows should keep running sums of
+    /// [`Measure::term`], and not visit every class at every cut.
+    fn is_wide(self) -> bool {
+        false
+    }
+    /// What one class's count adds to a cell's purity.
+    fn term(self, _count: Self::Count) -> f64 {
+        0.0
+    }
+    /// The purity of a cell of this weight, from the sum of its terms.
+    fn purity_from(self, _terms: f64, _weight: Self::Count) -> f64 {
+        0.0
+    }
+
+    #[inline(always)]
+    fn zeros(self) -> Self::Sums {
+        Self::Sums::zeros(self.width())
+    }
+
+    #[inline(always)]
+    fn whole(self, cell: Self::Sums) -> Whole<Self> {
+        let sums = cell.as_ref();
+        Whole { purity: self.purity(sums), weight: self.weight(sums), size: self.size(sums), cell }
+    }
+}
+
+/// A divisor for a dividend that is zero whenever `weight` is.
+#[inline(always)]
+pub(crate) fn positive(weight: f64) -> f64 {
+    if weight > 1e-300 { weight } else { 1e-300 }
+}
