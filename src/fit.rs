@@ -2,7 +2,7 @@
 
 use crate::encode::{Dataset, Rows, Source, Target, class_factors};
 use crate::grow::Growth;
-use crate::options::{Pruner, Rules};
+use crate::options::{Pruner, Settings};
 use crate::prune::{cost_complexity, error_based, tuning};
 use crate::tree::{Cell, LeftOut, Nodes};
 use crate::{Column, Criterion, Job, Options, Result, Table, Training, Tree, job};
@@ -29,7 +29,7 @@ pub fn fit(table: &Table<'_>, target: &str, options: &Options) -> Result<Tree> {
 /// data are left in [`Job::take_warnings`].
 pub fn fit_with(table: &Table<'_>, target: &Column<'_>, options: &Options, job: &Job<'_>) -> Result<Tree> {
     with_trainer(table, target, options, &options.resolve()?, 1, job, |trainer| {
-        let Trainer { data, source, rules, .. } = *trainer;
+        let Trainer { data, source, settings, .. } = *trainer;
         let rows = Rows::all(data);
         trainer.expect(&rows, 1.0);
         let Trained { nodes, mut training } = trainer.train(&rows)?;
@@ -38,7 +38,7 @@ pub fn fit_with(table: &Table<'_>, target: &Column<'_>, options: &Options, job: 
             training.notes.push(format!("Left out: {} ({})", target.name(), LeftOut::Labels.reason()));
         }
         let tree = Tree::new(&data.schema, nodes, training);
-        source.warn_of_identifiers(data, tree.used_features(), rules, job);
+        source.warn_of_identifiers(data, tree.used_features(), settings, job);
         Ok(tree)
     })
     .map(|tree| tree.with_rules_of(table))
@@ -63,22 +63,22 @@ pub(crate) fn with_trainer<T: Send>(
     table: &Table<'_>,
     target: &Column<'_>,
     options: &Options,
-    rules: &Rules,
+    settings: &Settings,
     n_trees: usize,
     job: &Job<'_>,
     work: impl FnOnce(&Trainer<'_>) -> Result<T> + Send,
 ) -> Result<T> {
     crate::check_rows(table, target)?;
-    let source = Source::new(table, target, options, rules)?;
-    let n_cells = match (&rules.criterion, rules.pruner) {
+    let source = Source::new(table, target, options, settings)?;
+    let n_cells = match (&settings.criterion, settings.pruner) {
         (Criterion::Custom(_), _) => 0,
         // Six trees or more, whose priced splits cost about twice as much.
         (_, Pruner::Tuned) => source.n_cells().saturating_mul(n_trees * 12),
         _ => source.n_cells().saturating_mul(n_trees),
     };
     job.run(n_cells.saturating_mul(2), || {
-        let data = source.encode(options, rules, n_trees > 1 || rules.pruner == Pruner::Tuned, job)?;
-        work(&Trainer { data: &data, source: &source, options, rules, job })
+        let data = source.encode(options, settings, n_trees > 1 || settings.pruner == Pruner::Tuned, job)?;
+        work(&Trainer { data: &data, source: &source, options, settings, job })
     })
 }
 
@@ -87,7 +87,7 @@ pub(crate) struct Trainer<'t> {
     pub(crate) data: &'t Dataset<'t>,
     source: &'t Source<'t>,
     options: &'t Options,
-    pub(crate) rules: &'t Rules,
+    pub(crate) settings: &'t Settings,
     pub(crate) job: &'t Job<'t>,
 }
 
@@ -99,7 +99,7 @@ pub(crate) struct Trained {
 impl Trainer<'_> {
     /// Announces the work of training on `rows`, `times` over.
     pub(crate) fn expect(&self, rows: &Rows, times: f64) {
-        let folds = if self.rules.pruner == Pruner::Tuned { tuning::folds_grown(rows.positions.len()) } else { 0 };
+        let folds = if self.settings.pruner == Pruner::Tuned { tuning::folds_grown(rows.positions.len()) } else { 0 };
         self.job.expect((rows.size(self.data) * times * (1.0 + 0.8 * folds as f64)) as usize);
     }
 
@@ -116,12 +116,12 @@ impl Trainer<'_> {
     }
 
     pub(crate) fn train(&self, rows: &Rows) -> Result<Trained> {
-        let Self { data, rules, job, .. } = *self;
+        let Self { data, settings, job, .. } = *self;
         let class_weights = self.class_weights(rows)?;
-        let growth = Growth { data, rules, rows, class_factors: &class_weights, job };
-        let mut training = rules.training();
-        let mut nodes = match rules.pruner {
-            Pruner::None if rules.c45_selection => error_based::collapse(&growth.grow()?),
+        let growth = Growth { data, settings, rows, class_factors: &class_weights, job };
+        let mut training = settings.training();
+        let mut nodes = match settings.pruner {
+            Pruner::None if settings.c45_selection => error_based::collapse(&growth.grow()?),
             Pruner::None => growth.grow()?,
             Pruner::ErrorBased(confidence) => {
                 let collapsed = error_based::collapse(&growth.grow()?);
@@ -134,7 +134,7 @@ impl Trainer<'_> {
                 tuned.nodes
             }
         };
-        if rules.c45_selection {
+        if settings.c45_selection {
             lower_thresholds(&mut nodes, data, rows);
         }
         data.check_stray_words(nodes.tested_features(), job)?;
@@ -152,9 +152,9 @@ fn lower_thresholds(nodes: &mut Nodes, data: &Dataset<'_>, rows: &Rows) {
         }
         thresholds.sort_unstable_by(f64::total_cmp);
         thresholds.dedup();
-        let (candidate, mut largest) = (data.candidate(feature), vec![f64::NEG_INFINITY; thresholds.len() + 1]);
+        let (column, mut largest) = (data.column(feature), vec![f64::NEG_INFINITY; thresholds.len() + 1]);
         for &row in &rows.positions {
-            if let Cell::Number(number) = candidate.cell(row as usize) {
+            if let Cell::Number(number) = column.cell(row as usize) {
                 let above = &mut largest[thresholds.partition_point(|&threshold| threshold < number)];
                 *above = above.max(number);
             }

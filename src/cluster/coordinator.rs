@@ -7,7 +7,7 @@ use super::survey::Survey;
 use super::{Counts, Plan, Request};
 use crate::encode::{self, Codes, Dataset, MIN_CHECKED_ROWS, Target, Weights, typing};
 use crate::limits::MAX_COUNT_CELLS;
-use crate::options::{Pruner, Rules};
+use crate::options::{Pruner, Settings};
 use crate::prune::cost_complexity;
 use crate::prune::tuning::Tuned;
 use crate::prune::tuning::batches::tune_on_batches;
@@ -33,7 +33,7 @@ enum Stage {
 /// Chooses splits from merged counts.
 pub struct Coordinator {
     plan: Plan,
-    rules: Rules,
+    settings: Settings,
     repeats: Repeats,
     has_groups: bool,
     /// The columns, with no rows.
@@ -52,15 +52,15 @@ fn wrong_answer() -> Error {
 impl Coordinator {
     /// A level whose count tables would exceed `pass_bytes` is taken in several passes.
     pub fn new(plan: Plan, options: &Options, pass_bytes: usize) -> Result<Self> {
-        let mut rules = Plan::rules(options)?;
-        if rules.pruner == Pruner::Tuned && options.min_samples_split.is_none() {
-            rules.min_split = (plan.size * SMALLEST_SPLIT_SHARE).floor();
+        let mut settings = Plan::settings(options)?;
+        if settings.pruner == Pruner::Tuned && options.min_samples_split.is_none() {
+            settings.min_split = (plan.size * SMALLEST_SPLIT_SHARE).floor();
         }
         let no_codes = |wide: bool| if wide { Codes::Wide(Vec::new()) } else { Codes::Narrow(Vec::new()) };
         let codes = plan.candidates().map(|(_, column)| no_codes(column.n_known() >= 256)).collect();
         let data = plan.dataset(codes, Target::Values(Vec::new()), Weights::default())?;
         let width = plan.classes.as_ref().map_or(4, |classes| classes.len() + 1);
-        let n_cells: usize = data.candidates.iter().map(|candidate| candidate.n_codes()).sum();
+        let n_cells: usize = data.columns.iter().map(|candidate| candidate.n_codes()).sum();
         let n_counts = width * n_cells;
         if n_counts > MAX_COUNT_CELLS / 4 {
             return Err(Error::Data(format!(
@@ -71,13 +71,13 @@ impl Coordinator {
         let sums_are_exact = plan.sums_are_exact();
         let table_bytes = if sums_are_exact && !plan.has_weights { 4 * (width - 1) * n_cells } else { 8 * n_counts };
         let levels = Levels::new((pass_bytes / table_bytes.max(1)).max(1), sums_are_exact);
-        let stage = if rules.priced || plan.hold_out.is_some() { Stage::Surveying } else { Stage::Growing };
+        let stage = if settings.priced || plan.hold_out.is_some() { Stage::Surveying } else { Stage::Growing };
         let repeats = match options.repeats.unwrap_or_default() {
             Repeats::Auto if options.counts.is_some() => Repeats::Separate,
             repeats => repeats,
         };
         let has_groups = options.groups.is_some();
-        Ok(Self { plan, rules, repeats, has_groups, data, levels, table_bytes, stage, distinct_share: 1.0 })
+        Ok(Self { plan, settings, repeats, has_groups, data, levels, table_bytes, stage, distinct_share: 1.0 })
     }
 
     /// The size of one node's count table.
@@ -104,9 +104,9 @@ impl Coordinator {
         match (&self.stage, &counts.survey, &counts.levels[..]) {
             (Stage::Surveying, Some(survey), _) => self.absorb_survey(survey, job),
             (Stage::Growing, _, [level]) => {
-                let candidates = &self.data.candidates;
+                let candidates = &self.data.columns;
                 let present = |position: usize| (candidates[position].n_known, candidates[position].has_missing);
-                let context = Context::new(&self.data, &self.rules, job, &Summary::default(), present);
+                let context = Context::new(&self.data, &self.settings, job, &Summary::default(), present);
                 job.run(counts.n_bytes() / 4, || self.levels.absorb(&context, level))?;
             }
             (Stage::HoldingBack, _, batches) if batches.len() == BATCHES as usize => {
@@ -122,14 +122,14 @@ impl Coordinator {
         let look_copied = || survey.sets.are_copies(n_rows, Survey::share(n_rows), || survey.cells.clone());
         let are_copies = self.repeats == Repeats::Copies || (self.repeats == Repeats::Auto && look_copied());
         if are_copies {
-            (self.distinct_share, self.rules.copies_per_row) = survey.sets.distinct_share_and_mean_size();
+            (self.distinct_share, self.settings.copies_per_row) = survey.sets.distinct_share_and_mean_size();
         }
         let n_observations = if are_copies { self.distinct_share * n_rows } else { self.plan.n_counted };
-        let can_check = !self.rules.priced || n_observations.round() >= MIN_CHECKED_ROWS;
+        let can_check = !self.settings.priced || n_observations.round() >= MIN_CHECKED_ROWS;
         self.plan.hold_out =
             self.plan.hold_out.filter(|_| can_check).map(|hold_out| HoldOut { are_copies, ..hold_out });
         self.stage = Stage::Growing;
-        if !self.rules.leaves_out {
+        if !self.settings.leaves_out {
             return;
         }
         let profiles: Vec<_> = self.plan.columns.iter().map(|column| column.profile).collect();
@@ -150,9 +150,9 @@ impl Coordinator {
 
     fn tune(&self, grown: &Nodes, batches: &[LevelCounts]) -> Result<Tuned> {
         let grid = Grid {
-            is_auto: self.rules.priced,
+            is_auto: self.settings.priced,
             unit: self.levels.variance().unwrap_or(1.0),
-            rows_per_observation: self.levels.root().unit_weight() * self.rules.copies_per_row,
+            rows_per_observation: self.levels.root().unit_weight() * self.settings.copies_per_row,
             width: self.data.schema.n_outputs(),
         };
         let batches = batches.iter().map(|batch| self.levels.held_back(batch)).collect();
@@ -189,22 +189,22 @@ impl Coordinator {
         notes.extend(self.plan.note());
         let grown = self.levels.nodes();
         let plain = |nodes| Tuned { nodes, estimate: None, method: String::new() };
-        let Tuned { nodes, estimate, method } = match self.rules.pruner {
+        let Tuned { nodes, estimate, method } = match self.settings.pruner {
             Pruner::Priced(alpha) => plain(cost_complexity::prune(grown.cut(|_| false), alpha)),
             Pruner::Tuned if held_back.is_empty() => Tuned::unchecked(grown.cut(|_| false)),
             Pruner::Tuned => {
-                let least = self.rules.min_split.max(2.0);
+                let least = self.settings.min_split.max(2.0);
                 notes.push(format!("Grown on four fifths of the rows, splitting no node of under {least} rows"));
                 self.tune(&grown, held_back)?
             }
             Pruner::None | Pruner::ErrorBased(_) => plain(grown.cut(|_| false)),
         };
         let class_weights = self.plan.class_factors.clone();
-        let training = Training { class_weights, estimate, estimate_method: method, notes, ..self.rules.training() };
+        let training = Training { class_weights, estimate, estimate_method: method, notes, ..self.settings.training() };
         let tree = Tree::new(&self.data.schema, nodes, training);
         let tested = tree.used_features().iter().map(|&position| &self.plan.columns[position]);
         let profiles = tested.filter_map(|column| Some((&column.name[..], column.profile?)));
-        typing::warn_of_identifiers(profiles, n_rows, self.data.candidates.len() == 1, job);
+        typing::warn_of_identifiers(profiles, n_rows, self.data.columns.len() == 1, job);
         Ok(tree)
     }
 }

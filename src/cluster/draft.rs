@@ -147,12 +147,12 @@ impl Draft {
         partition: u64,
         job: &Job<'_>,
     ) -> Result<Self> {
-        let rules = super::Plan::rules(options)?;
-        let source = Source::new(table, table.column(target)?, options, &rules)?;
+        let settings = super::Plan::settings(options)?;
+        let source = Source::new(table, table.column(target)?, options, &settings)?;
         let weights = &source.weights;
         let kept = (0..table.n_rows()).filter(|&row| weights.of_row(row) > 0.0);
         let n_rows = source.n_present() as u64;
-        let (labels, encoded_target) = source.encode_target(&rules, job)?;
+        let (labels, encoded_target) = source.encode_target(&settings, job)?;
         let mut classes = BTreeMap::new();
         if let (Some(labels), Target::Classes(codes)) = (labels.as_ref().map(|labels| labels.values()), &encoded_target)
         {

@@ -6,9 +6,9 @@ use super::Cuts;
 use super::hold_out::{HoldOut, ONE_IN};
 use super::sketch::{ColumnSketch, SAMPLE_ROWS, Sketch, numbers_of};
 use crate::encode::typing::{self, Levels, Profile, Spelling};
-use crate::encode::{self, Bins, Candidate, Codes, Dataset, MAX_BINS, Target, Weights};
+use crate::encode::{self, Bins, Codes, Dataset, EncodedColumn, MAX_BINS, Target, Weights};
 use crate::limits::MAX_CLUSTER_CATEGORIES;
-use crate::options::{Pruner, Rules};
+use crate::options::{Pruner, Settings};
 use crate::tree::Schema;
 use crate::{Categories, Criterion, Error, Feature, Kind, LeftOut, Missing, Options, Repeats, Result, Scale, Value};
 
@@ -65,16 +65,16 @@ pub(super) fn uncut(column: &str) -> Error {
     Error::column(column, "the cuts do not suit it; make the drafts and the plan with the cuts of the merged sketch")
 }
 
-fn coding(column: &ColumnSketch, cuts: &Cuts, rules: &Rules) -> Result<Coding> {
+fn coding(column: &ColumnSketch, cuts: &Cuts, settings: &Settings) -> Result<Coding> {
     Ok(match (&column.levels, column.scale, &column.distinct) {
         _ if column.is_empty() => Coding::Bins(Scale::Number, Vec::new(), true),
-        (Some(levels), ..) if !rules.multiway && levels.len() > MAX_BINS => {
+        (Some(levels), ..) if !settings.multiway && levels.len() > MAX_BINS => {
             let problem = format!("it has over {MAX_BINS} ordered categories, the limit on a cluster; use their ranks");
             return Err(Error::column(&column.name, problem));
         }
-        (Some(levels), ..) => Coding::Levels(levels.clone(), !rules.multiway),
+        (Some(levels), ..) => Coding::Levels(levels.clone(), !settings.multiway),
         (_, Some(Scale::Number), Some(distinct))
-            if rules.few_numbers_are_categories && typing::are_few_whole_numbers(&numbers_of(distinct)) =>
+            if settings.few_numbers_are_categories && typing::are_few_whole_numbers(&numbers_of(distinct)) =>
         {
             Coding::Categories(distinct.iter().cloned().map(Value::canonical).collect())
         }
@@ -87,16 +87,16 @@ fn coding(column: &ColumnSketch, cuts: &Cuts, rules: &Rules) -> Result<Coding> {
     })
 }
 
-fn column_plan(column: &ColumnSketch, cuts: &Cuts, rules: &Rules, n_rows: f64) -> Result<ColumnPlan> {
+fn column_plan(column: &ColumnSketch, cuts: &Cuts, settings: &Settings, n_rows: f64) -> Result<ColumnPlan> {
     let (read, n_distinct) = (column.as_read(), column.n_distinct());
     let spelling = column.spelling.as_ref();
     let stray = spelling.and_then(|spelling| spelling.stray_word(&column.name, n_distinct, n_distinct >= 0.9 * n_rows));
-    if let Some(word) = stray.filter(|_| rules.leaves_out) {
+    if let Some(word) = stray.filter(|_| settings.leaves_out) {
         return Err(Spelling::refusal(&column.name, word, None));
     }
     Ok(ColumnPlan {
         name: column.name.clone(),
-        coding: coding(read, cuts, rules)?,
+        coding: coding(read, cuts, settings)?,
         has_missing: read.has_missing,
         left_out: column.is_empty().then_some(LeftOut::Empty),
         is_wanted: column.is_wanted,
@@ -106,12 +106,12 @@ fn column_plan(column: &ColumnSketch, cuts: &Cuts, rules: &Rules, n_rows: f64) -
 }
 
 /// Plans every column, and leaves out the identifiers.
-fn column_plans(sketch: &Sketch, cuts: &Cuts, rules: &Rules) -> Result<Vec<ColumnPlan>> {
+fn column_plans(sketch: &Sketch, cuts: &Cuts, settings: &Settings) -> Result<Vec<ColumnPlan>> {
     let n_rows = sketch.n_rows as f64;
     let mut plans =
-        sketch.columns.iter().map(|column| column_plan(column, cuts, rules, n_rows)).collect::<Result<Vec<_>>>()?;
+        sketch.columns.iter().map(|column| column_plan(column, cuts, settings, n_rows)).collect::<Result<Vec<_>>>()?;
     let mut features: Vec<Feature> = plans.iter().map(ColumnPlan::feature).collect();
-    let profiles: Vec<_> = plans.iter().map(|plan| plan.profile.filter(|_| rules.leaves_out)).collect();
+    let profiles: Vec<_> = plans.iter().map(|plan| plan.profile.filter(|_| settings.leaves_out)).collect();
     let can_split = |position: usize| sketch.columns[position].n_distinct() > 1.0 || plans[position].has_missing;
     typing::leave_out_identifiers(&mut features, &profiles, can_split, n_rows, 1.0);
     for ((plan, feature), column) in plans.iter_mut().zip(features).zip(&sketch.columns) {
@@ -141,30 +141,30 @@ fn start_of_hold_out(sketch: &Sketch) -> Result<Option<f64>> {
 
 impl Plan {
     /// The rules of `options`, unless one of them cannot be followed from count tables.
-    pub(super) fn rules(options: &Options) -> Result<Rules> {
-        let rules = Rules { counts_all_columns: true, ..options.resolve()? };
+    pub(super) fn settings(options: &Options) -> Result<Settings> {
+        let settings = Settings { counts_all_columns: true, ..options.resolve()? };
         let refusals = [
             (
                 options.groups.is_some() && options.order_by.is_some(),
                 "groups together with order_by",
                 "give one of them",
             ),
-            (rules.min_weight_share > 0.0, "min_weight_fraction_leaf", "use min_samples_leaf"),
-            (rules.c45_selection, "algorithm=\"c45\"", "it counts every distinct value at every node"),
-            (rules.missing == Missing::Blend, "missing=\"blend\"", "a row must reach one node of each level"),
-            (matches!(rules.criterion, Criterion::Custom(_)), "a criterion function", "use a named criterion"),
+            (settings.min_weight_share > 0.0, "min_weight_fraction_leaf", "use min_samples_leaf"),
+            (settings.c45_selection, "algorithm=\"c45\"", "it counts every distinct value at every node"),
+            (settings.missing == Missing::Blend, "missing=\"blend\"", "a row must reach one node of each level"),
+            (matches!(settings.criterion, Criterion::Custom(_)), "a criterion function", "use a named criterion"),
             (
-                rules.max_leaves.is_some(),
+                settings.max_leaves.is_some(),
                 "max_leaves",
                 "it would take a pass for each leaf; use max_depth or ccp_alpha",
             ),
             (
-                matches!(rules.pruner, Pruner::ErrorBased(_)),
+                matches!(settings.pruner, Pruner::ErrorBased(_)),
                 "pruning=\"error_based\"",
                 "raising a subtree needs its rows; use ccp_alpha",
             ),
             (
-                rules.multiway && rules.pruner == Pruner::Tuned,
+                settings.multiway && settings.pruner == Pruner::Tuned,
                 "ccp_alpha=\"cv\" with id3",
                 "give a number, or use cart",
             ),
@@ -173,13 +173,13 @@ impl Plan {
             Some((_, option, reason)) => {
                 Err(Error::Options(format!("{option} is not available on a cluster: {reason}")))
             }
-            None => Ok(rules),
+            None => Ok(settings),
         }
     }
 
     /// The plan for the partitions that `sketch` sums up, under the cuts of their drafts.
     pub fn new(sketch: &Sketch, cuts: &Cuts, options: &Options) -> Result<Self> {
-        let rules = Self::rules(options)?;
+        let settings = Self::settings(options)?;
         if sketch.n_rows == 0 {
             return Err(Error::Data("the data has no rows with a label and some weight; give at least one".into()));
         }
@@ -190,11 +190,11 @@ impl Plan {
             .as_ref()
             .map(|wanted| encode::class_factors(wanted, &Categories::new(classes.clone()), &totals));
         let n_rows = sketch.n_rows as f64;
-        let (seed, are_copies) = (rules.seed, options.repeats == Some(Repeats::Copies));
+        let (seed, are_copies) = (settings.seed, options.repeats == Some(Repeats::Copies));
         let hold_out = || Ok::<_, Error>(HoldOut { seed, start: start_of_hold_out(sketch)?, are_copies });
         Ok(Self {
             target: sketch.target.clone(),
-            classes: (!rules.is_regression).then_some(classes),
+            classes: (!settings.is_regression).then_some(classes),
             class_factors: class_factors.transpose()?.unwrap_or_default(),
             has_weights: !sketch.weights_are_whole || sketch.weight != n_rows,
             has_uneven_weights: !sketch.weights_are_whole || sketch.weight != sketch.n_counted,
@@ -203,9 +203,9 @@ impl Plan {
             n_rows,
             n_counted: sketch.n_counted,
             n_unlabelled: sketch.n_unlabelled,
-            columns: column_plans(sketch, cuts, &rules)?,
-            is_priced: rules.priced,
-            hold_out: (rules.pruner == Pruner::Tuned).then(hold_out).transpose()?,
+            columns: column_plans(sketch, cuts, &settings)?,
+            is_priced: settings.priced,
+            hold_out: (settings.pruner == Pruner::Tuned).then(hold_out).transpose()?,
         })
     }
 
@@ -232,7 +232,7 @@ impl Plan {
                 }
                 Coding::Levels(_, false) | Coding::Categories(_) => None,
             };
-            let candidate = Candidate {
+            let candidate = EncodedColumn {
                 feature,
                 n_known: column.n_known(),
                 has_missing: column.has_missing,

@@ -11,7 +11,7 @@ use super::survey::Survey;
 use super::{Counts, Draft, Request};
 use crate::encode::{Codes, Dataset, Rows, Target, Weights};
 use crate::grow::Growth;
-use crate::options::Rules;
+use crate::options::Settings;
 use crate::{Algorithm, Job, Options, Result, Value};
 
 /// An encoded partition.
@@ -109,24 +109,25 @@ impl Shard {
 
     fn count_rows(&self, rows: &Rows, level: &LevelRequest, job: &Job<'_>) -> Result<LevelCounts> {
         // Counting is the same under every preset, but for the evidence that prices need.
-        let rules = Rules {
+        let settings = Settings {
             priced: self.plan.is_priced && (self.plan.has_uneven_weights || !self.plan.class_factors.is_empty()),
-            ..Plan::rules(&Options::new(Algorithm::Cart))?
+            ..Plan::settings(&Options::new(Algorithm::Cart))?
         };
-        Growth { data: &self.data, rules: &rules, rows, class_factors: &self.plan.class_factors, job }.answer(level)
+        Growth { data: &self.data, settings: &settings, rows, class_factors: &self.plan.class_factors, job }
+            .answer(level)
     }
 
     /// About how many bytes the shard takes.
     pub fn n_bytes(&self) -> usize {
-        let Dataset { n_rows, candidates, n_lanes, target, weights, .. } = &self.data;
+        let Dataset { n_rows, columns, n_lanes, target, weights, .. } = &self.data;
         let target_bytes = if matches!(target, Target::Values(_)) { 8 } else { 1 };
-        n_rows * (2 * n_lanes + 4 * (candidates.len() - n_lanes) + target_bytes) + 8 * weights.of_rows.len()
+        n_rows * (2 * n_lanes + 4 * (columns.len() - n_lanes) + target_bytes) + 8 * weights.of_rows.len()
     }
 }
 
 impl Serialize for Shard {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let codes: Vec<&Codes> = self.data.candidates.iter().map(|candidate| &candidate.codes).collect();
+        let codes: Vec<&Codes> = self.data.columns.iter().map(|candidate| &candidate.codes).collect();
         (&self.plan, self.partition, codes, &self.data.target, &self.data.weights, &self.keys).serialize(serializer)
     }
 }

@@ -30,7 +30,7 @@ impl Survey {
         let is_sampled = |row: &u32| is_in_share(scramble(0, partition, (*row).into()), SAMPLED_ROWS / n_rows);
         let pairings = match &data.target {
             Target::Classes(labels) => data
-                .candidates
+                .columns
                 .iter()
                 .map(|candidate| Pairing::of(candidate, labels, data.schema.n_outputs(), &rows))
                 .collect(),

@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 
 use crate::table::{Cells, Number, from_order_key, order_key, with_numbers};
-use crate::vectors::widely;
+use crate::vectors::with_avx2;
 use crate::{Column, Error, Job, Numbers, Result, Value};
 
 /// Leaves a byte's last value for missing cells.
@@ -196,7 +196,7 @@ impl Finder {
     /// Writes the first bin whose edge is not below each number, and the last byte for NaN.
     fn write_bins(&self, numbers: &[f64], codes: &mut [u8]) {
         let mut slots = [0; RUN];
-        widely(
+        with_avx2(
             #[inline(always)]
             || {
                 for (slot, &number) in slots.iter_mut().zip(numbers) {

@@ -12,7 +12,7 @@ use crate::tree::{Cell, Schema};
 const PACK_ROWS: usize = 1 << 13;
 
 /// A column that can split rows.
-pub(crate) struct Candidate<'a> {
+pub(crate) struct EncodedColumn<'a> {
     /// Its position among the features.
     pub(crate) feature: usize,
     /// The number of categories or bins. A missing cell has this as its code.
@@ -25,7 +25,7 @@ pub(crate) struct Candidate<'a> {
     pub(crate) lane: Option<usize>,
 }
 
-impl Candidate<'_> {
+impl EncodedColumn<'_> {
     /// The number of distinct codes.
     #[inline]
     pub(crate) fn n_codes(&self) -> usize {
@@ -54,9 +54,9 @@ impl Candidate<'_> {
 pub(crate) struct Dataset<'a> {
     pub(crate) schema: Schema,
     pub(crate) n_rows: usize,
-    pub(crate) candidates: Vec<Candidate<'a>>,
+    pub(crate) columns: Vec<EncodedColumn<'a>>,
     /// For each feature, its position among the candidates, if it is one.
-    candidate_of: Vec<usize>,
+    column_of: Vec<usize>,
     /// The byte codes again, row by row, so that a row's cells share a cache line.
     pub(crate) packed: Vec<u8>,
     /// Bytes in a packed row.
@@ -72,16 +72,16 @@ impl<'a> Dataset<'a> {
     pub(crate) fn new(
         schema: Schema,
         n_rows: usize,
-        mut candidates: Vec<Candidate<'a>>,
+        mut columns: Vec<EncodedColumn<'a>>,
         target: Target,
         weights: Weights,
     ) -> Self {
-        let mut candidate_of = vec![usize::MAX; schema.features.len()];
-        candidates.iter().enumerate().for_each(|(position, candidate)| candidate_of[candidate.feature] = position);
-        let mut by_width: Vec<_> = candidates.iter_mut().collect();
-        by_width.sort_by_key(|candidate| candidate.n_codes());
+        let mut column_of = vec![usize::MAX; schema.features.len()];
+        columns.iter().enumerate().for_each(|(position, column)| column_of[column.feature] = position);
+        let mut by_width: Vec<_> = columns.iter_mut().collect();
+        by_width.sort_by_key(|column| column.n_codes());
         let mut lanes = Vec::new();
-        for Candidate { codes, lane, .. } in by_width {
+        for EncodedColumn { codes, lane, .. } in by_width {
             if let Codes::Narrow(codes) = codes {
                 *lane = Some(lanes.len());
                 lanes.push(&codes[..]);
@@ -91,8 +91,8 @@ impl<'a> Dataset<'a> {
         Self {
             schema,
             n_rows,
-            candidates,
-            candidate_of,
+            columns,
+            column_of,
             packed,
             n_lanes,
             target,
@@ -104,8 +104,8 @@ impl<'a> Dataset<'a> {
 
     /// The candidate for a feature that some split tests.
     #[inline]
-    pub(crate) fn candidate(&self, feature: usize) -> &Candidate<'a> {
-        &self.candidates[self.candidate_of[feature]]
+    pub(crate) fn column(&self, feature: usize) -> &EncodedColumn<'a> {
+        &self.columns[self.column_of[feature]]
     }
 }
 

@@ -3,15 +3,15 @@
 use super::bins::{Binned, bin};
 use super::select::Selected;
 use super::typing::{self, Levels, Profile, Reading, Spelling};
-use super::{Candidate, Categorized, Codes, Weights, categorize};
-use crate::options::Rules;
+use super::{Categorized, Codes, EncodedColumn, Weights, categorize};
+use crate::options::Settings;
 use crate::table::Declared;
 use crate::tree::{Categories, Feature, Kind, LeftOut};
 use crate::{Column, Job, Result, Scale, Value};
 
 /// What all columns of one table are encoded with.
 pub(super) struct Encoder<'e> {
-    pub(super) rules: &'e Rules,
+    pub(super) settings: &'e Settings,
     pub(super) weights: &'e Weights,
     /// The rows that have some weight, unless all do.
     pub(super) present: Option<&'e [u32]>,
@@ -23,14 +23,14 @@ pub(crate) type StrayWord = (Value<'static>, Option<usize>);
 
 pub(super) struct Encoded<'c> {
     pub(super) feature: Feature,
-    pub(super) candidate: Candidate<'c>,
+    pub(super) candidate: EncodedColumn<'c>,
     pub(super) stray_word: Option<StrayWord>,
 }
 
 impl<'c> Encoded<'c> {
     fn binned(feature: Feature, Binned { bins, codes, has_missing }: Binned<'c>) -> Self {
         let (n_known, codes) = (bins.values.len(), Codes::Narrow(codes));
-        let candidate = Candidate { feature: 0, n_known, has_missing, codes, bins: Some(bins), lane: None };
+        let candidate = EncodedColumn { feature: 0, n_known, has_missing, codes, bins: Some(bins), lane: None };
         Self { feature, candidate, stray_word: None }
     }
 
@@ -38,7 +38,7 @@ impl<'c> Encoded<'c> {
         let n_known = feature.categories().len();
         Self {
             feature,
-            candidate: Candidate { feature: 0, n_known, has_missing, codes, bins: None, lane: None },
+            candidate: EncodedColumn { feature: 0, n_known, has_missing, codes, bins: None, lane: None },
             stray_word: None,
         }
     }
@@ -48,7 +48,7 @@ impl Encoder<'_> {
     pub(super) fn encode<'c>(&self, selected: &'c Selected<'_>) -> Result<Encoded<'c>> {
         let column = &selected.column;
         let is_few = |scale: Scale| {
-            self.rules.few_numbers_are_categories && scale == Scale::Number && typing::has_few_whole_numbers(column)
+            self.settings.few_numbers_are_categories && scale == Scale::Number && typing::has_few_whole_numbers(column)
         };
         let mut encoded = match (&selected.levels, column.scale()) {
             (Some(levels), _) => self.levels(column, levels)?,
@@ -72,7 +72,7 @@ impl Encoder<'_> {
         match bin(&selected.column, self.present, self.job) {
             // Ids of 64 bits are too close for a float64 to tell apart, and need not be.
             Err(crate::Error::Cell { .. })
-                if self.rules.leaves_out && !selected.is_wanted && typing::is_id(&feature.name) =>
+                if self.settings.leaves_out && !selected.is_wanted && typing::is_id(&feature.name) =>
             {
                 feature.left_out = Some(LeftOut::Identifier);
                 Ok(Encoded::binned(feature, self.bin_all(&vec![0.0; selected.column.len()])?))
@@ -87,8 +87,8 @@ impl Encoder<'_> {
 
     fn levels(&self, column: &Column<'_>, levels: &Levels) -> Result<Encoded<'static>> {
         let (found, feature) = (categorize(column, self.job)?, levels.feature(column.name()));
-        let places = levels.place(column.name(), &found.values, !self.rules.multiway)?;
-        if self.rules.multiway {
+        let places = levels.place(column.name(), &found.values, !self.settings.multiway)?;
+        if self.settings.multiway {
             let codes = found.codes.recoded(&places, feature.order.len(), feature.order.len());
             return Ok(Encoded::coded(feature, codes, found.has_missing));
         }
@@ -112,7 +112,7 @@ impl Encoder<'_> {
             }
             let is_nearly_distinct = n_distinct >= 0.9 * self.present.map_or(column.len(), <[u32]>::len) as f64;
             if let Some(word) =
-                spelling.stray_word(column.name(), n_distinct, is_nearly_distinct).filter(|_| self.rules.leaves_out)
+                spelling.stray_word(column.name(), n_distinct, is_nearly_distinct).filter(|_| self.settings.leaves_out)
             {
                 let reading = spelling.number_reading().unwrap_or(Reading::DecimalPoint);
                 let mut encoded = Encoded::binned(
@@ -133,7 +133,7 @@ impl Encoder<'_> {
         &self,
         selected: &Selected<'_>,
         feature: &Feature,
-        candidate: &Candidate<'_>,
+        candidate: &EncodedColumn<'_>,
     ) -> Option<Profile> {
         /// Rows are seldom copied more often than this.
         const MAX_COPIES: usize = 100;

@@ -16,7 +16,7 @@ mod weights;
 
 pub(crate) use self::bins::{Bins, MAX_BINS, bin_by_edges, check_integers_differ};
 pub(crate) use self::categories::{Categorized, Codes, categorize};
-pub(crate) use self::dataset::{Candidate, Dataset};
+pub(crate) use self::dataset::{Dataset, EncodedColumn};
 pub(crate) use self::folds::Folds;
 pub(crate) use self::links::Links;
 pub(crate) use self::repeats::{CellSample, RowSets, SAMPLED_ROWS};

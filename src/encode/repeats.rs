@@ -6,7 +6,7 @@
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Candidate, Codes, Dataset, Target};
+use super::{Codes, Dataset, EncodedColumn, Target};
 use crate::random::mix;
 use crate::{Cell, job};
 
@@ -17,7 +17,7 @@ const MAX_MIXED_SHARE: f64 = 0.1;
 /// About this many rows show how often two cells of a column are equal.
 pub(crate) const SAMPLED_ROWS: f64 = 8192.0;
 
-fn cell_key(candidate: &Candidate<'_>, row: usize) -> u64 {
+fn cell_key(candidate: &EncodedColumn<'_>, row: usize) -> u64 {
     match candidate.cell(row) {
         Cell::Number(number) => (number + 0.0).to_bits(),
         Cell::Category(code) => code.into(),
@@ -40,7 +40,7 @@ impl Dataset<'_> {
 
     /// A hash of the codes of each of `rows`.
     pub(crate) fn hash_rows(&self, rows: &[u32]) -> Vec<u64> {
-        let wide = self.candidates.iter().filter_map(|candidate| match &candidate.codes {
+        let wide = self.columns.iter().filter_map(|candidate| match &candidate.codes {
             Codes::Wide(codes) => Some(&codes[..]),
             Codes::Narrow(_) => None,
         });
@@ -70,8 +70,7 @@ impl Dataset<'_> {
         }
         let is_shared = |&(_, hash): &(u32, u64)| flags[place(hash).0][1] & place(hash).1 != 0;
         let shared: Vec<(u32, u64)> = rows.iter().copied().zip(hashes).filter(is_shared).collect();
-        let inexact: Vec<_> =
-            self.candidates.iter().filter(|c| c.bins.as_ref().is_some_and(|b| !b.are_exact())).collect();
+        let inexact: Vec<_> = self.columns.iter().filter(|c| c.bins.as_ref().is_some_and(|b| !b.are_exact())).collect();
         job::collect(shared.len(), |index| {
             let (row, hash) = shared[index];
             let hash = inexact.iter().fold(hash, |hash, candidate| mix(hash ^ cell_key(candidate, row as usize)));
@@ -137,7 +136,7 @@ pub(crate) struct CellSample(Vec<Vec<u64>>);
 impl CellSample {
     pub(crate) fn of(data: &Dataset<'_>, rows: &[u32]) -> Self {
         let keys = |candidate| rows.iter().map(|&row| cell_key(candidate, row as usize)).collect();
-        Self(data.candidates.iter().map(keys).collect())
+        Self(data.columns.iter().map(keys).collect())
     }
 
     pub(crate) fn merge(&mut self, other: &Self) {

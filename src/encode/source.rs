@@ -7,7 +7,7 @@ use super::select::{Selection, select};
 use super::typing::{self, Pairing, Profile};
 use super::{Categorized, Dataset, Links, Target, Weights, links, target};
 use crate::limits::{MAX_COUNT_CELLS, MAX_ROWS};
-use crate::options::Rules;
+use crate::options::Settings;
 use crate::tree::{Categories, Feature, LeftOut, Schema};
 use crate::{Column, Error, Job, Options, Result, Table, job};
 
@@ -43,12 +43,17 @@ pub(crate) struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub(crate) fn new(table: &'a Table<'a>, target: &Column<'a>, options: &'a Options, rules: &Rules) -> Result<Self> {
+    pub(crate) fn new(
+        table: &'a Table<'a>,
+        target: &Column<'a>,
+        options: &'a Options,
+        settings: &Settings,
+    ) -> Result<Self> {
         let column = |given: &'a Option<crate::PerRow>, option| {
             given.as_ref().map(|given| given.column(table, option)).transpose()
         };
         let counts = column(&options.counts, "counts")?.map(|counts| counts.to_numbers("count")).transpose()?;
-        let labelled = target::labelled_rows(target, rules.is_regression)?;
+        let labelled = target::labelled_rows(target, settings.is_regression)?;
         let weights = Weights::as_given(options.sample_weight.as_deref(), counts, labelled.as_ref(), table.n_rows())?;
         let present = weights.present();
         let mut selection = select(table, target, options)?;
@@ -80,8 +85,8 @@ impl<'a> Source<'a> {
     }
 
     /// The classes, unless it is regression, and each row's label or value.
-    pub(crate) fn encode_target(&self, rules: &Rules, job: &Job<'_>) -> Result<(Option<Categories>, Target)> {
-        if rules.is_regression {
+    pub(crate) fn encode_target(&self, settings: &Settings, job: &Job<'_>) -> Result<(Option<Categories>, Target)> {
+        if settings.is_regression {
             return Ok((None, Target::Values(target::values(&self.target, self.present.as_ref())?)));
         }
         let Categorized { values, codes, .. } = target::labels(&self.target, job)?;
@@ -106,17 +111,23 @@ impl<'a> Source<'a> {
         Ok((groups.transpose()?, times.transpose()?.unwrap_or_default()))
     }
 
-    fn encoder<'e>(&'e self, rules: &'e Rules, job: &'e Job<'_>) -> Encoder<'e> {
-        Encoder { rules, weights: &self.weights, present: self.present_rows.as_deref(), job }
+    fn encoder<'e>(&'e self, settings: &'e Settings, job: &'e Job<'_>) -> Encoder<'e> {
+        Encoder { settings, weights: &self.weights, present: self.present_rows.as_deref(), job }
     }
 
     /// Encodes a whole table. Equal rows are looked at if the preset or some `folds` need that.
-    pub(crate) fn encode(&self, options: &Options, rules: &Rules, folds: bool, job: &Job<'_>) -> Result<Dataset<'_>> {
+    pub(crate) fn encode(
+        &self,
+        options: &Options,
+        settings: &Settings,
+        folds: bool,
+        job: &Job<'_>,
+    ) -> Result<Dataset<'_>> {
         target::report_unlabelled(self.target.name(), self.n_unlabelled, self.target.len(), job)?;
         let weights = self.weights.clone().rescaled()?;
-        let encoder = self.encoder(rules, job);
+        let encoder = self.encoder(settings, job);
         let encode_target = || {
-            let (classes, target) = self.encode_target(rules, job)?;
+            let (classes, target) = self.encode_target(settings, job)?;
             let labels = classes.as_ref().map_or(&[][..], Categories::values);
             let may_be_amounts = options.task.is_none() && target::may_be_amounts(&self.target);
             target::check_labels(self.target.name(), labels, may_be_amounts, || {
@@ -127,7 +138,7 @@ impl<'a> Source<'a> {
         let encode_feature = |(position, selected)| {
             let Encoded { feature, mut candidate, stray_word } = encoder.encode(selected)?;
             candidate.feature = position;
-            let profile = rules.leaves_out.then(|| encoder.profile(selected, &feature, &candidate)).flatten();
+            let profile = settings.leaves_out.then(|| encoder.profile(selected, &feature, &candidate)).flatten();
             Ok((feature, candidate, profile, stray_word))
         };
         // The target is one more task beside the features, and its error comes first.
@@ -150,22 +161,22 @@ impl<'a> Source<'a> {
                 distinct_share,
             )
         };
-        if rules.leaves_out {
+        if settings.leaves_out {
             self.leave_out_labels(&mut features, &can_split, job);
             leave_out_identifiers(&mut features, 1.0);
         }
         candidates.retain(|candidate| features[candidate.feature].left_out.is_none());
-        let schema = Schema { features, classes, missing: rules.missing, array_width: self.array_width };
+        let schema = Schema { features, classes, missing: settings.missing, array_width: self.array_width };
         check_count_tables(&schema, &candidates)?;
         let mut data = Dataset::new(schema, self.target.len(), candidates, target, weights);
         data.stray_words = stray_words;
         let (groups, times) = self.links(options, job)?;
         data.links = Links::new(groups.as_ref(), times);
         data.links.check_parted(&data.weights)?;
-        if folds || rules.priced {
+        if folds || settings.priced {
             data.link_copies(options.repeats.unwrap_or_default());
         }
-        if rules.leaves_out {
+        if settings.leaves_out {
             // An identifier that was copied along with its rows is distinct only among the originals.
             let distinct_share = 1.0 - data.links.n_copies as f64 / self.n_present() as f64;
             leave_out_identifiers(&mut data.schema.features, distinct_share);
@@ -194,11 +205,11 @@ impl<'a> Source<'a> {
 
     fn warn_of_pairings(&self, data: &Dataset<'_>, job: &Job<'_>) {
         let Target::Classes(labels) = &data.target else { return };
-        if data.candidates.len() < 2 || (self.n_present() as f64) < MIN_CHECKED_ROWS {
+        if data.columns.len() < 2 || (self.n_present() as f64) < MIN_CHECKED_ROWS {
             return;
         }
         let rows = self.weights.present_rows(data.n_rows);
-        for candidate in data.candidates.iter().filter(|c| !self.selection.features[c.feature].is_wanted) {
+        for candidate in data.columns.iter().filter(|c| !self.selection.features[c.feature].is_wanted) {
             if Pairing::of(candidate, labels, data.schema.n_outputs(), &rows).is_one_to_one() {
                 typing::warn_of_pairing(&data.schema.features[candidate.feature].name, job);
             }
@@ -206,16 +217,16 @@ impl<'a> Source<'a> {
     }
 
     /// Warns of identifiers among the `tested` features of `data`.
-    pub(crate) fn warn_of_identifiers(&self, data: &Dataset<'_>, tested: &[usize], rules: &Rules, job: &Job<'_>) {
+    pub(crate) fn warn_of_identifiers(&self, data: &Dataset<'_>, tested: &[usize], settings: &Settings, job: &Job<'_>) {
         let profile = |&position: &usize| -> Option<(&str, Profile)> {
             let feature = &data.schema.features[position];
             let selected = &self.selection.features[position];
-            Some((&feature.name, self.encoder(rules, job).profile(selected, feature, data.candidate(position))?))
+            Some((&feature.name, self.encoder(settings, job).profile(selected, feature, data.column(position))?))
         };
         typing::warn_of_identifiers(
             tested.iter().filter_map(profile),
             self.n_present() as f64,
-            data.candidates.len() == 1,
+            data.columns.len() == 1,
             job,
         );
     }
@@ -240,7 +251,7 @@ impl Dataset<'_> {
     }
 }
 
-fn check_count_tables(schema: &Schema, candidates: &[super::Candidate<'_>]) -> Result<()> {
+fn check_count_tables(schema: &Schema, candidates: &[super::EncodedColumn<'_>]) -> Result<()> {
     let n_classes = schema.n_outputs();
     let Some(large) = candidates.iter().find(|candidate| candidate.n_codes() * n_classes > MAX_COUNT_CELLS) else {
         return Ok(());

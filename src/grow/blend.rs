@@ -30,14 +30,14 @@ impl<S: Sample> Blended<S> {
         let has_table = parent.spread.is_none() && context.wants_table::<S>(samples.len(), parent);
         let table = has_table.then(|| context.layout.count(context.data, &samples, parent, Vec::new()));
         let (mut n_distinct, mut sorter) = (Vec::new(), RowSorter::default());
-        for candidate in context.data.candidates.iter().filter(|_| has_table && context.rules.c45_selection) {
+        for column in context.data.columns.iter().filter(|_| has_table && context.settings.c45_selection) {
             let mut by_bin = Vec::new();
-            if let Some(bins) = &candidate.bins {
-                by_bin.resize(candidate.n_known, 0);
-                let (view, mut last_key) = (CodeView::new(context.data, candidate, samples.len()), None);
+            if let Some(bins) = &column.bins {
+                by_bin.resize(column.n_known, 0);
+                let (view, mut last_key) = (CodeView::new(context.data, column, samples.len()), None);
                 sorter.for_each_run(view, bins, &samples, context.job, |rows, _| {
                     for row in rows.iter().filter(|row| last_key.replace(row.key) != Some(row.key)) {
-                        by_bin[candidate.codes.get(row.sample.row())] += 1;
+                        by_bin[column.codes.get(row.sample.row())] += 1;
                     }
                 })?;
             }

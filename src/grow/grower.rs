@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use super::blend::{Blended, FEW_COPIES, MAX_COPIES};
-use super::partition::{Piles, Router};
+use super::partition::{Partitioner, Piles};
 use crate::histogram::{SortedBin, TASK_ROWS};
-use crate::split::{Context, Scored, Search, Workspace};
+use crate::split::{Context, ScoredSplit, Search, Workspace};
 use crate::stats::{Count, Sample, Summary, renumber, renumber_table};
 use crate::table::order_key;
 use crate::tree::{Nodes, Part};
@@ -42,7 +42,7 @@ struct Grower<'g, S: Sample> {
     context: &'g Context<'g>,
     nodes: Nodes,
     space: Workspace<S>,
-    found: Vec<Scored>,
+    found: Vec<ScoredSplit>,
     piles: Piles<S>,
     branches: Vec<u32>,
     spare_tables: Vec<Vec<S::Count>>,
@@ -85,11 +85,20 @@ impl<S: Sample> Dealt<'_, S> {
         self.known_weight.map_or(0.0, |known_weight| self.weight(branch) / known_weight)
     }
 
-    /// Keeps, of the parent's sorted bins, the rows that go to `heir`, if that is worth the work.
-    fn bequeath(&self, sorted: &mut Vec<SortedBin<S>>, heir: usize, router: &Router<'_>, context: &Context<'_>) {
-        let lost = (0..self.n_branches).filter(|&branch| branch != heir).flat_map(|branch| self.pile(branch)).flatten();
-        let (n_kept, n_lost) = (self.len(heir), lost.clone().count());
-        if n_kept < 4 * n_lost || self.known_weight.is_some() || context.rules.max_leaves.is_some() {
+    /// Keeps, of the parent's sorted bins, the rows that go to `largest_child`, if that is worth the work.
+    fn keep_for_child(
+        &self,
+        sorted: &mut Vec<SortedBin<S>>,
+        largest_child: usize,
+        partitioner: &Partitioner<'_>,
+        context: &Context<'_>,
+    ) {
+        let lost = (0..self.n_branches)
+            .filter(|&branch| branch != largest_child)
+            .flat_map(|branch| self.pile(branch))
+            .flatten();
+        let (n_kept, n_lost) = (self.len(largest_child), lost.clone().count());
+        if n_kept < 4 * n_lost || self.known_weight.is_some() || context.settings.max_leaves.is_some() {
             return sorted.clear();
         }
         // The newest bins are the likeliest to be needed, and all must fit a share of the table's memory.
@@ -100,10 +109,10 @@ impl<S: Sample> Dealt<'_, S> {
             .take_while(|bin| room.checked_sub(bin.rows.len()).map(|left| room = left).is_some())
             .count();
         sorted.drain(..sorted.len() - fitting);
-        for SortedBin { candidate, bin, rows } in sorted {
-            let codes = &context.data.candidates[*candidate].codes;
+        for SortedBin { column, bin, rows } in sorted {
+            let codes = &context.data.columns[*column].codes;
             if n_lost > rows.len() || lost.clone().any(|sample| codes.get(sample.row()) == *bin) {
-                rows.retain(|row| router.branch_of(row.sample.row()) == heir);
+                rows.retain(|row| partitioner.branch_of(row.sample.row()) == largest_child);
             }
         }
     }
@@ -142,7 +151,7 @@ impl<'g, S: Sample> Grower<'g, S> {
     }
 
     #[inline]
-    fn search(&mut self, pending: &mut Pending<S>) -> Result<Option<Scored>> {
+    fn search(&mut self, pending: &mut Pending<S>) -> Result<Option<ScoredSplit>> {
         let Pending { samples, summary, table, sorted, blended, depth, .. } = pending;
         summary.squared_weights = self.context.squared_weights(samples);
         let blended = blended.take();
@@ -174,17 +183,17 @@ impl<'g, S: Sample> Grower<'g, S> {
 
     /// Adds the children of `parent` to the tree, and those that may be split to `pending`, the
     /// largest first.
-    fn split(&mut self, parent: Pending<S>, scored: &Scored, pending: &mut Vec<Pending<S>>) -> Result<()> {
+    fn split(&mut self, parent: Pending<S>, scored: &ScoredSplit, pending: &mut Vec<Pending<S>>) -> Result<()> {
         let Pending { node, depth, samples: mut memory, summary: parent, mut table, mut sorted, .. } = parent;
         let (context, split, first_new) = (self.context, scored.split(), pending.len());
         let (mut piles, mut many) = (std::mem::take(&mut self.piles), Vec::new());
-        let router = Router::new(context, scored, memory.len(), &mut self.branches);
+        let partitioner = Partitioner::new(context, scored, memory.len(), &mut self.branches);
         if memory.len() <= TASK_ROWS {
-            router.deal(&memory, &mut piles);
+            partitioner.deal(&memory, &mut piles);
         } else {
             many = job::map(memory.chunks(TASK_ROWS), |samples| {
                 let mut piles = Piles::default();
-                router.deal(samples, &mut piles);
+                partitioner.deal(samples, &mut piles);
                 piles.trimmed()
             });
         }
@@ -212,7 +221,7 @@ impl<'g, S: Sample> Grower<'g, S> {
         }
         let largest = (0..n_branches).max_by_key(|&branch| dealt.len(branch)).unwrap_or(0);
         if !sorted.is_empty() {
-            dealt.bequeath(&mut sorted, largest, &router, context);
+            dealt.keep_for_child(&mut sorted, largest, &partitioner, context);
         }
         // The largest child's table is its parent's less its siblings' rows, if those are cheap
         // to take away: few, or many enough to keep a table of their own.
@@ -220,7 +229,7 @@ impl<'g, S: Sample> Grower<'g, S> {
         let cost = |branch: usize| Some(dealt.len(branch)).filter(|&len| len < table_rows).unwrap_or(table_rows / 4);
         let inherits = table.is_some()
             && S::Count::IS_EXACT
-            && depth + 1 < context.rules.max_depth
+            && depth + 1 < context.settings.max_depth
             && context.wants_table::<S>(dealt.len(largest), &parent)
             && (0..n_branches).filter(|&branch| branch != largest).map(cost).sum::<usize>() < dealt.len(largest);
         self.spare_tables.extend(table.take_if(|_| !inherits));
@@ -278,14 +287,14 @@ impl<'g, S: Sample> Grower<'g, S> {
             }
         }
         if has_heir {
-            let heir = &mut pending[first_new];
-            if heir.summary.counts.len() == parent.counts.len() {
-                heir.sorted = sorted;
-            } else if heir.samples.len() < table_rows {
+            let largest_child = &mut pending[first_new];
+            if largest_child.summary.counts.len() == parent.counts.len() {
+                largest_child.sorted = sorted;
+            } else if largest_child.samples.len() < table_rows {
                 // Counting so few rows again costs less than renumbering their table.
                 self.spare_tables.extend(table.take());
             }
-            heir.table = table.map(|table| renumber_table::<S>(table, &parent, &heir.summary));
+            largest_child.table = table.map(|table| renumber_table::<S>(table, &parent, &largest_child.summary));
         } else {
             self.spare_tables.extend(table);
         }
@@ -367,7 +376,7 @@ pub(crate) fn grow<S: Sample>(context: &Context<'_>, samples: Vec<S>, summary: S
         return Ok(Grower::<S>::new(context, &summary).nodes);
     }
     let root = Pending { node: 0, depth, samples, summary, table: None, sorted: Vec::new(), blended: None };
-    match context.rules.max_leaves {
+    match context.settings.max_leaves {
         Some(max_leaves) => grow_best_first(context, root, max_leaves),
         None => grow_depth_first(context, root),
     }

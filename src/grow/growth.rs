@@ -2,8 +2,8 @@
 
 use super::grower::grow;
 use crate::encode::{Dataset, Rows, Target};
-use crate::options::Rules;
-use crate::split::{Context, Scored, Search, Workspace};
+use crate::options::Settings;
+use crate::split::{Context, ScoredSplit, Search, Workspace};
 use crate::stats::{Measured, Once, Plain, Sample, Summary, Weight, Weighted, renumber};
 use crate::tree::Nodes;
 use crate::{Criterion, Job, Missing, Result, job};
@@ -12,7 +12,7 @@ use crate::{Criterion, Job, Missing, Result, job};
 #[derive(Clone, Copy)]
 pub(crate) struct Growth<'t> {
     pub(crate) data: &'t Dataset<'t>,
-    pub(crate) rules: &'t Rules,
+    pub(crate) settings: &'t Settings,
     pub(crate) rows: &'t Rows,
     /// The factor on each class's weight; empty if there is none.
     pub(crate) class_factors: &'t [f64],
@@ -66,8 +66,8 @@ impl Growth<'_> {
 
     /// Runs `work` on the lightest kind of sample that can carry these rows.
     pub(crate) fn dispatch<W: OnSamples>(&self, work: W) -> Result<W::Output> {
-        let Self { data, rules, rows, .. } = *self;
-        let blends = rules.missing == Missing::Blend && data.candidates.iter().any(|candidate| candidate.has_missing);
+        let Self { data, settings, rows, .. } = *self;
+        let blends = settings.missing == Missing::Blend && data.columns.iter().any(|column| column.has_missing);
         let counts_once = self.class_factors.is_empty() && rows.sizes.is_empty() && data.weights.are_all_or_nothing();
         match &data.target {
             Target::Values(values) if counts_once && !blends => {
@@ -81,7 +81,7 @@ impl Growth<'_> {
                 };
                 self.start(job::collect(rows.positions.len(), sample), work)
             }
-            Target::Classes(codes) if counts_once && !blends && !matches!(rules.criterion, Criterion::Custom(_)) => {
+            Target::Classes(codes) if counts_once && !blends && !matches!(settings.criterion, Criterion::Custom(_)) => {
                 let sample = |row: u32| Plain { row, class: codes.get(row as usize) as u32 };
                 self.start(job::collect(rows.positions.len(), |index| sample(rows.positions[index])), work)
             }
@@ -99,21 +99,18 @@ impl Growth<'_> {
         let summary = S::summarize(&samples, &all_classes);
         renumber(&mut samples, &all_classes, &summary);
         let present = |position: usize| {
-            let candidate = &data.candidates[position];
+            let column = &data.columns[position];
             // Ordered categories include levels that no row has.
-            if samples.len() == data.n_rows && data.schema.features[candidate.feature].order.is_empty() {
-                return (candidate.n_known, candidate.has_missing);
+            if samples.len() == data.n_rows && data.schema.features[column.feature].order.is_empty() {
+                return (column.n_known, column.has_missing);
             }
-            let mut is_present = vec![false; candidate.n_known + 1];
-            samples.iter().for_each(|sample| is_present[candidate.codes.get(sample.row())] = true);
-            (
-                is_present[..candidate.n_known].iter().filter(|&&is_present| is_present).count(),
-                is_present[candidate.n_known],
-            )
+            let mut is_present = vec![false; column.n_known + 1];
+            samples.iter().for_each(|sample| is_present[column.codes.get(sample.row())] = true);
+            (is_present[..column.n_known].iter().filter(|&&is_present| is_present).count(), is_present[column.n_known])
         };
-        let mut context = Context::new(data, self.rules, self.job, &summary, present);
-        context.weighs_evidence = self.rules.priced
-            && (self.rules.counts_all_columns || data.has_uneven_evidence() || !self.class_factors.is_empty());
+        let mut context = Context::new(data, self.settings, self.job, &summary, present);
+        context.weighs_evidence = self.settings.priced
+            && (self.settings.counts_all_columns || data.has_uneven_evidence() || !self.class_factors.is_empty());
         work.run(&context, samples, summary)
     }
 
@@ -130,10 +127,10 @@ impl Growth<'_> {
     }
 
     /// Describes the rows, and gives the best split of each column that has one.
-    pub(crate) fn score_columns(&self) -> Result<(Summary, Vec<Scored>)> {
+    pub(crate) fn score_columns(&self) -> Result<(Summary, Vec<ScoredSplit>)> {
         struct Score;
         impl OnSamples for Score {
-            type Output = (Summary, Vec<Scored>);
+            type Output = (Summary, Vec<ScoredSplit>);
             fn run<S: Sample>(self, context: &Context<'_>, samples: Vec<S>, summary: Summary) -> Result<Self::Output> {
                 let mut found = Vec::new();
                 let search = Search {

@@ -6,4 +6,4 @@ mod growth;
 mod partition;
 
 pub(crate) use self::growth::{Growth, OnSamples};
-pub(crate) use self::partition::Router;
+pub(crate) use self::partition::Partitioner;

@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use crate::encode::Bins;
 use crate::histogram::{CodeView, for_each_coded};
-use crate::split::{Context, Question, Scored};
+use crate::split::{Context, Question, ScoredSplit};
 use crate::stats::Sample;
 use crate::table::BATCH;
 use crate::tree::MISSING_CODE;
@@ -14,7 +14,7 @@ use crate::{Missing, Side};
 const INSIDE: u32 = u32::MAX;
 
 /// A split as a table from codes to branches. Samples to blend take one more branch, the last.
-pub(crate) struct Router<'r> {
+pub(crate) struct Partitioner<'r> {
     view: CodeView<'r>,
     branches: &'r [u32],
     inside: Option<(&'r Bins<'r>, f64)>,
@@ -46,16 +46,21 @@ impl<S> Piles<S> {
     }
 }
 
-impl<'r> Router<'r> {
+impl<'r> Partitioner<'r> {
     /// `branches` is a buffer, of which only the entries for the node's own codes are written.
     #[inline]
-    pub(crate) fn new(context: &'r Context<'_>, scored: &Scored, n_rows: usize, branches: &'r mut Vec<u32>) -> Self {
-        let candidate = context.data.candidate(scored.feature);
-        let (missing_code, n_branches) = (candidate.n_known, scored.split().test.n_branches());
+    pub(crate) fn new(
+        context: &'r Context<'_>,
+        scored: &ScoredSplit,
+        n_rows: usize,
+        branches: &'r mut Vec<u32>,
+    ) -> Self {
+        let column = context.data.column(scored.feature);
+        let (missing_code, n_branches) = (column.n_known, scored.split().test.n_branches());
         if branches.len() <= missing_code.max(255) {
             branches.resize(missing_code.max(255) + 1, 0);
         }
-        let blends = candidate.has_missing && context.rules.missing == Missing::Blend;
+        let blends = column.has_missing && context.settings.missing == Missing::Blend;
         if blends {
             branches[missing_code] = n_branches as u32;
         }
@@ -72,7 +77,7 @@ impl<'r> Router<'r> {
                 branches[low_bin + 1..missing_code].fill(1);
                 if is_inside {
                     branches[low_bin] = INSIDE;
-                    inside = candidate.bins.as_ref().map(|bins| (bins, threshold));
+                    inside = column.bins.as_ref().map(|bins| (bins, threshold));
                 }
             }
             Question::Known => {
@@ -85,7 +90,7 @@ impl<'r> Router<'r> {
             Question::Multiway { ref codes } => codes.iter().enumerate().for_each(|(branch, &code)| set(code, branch)),
         }
         Self {
-            view: CodeView::new(context.data, candidate, n_rows),
+            view: CodeView::new(context.data, column, n_rows),
             branches,
             inside,
             n_piles: n_branches + usize::from(blends),

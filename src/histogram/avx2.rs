@@ -28,25 +28,25 @@ struct Vector {
     len: usize,
 }
 
-pub(crate) struct OneHot {
+pub(crate) struct VectorCounter {
     vectors: Vec<Vector>,
     /// The leading lanes that the vectors cover.
     pub(crate) n_lanes: usize,
 }
 
-impl OneHot {
+impl VectorCounter {
     /// Covers the leading lanes that are worth it, given each lane's first cell and number of codes.
     pub(crate) fn new(lanes: impl Iterator<Item = (usize, usize)>) -> Option<Self> {
-        let mut one_hot = Self { vectors: Vec::new(), n_lanes: 0 };
+        let mut vector_counter = Self { vectors: Vec::new(), n_lanes: 0 };
         for (lane, (start, n_codes)) in lanes.enumerate() {
-            if n_codes > MAX_CODES || one_hot.vectors.len() + 2 > MAX_VECTORS {
+            if n_codes > MAX_CODES || vector_counter.vectors.len() + 2 > MAX_VECTORS {
                 break;
             }
             for code in 0..n_codes {
                 let fits =
                     |v: &Vector| v.len < CELLS && lane < v.first_lane + WINDOW && v.first_cell + v.len == start + code;
-                if !one_hot.vectors.last().is_some_and(fits) {
-                    one_hot.vectors.push(Vector {
+                if !vector_counter.vectors.last().is_some_and(fits) {
+                    vector_counter.vectors.push(Vector {
                         lanes: [0; CELLS],
                         codes: [0; CELLS],
                         first_lane: lane,
@@ -54,13 +54,13 @@ impl OneHot {
                         len: 0,
                     });
                 }
-                let vector = one_hot.vectors.last_mut()?;
+                let vector = vector_counter.vectors.last_mut()?;
                 (vector.lanes[vector.len], vector.codes[vector.len]) = ((lane - vector.first_lane) as u8, code as u8);
                 vector.len += 1;
             }
-            one_hot.n_lanes += 1;
+            vector_counter.n_lanes += 1;
         }
-        (one_hot.n_lanes >= 3 && is_x86_feature_detected!("avx2")).then_some(one_hot)
+        (vector_counter.n_lanes >= 3 && is_x86_feature_detected!("avx2")).then_some(vector_counter)
     }
 
     /// Calls `change` with the count of each cell and class. `packed` has `stride` bytes for each

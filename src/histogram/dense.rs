@@ -8,7 +8,7 @@ use super::sparse::{CodeView, for_each_coded};
 use crate::encode::{Codes, Dataset};
 use crate::job;
 use crate::stats::{Count, Sample, Summary};
-use crate::vectors::widely;
+use crate::vectors::with_avx2;
 
 /// Rows in one task. It is fixed, so that float sums have one order at any thread count.
 pub(crate) const TASK_ROWS: usize = 1 << 15;
@@ -25,31 +25,31 @@ pub(crate) fn sorting_pays(n_rows: usize, n_counts: usize, width: usize) -> bool
 }
 
 /// Where each column's cells lie in a count table.
-pub(crate) struct TableLayout {
+pub(crate) struct HistogramLayout {
     /// For each candidate, the position of its first cell, if it is in the table.
     pub(crate) starts: Vec<Option<usize>>,
     lane_starts: Vec<u32>,
     pub(crate) n_cells: usize,
     n_columns: usize,
     #[cfg(target_arch = "x86_64")]
-    one_hot: Option<super::avx2::OneHot>,
+    vector_counter: Option<super::avx2::VectorCounter>,
 }
 
-impl TableLayout {
+impl HistogramLayout {
     pub(crate) fn new(data: &Dataset<'_>, takes_all: bool) -> Self {
-        let (mut starts, mut lanes, mut n_cells) = (vec![None; data.candidates.len()], Vec::new(), 0);
+        let (mut starts, mut lanes, mut n_cells) = (vec![None; data.columns.len()], Vec::new(), 0);
         let mut tabled: Vec<_> = data
-            .candidates
+            .columns
             .iter()
             .zip(&mut starts)
             .filter(|(c, _)| takes_all || c.n_codes() <= MAX_TABLED_CODES)
             .collect();
-        tabled.sort_by_key(|(candidate, _)| candidate.lane.unwrap_or(usize::MAX));
+        tabled.sort_by_key(|(column, _)| column.lane.unwrap_or(usize::MAX));
         let n_columns = tabled.len();
-        for (candidate, start) in tabled {
+        for (column, start) in tabled {
             *start = Some(n_cells);
-            lanes.extend(candidate.lane.map(|_| (n_cells, candidate.n_codes())));
-            n_cells += candidate.n_codes();
+            lanes.extend(column.lane.map(|_| (n_cells, column.n_codes())));
+            n_cells += column.n_codes();
         }
         Self {
             starts,
@@ -57,7 +57,7 @@ impl TableLayout {
             n_cells,
             n_columns,
             #[cfg(target_arch = "x86_64")]
-            one_hot: super::avx2::OneHot::new(lanes.into_iter()),
+            vector_counter: super::avx2::VectorCounter::new(lanes.into_iter()),
         }
     }
 
@@ -116,14 +116,14 @@ impl TableLayout {
             2 => self.update_lanes::<S, REMOVES>(data, samples, 2, center, table),
             3 => self.update_lanes::<S, REMOVES>(data, samples, 3, center, table),
             // A regression cell is one wide vector.
-            4 if !S::Count::IS_EXACT => widely(
+            4 if !S::Count::IS_EXACT => with_avx2(
                 #[inline(always)]
                 || self.update_lanes::<S, REMOVES>(data, samples, 4, center, table),
             ),
             _ => self.update_lanes::<S, REMOVES>(data, samples, width, center, table),
         }
-        for (candidate, start) in data.candidates.iter().zip(&self.starts).filter(|_| self.n_columns > data.n_lanes) {
-            let (Codes::Wide(codes), Some(start)) = (&candidate.codes, start) else { continue };
+        for (column, start) in data.columns.iter().zip(&self.starts).filter(|_| self.n_columns > data.n_lanes) {
+            let (Codes::Wide(codes), Some(start)) = (&column.codes, start) else { continue };
             let mut gathered = Vec::new();
             for samples in samples.chunks(1024) {
                 for_each_coded(
@@ -152,12 +152,12 @@ impl TableLayout {
         table: &mut [S::Count],
     ) -> usize {
         #[cfg(target_arch = "x86_64")]
-        if let (Some(one_hot), Some((samples, table))) = (&self.one_hot, S::as_plain(samples, table))
+        if let (Some(vector_counter), Some((samples, table))) = (&self.vector_counter, S::as_plain(samples, table))
             && width <= super::avx2::MAX_CLASSES
             && samples.len() >= 12 * width
         {
-            one_hot.count(&data.packed, data.n_lanes, samples, width, table, change::<_, REMOVES>);
-            return one_hot.n_lanes;
+            vector_counter.count(&data.packed, data.n_lanes, samples, width, table, change::<_, REMOVES>);
+            return vector_counter.n_lanes;
         }
         0
     }

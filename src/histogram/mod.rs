@@ -6,6 +6,6 @@ mod dense;
 mod sorted_bins;
 mod sparse;
 
-pub(crate) use self::dense::{TASK_ROWS, TableLayout, sorting_pays};
-pub(crate) use self::sorted_bins::{Exact, RowSorter, SortedBin, neighbours};
+pub(crate) use self::dense::{HistogramLayout, TASK_ROWS, sorting_pays};
+pub(crate) use self::sorted_bins::{RowSorter, SortedBin, SortedRow, neighbours};
 pub(crate) use self::sparse::{CodeView, Grouper, Groups, for_each_coded};

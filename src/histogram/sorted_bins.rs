@@ -17,16 +17,16 @@ const RUN_ROWS: usize = 8192;
 
 /// A sample with the order key of its number.
 #[derive(Clone, Copy)]
-pub(crate) struct Exact<S> {
+pub(crate) struct SortedRow<S> {
     pub(crate) key: u64,
     pub(crate) sample: S,
 }
 
 /// All of a node's rows in one bin of one column.
 pub(crate) struct SortedBin<S> {
-    pub(crate) candidate: usize,
+    pub(crate) column: usize,
     pub(crate) bin: usize,
-    pub(crate) rows: Vec<Exact<S>>,
+    pub(crate) rows: Vec<SortedRow<S>>,
 }
 
 /// Buffers for sorting rows, and the result of the last sort.
@@ -35,7 +35,7 @@ pub(crate) struct RowSorter<S> {
     /// An order key, a bin and a position in the node, which sort in that order.
     entries: Vec<u128>,
     spare: Vec<u128>,
-    rows: Vec<Exact<S>>,
+    rows: Vec<SortedRow<S>>,
 }
 
 fn bin_of(entry: u128) -> usize {
@@ -143,7 +143,7 @@ impl<S: Sample> RowSorter<S> {
     }
 
     fn fetch(&mut self, samples: &[S]) {
-        let exact = |&entry: &u128| Exact { key: (entry >> 64) as u64, sample: samples[entry as u32 as usize] };
+        let exact = |&entry: &u128| SortedRow { key: (entry >> 64) as u64, sample: samples[entry as u32 as usize] };
         self.rows.clear();
         if self.entries.len() > TASK_ROWS {
             self.rows = job::collect(self.entries.len(), |position| exact(&self.entries[position]));
@@ -160,7 +160,7 @@ impl<S: Sample> RowSorter<S> {
         bins: &Bins<'_>,
         samples: &[S],
         job: &Job<'_>,
-        mut visit: impl FnMut(&[Exact<S>], Option<&Exact<S>>),
+        mut visit: impl FnMut(&[SortedRow<S>], Option<&SortedRow<S>>),
     ) -> Result<()> {
         let n_bins = bins.values.len();
         if samples.len() <= RUN_ROWS {
@@ -195,7 +195,7 @@ impl<S: Sample> RowSorter<S> {
     }
 
     /// The sorted rows of one of the wanted bins.
-    pub(crate) fn bin(&self, bin: usize) -> &[Exact<S>] {
+    pub(crate) fn bin(&self, bin: usize) -> &[SortedRow<S>] {
         let [start, end] = [bin, bin + 1].map(|bin| self.entries.partition_point(|&entry| bin_of(entry) < bin));
         &self.rows[start..end]
     }

@@ -1,6 +1,6 @@
 //! Reads one column at a node, and adds its samples up into a cell for each code present.
 
-use crate::encode::{Candidate, Codes, Dataset};
+use crate::encode::{Codes, Dataset, EncodedColumn};
 use crate::stats::{Count, Sample};
 use crate::table::{BATCH, for_each_bit};
 
@@ -16,15 +16,15 @@ pub(crate) enum CodeView<'d> {
 
 impl<'d> CodeView<'d> {
     /// The number of distinct codes of known values among `samples`, in a column of bins.
-    pub(crate) fn count_known<S: Sample>(self, candidate: &Candidate<'_>, samples: &[S]) -> usize {
+    pub(crate) fn count_known<S: Sample>(self, column: &EncodedColumn<'_>, samples: &[S]) -> usize {
         let mut is_present = [false; 256];
         samples.iter().for_each(|sample| is_present[self.code(sample.row())] = true);
-        is_present[..candidate.n_known].iter().filter(|&&is_present| is_present).count()
+        is_present[..column.n_known].iter().filter(|&&is_present| is_present).count()
     }
 
     #[inline]
-    pub(crate) fn new(data: &'d Dataset<'_>, candidate: &'d Candidate<'_>, n_rows: usize) -> Self {
-        match (&candidate.codes, candidate.lane) {
+    pub(crate) fn new(data: &'d Dataset<'_>, column: &'d EncodedColumn<'_>, n_rows: usize) -> Self {
+        match (&column.codes, column.lane) {
             (_, Some(lane)) if n_rows <= CACHED_ROWS => {
                 Self::Bytes { codes: &data.packed[lane..], stride: data.n_lanes }
             }
@@ -173,22 +173,15 @@ impl<C: Count> Grouper<C> {
     pub(crate) fn known_and_missing<'g, S: Sample<Count = C>>(
         &'g mut self,
         view: CodeView<'_>,
-        candidate: &Candidate<'_>,
+        column: &EncodedColumn<'_>,
         samples: &[S],
         total: &'g [C],
     ) -> Groups<'g, C> {
-        if !candidate.has_missing {
+        if !column.has_missing {
             return Groups { cells: total, codes: Some(&[0]) };
         }
-        let missing = candidate.n_known as u32;
-        self.group(
-            view,
-            candidate.n_codes(),
-            samples,
-            total.len(),
-            0.0,
-            |code| if code == missing { missing } else { 0 },
-        )
+        let missing = column.n_known as u32;
+        self.group(view, column.n_codes(), samples, total.len(), 0.0, |code| if code == missing { missing } else { 0 })
     }
 }
 

@@ -230,7 +230,7 @@ impl Options {
     }
 
     /// Checks the options against each other, and fills in the preset's values.
-    pub(crate) fn resolve(&self) -> Result<Rules> {
+    pub(crate) fn resolve(&self) -> Result<Settings> {
         let refuse = |problem: String| Err(Error::Options(problem));
         let (preset, is_regression) = (self.algorithm, self.task == Some(Task::Regression));
         let criterion = self.criterion.clone().unwrap_or(match preset {
@@ -275,7 +275,7 @@ impl Options {
             return refuse("min_weight_fraction_leaf must be from 0 to 0.5".into());
         }
         let is_c45 = preset == Algorithm::C45;
-        Ok(Rules {
+        Ok(Settings {
             preset,
             is_regression,
             criterion,
@@ -342,7 +342,7 @@ pub(crate) enum Pruner {
 
 /// Checked options with nothing left open.
 #[derive(Clone, Debug)]
-pub(crate) struct Rules {
+pub(crate) struct Settings {
     pub(crate) preset: Algorithm,
     pub(crate) is_regression: bool,
     pub(crate) criterion: Criterion,
@@ -373,7 +373,7 @@ pub(crate) struct Rules {
     pub(crate) seed: u64,
 }
 
-impl Rules {
+impl Settings {
     /// What a tree records of these rules.
     pub(crate) fn training(&self) -> crate::Training {
         crate::Training {

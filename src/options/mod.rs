@@ -3,4 +3,4 @@
 mod choices;
 
 pub use self::choices::{Algorithm, Alpha, ClassWeight, Criterion, Impurity, Options, PerRow, Pruning, Repeats, Task};
-pub(crate) use self::choices::{Pruner, Rules};
+pub(crate) use self::choices::{Pruner, Settings};

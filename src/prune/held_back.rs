@@ -103,7 +103,7 @@ pub(crate) fn map_outputs<T: Send>(
     nodes: &Nodes,
     map: impl Fn(&Summary, &Output) -> T + Sync,
 ) -> Result<Vec<T>> {
-    let Growth { data, rules, rows, job, .. } = *growth;
+    let Growth { data, settings, rows, job, .. } = *growth;
     let output_of = |stops: &[(usize, f64)]| {
         let mut estimate = vec![0.0; data.schema.n_outputs()];
         stops.iter().for_each(|&(node, share)| nodes.add_output(node, share, &mut estimate));
@@ -116,8 +116,8 @@ pub(crate) fn map_outputs<T: Send>(
         for (index, (row, _, weight)) in rows.iter(data).skip(first).take(SCORED_ROWS).enumerate() {
             job.check()?;
             stops.clear();
-            let cell = |feature: usize| Ok::<_, Infallible>(data.candidate(feature).cell(row));
-            let Ok(()) = nodes.walk(0, rules.missing, cell, |node, share, route| {
+            let cell = |feature: usize| Ok::<_, Infallible>(data.column(feature).cell(row));
+            let Ok(()) = nodes.walk(0, settings.missing, cell, |node, share, route| {
                 if route == Route::Stop {
                     stops.push((node, share));
                 }

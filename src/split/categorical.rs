@@ -3,12 +3,12 @@
 //! Sorted by mean, or by one class's share, the best two subsets are the two ends of some cut.
 //! That is exact for regression and two classes. With more classes, each gives an order in turn.
 
-use super::finding::{Cut, Finder, Finding, Findings, Parted};
+use super::finding::{Cut, Finder, Finding, Findings, KnownAndMissing};
 use super::many_classes::SparseCells;
 use super::sweep::{Listener, Sweep, add};
 use crate::Result;
 use crate::histogram::Groups;
-use crate::stats::{Measure, Sample, Sums};
+use crate::stats::{BinSums, Sample, SplitCriterion};
 use crate::table::order_key;
 use crate::tree::MISSING_CODE;
 
@@ -38,7 +38,7 @@ pub(crate) fn ranked_entry(rank: f64, group: usize) -> u128 {
 
 /// The best cut of the orders tried so far.
 pub(crate) struct BestPrefix<M> {
-    measure: M,
+    criterion: M,
     tolerance: f64,
     floor: f64,
     gain: f64,
@@ -50,15 +50,15 @@ pub(crate) struct BestPrefix<M> {
     order: Vec<u128>,
 }
 
-impl<M: Measure> BestPrefix<M> {
+impl<M: SplitCriterion> BestPrefix<M> {
     #[inline(always)]
-    fn new(measure: M, tolerance: f64, floor: f64, order: Vec<u128>) -> Self {
-        Self { measure, tolerance, floor, gain: f64::NEG_INFINITY, left_weight: 0.0, length: 0, is_new: false, order }
+    fn new(criterion: M, tolerance: f64, floor: f64, order: Vec<u128>) -> Self {
+        Self { criterion, tolerance, floor, gain: f64::NEG_INFINITY, left_weight: 0.0, length: 0, is_new: false, order }
     }
 
     /// One with no cut yet, and no floor.
     pub(crate) fn restarted(&self) -> Self {
-        Self::new(self.measure, self.tolerance, f64::NEG_INFINITY, Vec::new())
+        Self::new(self.criterion, self.tolerance, f64::NEG_INFINITY, Vec::new())
     }
 
     /// Takes the order that was just swept, if it has the best cut. Returns whether it did.
@@ -84,24 +84,24 @@ impl<M: Measure> BestPrefix<M> {
     /// Cuts the categories in the middle, if the size limits allow it. Returns whether they do.
     #[cold]
     fn halve(&mut self, sweep: &Sweep<'_, M>, cells: &[M::Count]) -> bool {
-        let (measure, width, mut left) = (self.measure, self.measure.width(), self.measure.zeros());
+        let (criterion, width, mut left) = (self.criterion, self.criterion.width(), self.criterion.zeros());
         self.order.clear();
         for (group, cell) in cells.chunks_exact(width).enumerate() {
-            if measure.size(cell) > 0.0 {
+            if criterion.size(cell) > 0.0 {
                 self.order.push(group as u128);
             }
         }
         let length = self.order.len() / 2;
         for &group in &self.order[..length] {
-            add(measure, &mut left, &cells[group as usize * width..]);
+            add(criterion, &mut left, &cells[group as usize * width..]);
         }
         let Some(gain) = sweep.gain(left.as_ref()) else { return false };
-        (self.gain, self.left_weight, self.length) = (gain, measure.weight(left.as_ref()), length);
+        (self.gain, self.left_weight, self.length) = (gain, criterion.weight(left.as_ref()), length);
         true
     }
 }
 
-impl<M: Measure> Listener<M::Count> for BestPrefix<M> {
+impl<M: SplitCriterion> Listener<M::Count> for BestPrefix<M> {
     #[inline(always)]
     fn floor(&self) -> f64 {
         self.floor
@@ -110,13 +110,13 @@ impl<M: Measure> Listener<M::Count> for BestPrefix<M> {
     #[inline]
     fn cut(&mut self, group: usize, gain: f64, left: &[M::Count]) {
         if gain > self.gain + self.tolerance {
-            (self.gain, self.left_weight, self.length) = (gain, self.measure.weight(left), group + 1);
+            (self.gain, self.left_weight, self.length) = (gain, self.criterion.weight(left), group + 1);
             (self.floor, self.is_new) = (self.floor.max(gain), true);
         }
     }
 }
 
-impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
+impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
     /// Records the column's best split, if it reaches `floor`.
     #[inline(always)]
     pub(crate) fn find_categories(
@@ -127,27 +127,27 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         findings: &mut Findings<M::Count>,
         sorter: &mut Sorter<M::Count>,
     ) -> Result<()> {
-        let (measure, rules) = (self.measure, self.search.context.rules);
-        let missing_code = self.search.context.data.candidates[position].n_known;
-        let Parted { known, known_rows, .. } = self.part(groups, missing_code);
+        let (criterion, settings) = (self.criterion, self.search.context.settings);
+        let missing_code = self.search.context.data.columns[position].n_known;
+        let KnownAndMissing { known, known_rows, .. } = self.part(groups, missing_code);
         // Routed missing values are one more category.
         let (groups, whole) = known_rows.as_ref().map_or((groups, &self.node), |whole| (known, whole));
-        let cells = groups.cells.chunks_exact(measure.width());
+        let cells = groups.cells.chunks_exact(criterion.width());
         let (mut gain, mut n_present, mut n_large) = (-whole.purity, 0, 0);
         for cell in cells.clone() {
-            let size = measure.size(cell);
-            gain += if M::IS_CONCAVE || rules.multiway { measure.purity(cell) } else { f64::INFINITY };
-            let is_large = (size >= self.min_size) & (measure.weight(cell) >= self.search.context.min_weight);
+            let size = criterion.size(cell);
+            gain += if M::IS_CONCAVE || settings.multiway { criterion.purity(cell) } else { f64::INFINITY };
+            let is_large = (size >= self.min_size) & (criterion.weight(cell) >= self.search.context.min_weight);
             (n_present, n_large) = (n_present + usize::from(size > 0.0), n_large + usize::from(is_large));
         }
-        let has_many_classes = M::Sums::WIDTH.is_none() && M::IS_CONCAVE && measure.n_orders() > FEW_CLASSES;
+        let has_many_classes = M::Sums::WIDTH.is_none() && M::IS_CONCAVE && criterion.n_orders() > FEW_CLASSES;
         let seeks_sides =
-            has_many_classes && rules.priced && !rules.multiway && measure.n_orders().min(n_present) > MANY;
+            has_many_classes && settings.priced && !settings.multiway && criterion.n_orders().min(n_present) > MANY;
         let price = if self.bit > 0.0 {
             // That search also picks a side for each class.
-            let for_classes = if seeks_sides { 0.5 * measure.n_orders() as f64 } else { 0.0 };
+            let for_classes = if seeks_sides { 0.5 * criterion.n_orders() as f64 } else { 0.0 };
             self.bit
-                * (self.search.context.subset_price(cells.clone().map(|cell| self.evidence(measure.size(cell))))
+                * (self.search.context.subset_price(cells.clone().map(|cell| self.evidence(criterion.size(cell))))
                     + for_classes)
         } else {
             0.0
@@ -159,23 +159,23 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         let code = |group: usize| {
             Some(groups.code(group)).filter(|&code| code != missing_code).map_or(MISSING_CODE, |code| code as u32)
         };
-        let present = cells.enumerate().filter(|(_, cell)| measure.size(cell) > 0.0);
+        let present = cells.enumerate().filter(|(_, cell)| criterion.size(cell) > 0.0);
         let start = findings.codes.len();
-        let mut finding = Finding { candidate: position, cut: None, gain, price, split_information: 0.0, open: 0..0 };
-        if rules.multiway {
-            if n_large >= if rules.c45_selection { 2 } else { n_present } {
+        let mut finding = Finding { column: position, cut: None, gain, price, split_information: 0.0, open: 0..0 };
+        if settings.multiway {
+            if n_large >= if settings.c45_selection { 2 } else { n_present } {
                 findings.codes.extend(present.clone().map(|(group, _)| code(group)));
                 finding.cut = Some(Cut::Multiway(start..findings.codes.len()));
                 finding.split_information =
-                    self.split_information(whole, present.map(|(_, cell)| measure.weight(cell)));
+                    self.split_information(whole, present.map(|(_, cell)| criterion.weight(cell)));
                 findings.list.push(finding);
             }
             return Ok(());
         }
         let Sorter { order, best_order, cells } = sorter;
         let (sweep, job) = (self.sweep(whole), self.search.context.job);
-        let mut best = BestPrefix::new(measure, self.tolerance, floor + price, std::mem::take(best_order));
-        let prior = if rules.priced { PRIOR_ROWS * self.unit_weight } else { 0.0 };
+        let mut best = BestPrefix::new(criterion, self.tolerance, floor + price, std::mem::take(best_order));
+        let prior = if settings.priced { PRIOR_ROWS * self.unit_weight } else { 0.0 };
         let is_sparse =
             || 8 * groups.cells.iter().filter(|&&count| count != S::Count::default()).count() < groups.cells.len();
         if n_present > MAX_PEELED && gain <= self.tolerance && best.halve(&sweep, groups.cells) {
@@ -185,21 +185,21 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         } else if has_many_classes && n_present > FEW_CLASSES && is_sparse() {
             SparseCells::new(&sweep, groups, prior).try_each_class(&mut best, job)?;
         } else {
-            for ranking in 0..measure.n_orders() {
+            for ranking in 0..criterion.n_orders() {
                 job.check()?;
-                if measure.n_orders() > 1 && measure.ranked(whole.cell.as_ref(), ranking) == 0.0 {
+                if criterion.n_orders() > 1 && criterion.ranked(whole.cell.as_ref(), ranking) == 0.0 {
                     continue;
                 }
-                let prior_sum = prior * measure.ranked(whole.cell.as_ref(), ranking) / whole.weight;
-                let rank = |cell| (measure.ranked(cell, ranking) + prior_sum) / (measure.weight(cell) + prior);
+                let prior_sum = prior * criterion.ranked(whole.cell.as_ref(), ranking) / whole.weight;
+                let rank = |cell| (criterion.ranked(cell, ranking) + prior_sum) / (criterion.weight(cell) + prior);
                 order.clear();
                 order.extend(present.clone().map(|(group, cell)| ranked_entry(rank(cell), group)));
                 order.sort_unstable();
                 cells.clear();
                 for &entry in order.iter() {
-                    cells.extend_from_slice(&groups.cells[entry as usize * measure.width()..][..measure.width()]);
+                    cells.extend_from_slice(&groups.cells[entry as usize * criterion.width()..][..criterion.width()]);
                 }
-                sweep.run(&mut measure.zeros(), cells, &mut best);
+                sweep.run(&mut criterion.zeros(), cells, &mut best);
                 best.keep_if_best(order);
                 if n_present == 2 {
                     break;

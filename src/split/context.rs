@@ -3,12 +3,12 @@
 use std::sync::OnceLock;
 
 use super::finding::SLACK;
-use super::search::Scored;
+use super::search::ScoredSplit;
 use super::shortcuts::ScreenPlan;
 use crate::Job;
 use crate::encode::Dataset;
-use crate::histogram::TableLayout;
-use crate::options::Rules;
+use crate::histogram::HistogramLayout;
+use crate::options::Settings;
 use crate::stats::{ByClass, Count, Logs, Sample, Summary, add_to_class};
 
 /// Past this depth a split must pay its price. Noise would otherwise make long chains that pruning removes.
@@ -18,9 +18,9 @@ const MANY_VALUED: f64 = 0.3;
 
 pub(crate) struct Context<'c> {
     pub(crate) data: &'c Dataset<'c>,
-    pub(crate) rules: &'c Rules,
+    pub(crate) settings: &'c Settings,
     pub(crate) job: &'c Job<'c>,
-    pub(crate) layout: TableLayout,
+    pub(crate) layout: HistogramLayout,
     /// The candidates that can split, in the order that settles ties.
     pub(crate) order: Vec<usize>,
     /// For each candidate, whether it counts in C4.5's average gain.
@@ -40,21 +40,21 @@ impl<'c> Context<'c> {
     /// hold, and whether they hold a missing value.
     pub(crate) fn new(
         data: &'c Dataset<'c>,
-        rules: &'c Rules,
+        settings: &'c Settings,
         job: &'c Job<'c>,
         root: &Summary,
         present: impl Fn(usize) -> (usize, bool),
     ) -> Self {
-        let candidates = &data.candidates;
-        let is_multiway = |position: usize| rules.multiway && candidates[position].bins.is_none();
+        let columns = &data.columns;
+        let is_multiway = |position: usize| settings.multiway && columns[position].bins.is_none();
         let present: Vec<_> =
-            (0..candidates.len()).map(|position| is_multiway(position).then(|| present(position))).collect();
-        let mut order: Vec<usize> = (0..candidates.len())
-            .filter(|&position| candidates[position].n_codes() > 1 || candidates[position].bins.is_some())
-            .filter(|&position| data.schema.features[candidates[position].feature].left_out.is_none())
+            (0..columns.len()).map(|position| is_multiway(position).then(|| present(position))).collect();
+        let mut order: Vec<usize> = (0..columns.len())
+            .filter(|&position| columns[position].n_codes() > 1 || columns[position].bins.is_some())
+            .filter(|&position| data.schema.features[columns[position].feature].left_out.is_none())
             .collect();
         let mut is_averaged = Vec::new();
-        if rules.c45_selection {
+        if settings.c45_selection {
             is_averaged.extend(
                 present
                     .iter()
@@ -66,12 +66,12 @@ impl<'c> Context<'c> {
         } else {
             order.sort_by_key(|&position| present[position].map_or(2, |(known, missing)| known + usize::from(missing)));
         }
-        let (layout, n_classes) = (TableLayout::new(data, rules.counts_all_columns), root.counts.len());
-        let min_weight = rules.min_weight_share * root.weight() * (1.0 - 1e-12);
-        let screening = ScreenPlan::new(data, rules, &order, min_weight);
+        let (layout, n_classes) = (HistogramLayout::new(data, settings.counts_all_columns), root.counts.len());
+        let min_weight = settings.min_weight_share * root.weight() * (1.0 - 1e-12);
+        let screening = ScreenPlan::new(data, settings, &order, min_weight);
         Self {
             data,
-            rules,
+            settings,
             job,
             layout,
             order,
@@ -110,14 +110,14 @@ impl<'c> Context<'c> {
     /// Whether the size limits let a node of this size and depth be split.
     #[inline]
     pub(crate) fn has_room(&self, size: f64, depth: usize) -> bool {
-        let Rules { max_depth, min_split, min_leaf, .. } = *self.rules;
+        let Settings { max_depth, min_split, min_leaf, .. } = *self.settings;
         depth < max_depth && size >= min_split.max(2.0 * min_leaf) - SLACK
     }
 
     /// Whether the best split at `depth` is to be made.
     #[inline]
-    pub(crate) fn accepts(&self, scored: &Scored, depth: usize) -> bool {
-        !self.rules.priced || depth < MAX_SPECULATIVE_DEPTH || scored.gain > scored.price
+    pub(crate) fn accepts(&self, scored: &ScoredSplit, depth: usize) -> bool {
+        !self.settings.priced || depth < MAX_SPECULATIVE_DEPTH || scored.gain > scored.price
     }
 
     /// The [`Summary::squared_weights`] of `samples`.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::search::Search;
 use super::sweep::{Sweep, add};
 use crate::histogram::Groups;
-use crate::stats::{Count, Measure, Sample, Whole};
+use crate::stats::{Count, Sample, SplitCriterion, Whole};
 use crate::{Missing, Side};
 
 /// Sizes are sums of floats under blending, so a limit allows this much rounding. It is also the
@@ -31,7 +31,7 @@ pub(crate) enum Cut {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Finding {
-    pub(crate) candidate: usize,
+    pub(crate) column: usize,
     /// `None` while only the inside of some bin could reach the floor.
     pub(crate) cut: Option<Cut>,
     /// In total, not for each unit of weight.
@@ -70,9 +70,9 @@ impl<C> Findings<C> {
 }
 
 /// One node's search, with the numbers that all its columns share.
-pub(crate) struct Finder<'f, S: Sample, M: Measure> {
+pub(crate) struct Finder<'f, S: Sample, M: SplitCriterion> {
     pub(crate) search: &'f Search<'f, S>,
-    pub(crate) measure: M,
+    pub(crate) criterion: M,
     pub(crate) node: Whole<M>,
     /// Gains this close are tied.
     pub(crate) tolerance: f64,
@@ -85,7 +85,7 @@ pub(crate) struct Finder<'f, S: Sample, M: Measure> {
 }
 
 /// A column's groups at a node, with the missing cell set apart.
-pub(crate) struct Parted<'g, M: Measure> {
+pub(crate) struct KnownAndMissing<'g, M: SplitCriterion> {
     pub(crate) known: Groups<'g, M::Count>,
     /// The missing cell, if it has rows and they are routed.
     pub(crate) routed: Option<&'g [M::Count]>,
@@ -93,11 +93,11 @@ pub(crate) struct Parted<'g, M: Measure> {
     pub(crate) known_rows: Option<Whole<M>>,
 }
 
-impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
+impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
     #[inline(always)]
-    pub(crate) fn part<'g>(&self, groups: Groups<'g, M::Count>, missing_code: usize) -> Parted<'g, M> {
-        let (measure, width) = (self.measure, self.measure.width());
-        let mut parted = Parted { known: groups, routed: None, known_rows: None };
+    pub(crate) fn part<'g>(&self, groups: Groups<'g, M::Count>, missing_code: usize) -> KnownAndMissing<'g, M> {
+        let (criterion, width) = (self.criterion, self.criterion.width());
+        let mut parted = KnownAndMissing { known: groups, routed: None, known_rows: None };
         let last = groups.codes.map_or_else(
             || groups.cells.len() > missing_code * width,
             |codes| codes.last() == Some(&(missing_code as u32)),
@@ -107,13 +107,13 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         }
         let (known, missing) = groups.cells.split_at(groups.cells.len() - width);
         parted.known.cells = known;
-        match self.search.context.rules.missing {
-            _ if measure.size(missing) == 0.0 => {}
+        match self.search.context.settings.missing {
+            _ if criterion.size(missing) == 0.0 => {}
             Missing::Route => parted.routed = Some(missing),
             Missing::Blend => {
-                let mut cell = measure.zeros();
-                known.chunks_exact(width).for_each(|group| add(measure, &mut cell, group));
-                parted.known_rows = Some(measure.whole(cell));
+                let mut cell = criterion.zeros();
+                known.chunks_exact(width).for_each(|group| add(criterion, &mut cell, group));
+                parted.known_rows = Some(criterion.whole(cell));
             }
         }
         parted
@@ -127,7 +127,7 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
 
     #[inline(always)]
     pub(crate) fn sweep<'s>(&self, whole: &'s Whole<M>) -> Sweep<'s, M> {
-        Sweep { measure: self.measure, whole, min_size: self.min_size, min_weight: self.search.context.min_weight }
+        Sweep { criterion: self.criterion, whole, min_size: self.min_size, min_weight: self.search.context.min_weight }
     }
 
     /// The split information of branches with these weights, which divide `whole`. Rows outside

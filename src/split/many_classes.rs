@@ -6,14 +6,14 @@
 use super::categorical::{BestPrefix, ranked_entry};
 use super::sweep::{Listener, Running, Sweep};
 use crate::histogram::Groups;
-use crate::stats::{Count, Measure};
+use crate::stats::{Count, SplitCriterion};
 use crate::{Job, Result};
 
 /// The most orders that are tried from one first guess at the sides.
 const ROUNDS: usize = 4;
 
 /// One column's categories at a node, each with its counts that are not zero.
-pub(crate) struct SparseCells<'s, M: Measure> {
+pub(crate) struct SparseCells<'s, M: SplitCriterion> {
     sweep: &'s Sweep<'s, M>,
     groups: Groups<'s, M::Count>,
     /// The weight of the average rows that each category is ranked as if it also had.
@@ -27,17 +27,17 @@ pub(crate) struct SparseCells<'s, M: Measure> {
     all_right: Running<'s, M>,
 }
 
-impl<'s, M: Measure> SparseCells<'s, M> {
+impl<'s, M: SplitCriterion> SparseCells<'s, M> {
     pub(crate) fn new(sweep: &'s Sweep<'s, M>, groups: Groups<'s, M::Count>, prior: f64) -> Self {
-        let (measure, mut categories, mut counts, mut starts) = (sweep.measure, Vec::new(), Vec::new(), vec![0]);
-        for (group, cell) in groups.cells.chunks_exact(measure.width()).enumerate() {
-            if measure.size(cell) > 0.0 {
-                categories.push((group, measure.weight(cell)));
+        let (criterion, mut categories, mut counts, mut starts) = (sweep.criterion, Vec::new(), Vec::new(), vec![0]);
+        for (group, cell) in groups.cells.chunks_exact(criterion.width()).enumerate() {
+            if criterion.size(cell) > 0.0 {
+                categories.push((group, criterion.weight(cell)));
                 counts.extend((0..).zip(cell.iter().copied()).filter(|&(_, count)| count != M::Count::default()));
             }
             starts.push(counts.len());
         }
-        let all_right = Running::new(measure, measure.zeros().as_ref(), sweep.whole);
+        let all_right = Running::new(criterion, criterion.zeros().as_ref(), sweep.whole);
         Self { sweep, groups, prior, categories, counts, starts, all_right }
     }
 
@@ -47,7 +47,7 @@ impl<'s, M: Measure> SparseCells<'s, M> {
 
     /// Offers every cut of `order` to `best`.
     fn try_order(&self, order: &[u128], best: &mut BestPrefix<M>) {
-        let (mut running, mut left) = (self.all_right.clone(), self.sweep.measure.zeros());
+        let (mut running, mut left) = (self.all_right.clone(), self.sweep.criterion.zeros());
         let left = left.as_mut();
         for (last, &entry) in order.iter().enumerate() {
             for &(position, count) in self.of(entry as usize) {
@@ -63,14 +63,14 @@ impl<'s, M: Measure> SparseCells<'s, M> {
 
     /// Orders the categories by each class's share in turn.
     pub(crate) fn try_each_class(&self, best: &mut BestPrefix<M>, job: &Job<'_>) -> Result<()> {
-        let Sweep { measure, whole, .. } = *self.sweep;
+        let Sweep { criterion, whole, .. } = *self.sweep;
         let (mut order, mut holders) = (Vec::new(), Vec::new());
-        for class in (0..measure.n_orders()).filter(|&class| measure.ranked(whole.cell.as_ref(), class) > 0.0) {
+        for class in (0..criterion.n_orders()).filter(|&class| criterion.ranked(whole.cell.as_ref(), class) > 0.0) {
             job.check()?;
-            let prior_sum = self.prior * measure.ranked(whole.cell.as_ref(), class) / whole.weight;
+            let prior_sum = self.prior * criterion.ranked(whole.cell.as_ref(), class) / whole.weight;
             order.clear();
             for &(group, weight) in &self.categories {
-                let count = measure.ranked(&self.groups.cells[group * measure.width()..], class);
+                let count = criterion.ranked(&self.groups.cells[group * criterion.width()..], class);
                 let share = (count + prior_sum) / (weight + self.prior);
                 // The many that lack the class come first, and are in order already.
                 if share == 0.0 { &mut order } else { &mut holders }.push(ranked_entry(share, group));
@@ -87,9 +87,9 @@ impl<'s, M: Measure> SparseCells<'s, M> {
     /// best cut for the next round. This finds even splits, where an order for each class would
     /// part one class at a time, in as many levels as there are classes.
     pub(crate) fn try_sides(&self, best: &mut BestPrefix<M>, job: &Job<'_>) -> Result<()> {
-        let Sweep { measure, whole, .. } = *self.sweep;
+        let Sweep { criterion, whole, .. } = *self.sweep;
         let totals: Vec<f64> =
-            (0..measure.n_orders()).map(|class| measure.ranked(whole.cell.as_ref(), class)).collect();
+            (0..criterion.n_orders()).map(|class| criterion.ranked(whole.cell.as_ref(), class)).collect();
         let heaviest = crate::most_probable(totals.iter().copied());
         let guesses: [&dyn Fn(usize) -> bool; 3] =
             [&|class| class == heaviest, &|class| 2 * class < totals.len(), &|class| class % 2 == 0];
@@ -128,7 +128,7 @@ impl<'s, M: Measure> SparseCells<'s, M> {
 
     /// The log odds that a row of each class lies on the right, if these categories are the left.
     fn leanings(&self, left: &[u128], totals: &[f64]) -> Vec<f64> {
-        let mut on_left = vec![0.0; self.sweep.measure.width()];
+        let mut on_left = vec![0.0; self.sweep.criterion.width()];
         for &(position, count) in left.iter().flat_map(|&entry| self.of(entry as usize)) {
             on_left[position as usize] += count.into();
         }

@@ -12,4 +12,4 @@ mod sweep;
 
 pub(crate) use self::context::Context;
 pub(crate) use self::midpoint::short_threshold;
-pub(crate) use self::search::{Question, Scored, Search, Workspace};
+pub(crate) use self::search::{Question, ScoredSplit, Search, Workspace};

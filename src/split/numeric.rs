@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 
 use super::finding::{Cut, Finder, Finding, Findings, OpenBin, Place, SLACK};
 use super::sweep::{DRIFT, Listener, Running, Sweep, add};
-use crate::encode::{Bins, Candidate, MAX_BINS};
-use crate::histogram::{CodeView, Exact, Groups, RowSorter, SortedBin};
-use crate::stats::{Count, Measure, Sample, Sums, Whole};
+use crate::encode::{Bins, EncodedColumn, MAX_BINS};
+use crate::histogram::{CodeView, Groups, RowSorter, SortedBin, SortedRow};
+use crate::stats::{BinSums, Count, Sample, SplitCriterion, Whole};
 use crate::table::{from_order_key, order_key};
 use crate::{Missing, Result, Side};
 
@@ -33,17 +33,17 @@ pub(crate) struct Opener<S: Sample> {
 
 /// Some of a column's rows, sorted.
 struct Run<'r, S> {
-    candidate: &'r Candidate<'r>,
-    rows: &'r [Exact<S>],
+    column: &'r EncodedColumn<'r>,
+    rows: &'r [SortedRow<S>],
     /// The row that follows them, if the sweep goes on.
-    next: Option<&'r Exact<S>>,
+    next: Option<&'r SortedRow<S>>,
     /// Whether to score the cut after the sweep's last row. After a bin's, it was scored already.
     to_the_end: bool,
 }
 
 /// The best threshold so far on one column.
 struct Best<M> {
-    measure: M,
+    criterion: M,
     tolerance: f64,
     floor: f64,
     gain: f64,
@@ -51,7 +51,7 @@ struct Best<M> {
     cut: Option<(Place, Option<Place>, Option<Side>)>,
 }
 
-impl<M: Measure> Best<M> {
+impl<M: SplitCriterion> Best<M> {
     /// A tie goes to the lower threshold, then to sending missing values right.
     #[inline]
     fn offer(
@@ -70,14 +70,14 @@ impl<M: Measure> Best<M> {
         if gain > self.gain + self.tolerance
             || (gain >= self.gain - self.tolerance && self.cut.as_ref().is_some_and(is_earlier))
         {
-            (self.gain, self.left_weight, self.cut) = (gain, self.measure.weight(left), Some((low, high(), missing)));
+            (self.gain, self.left_weight, self.cut) = (gain, self.criterion.weight(left), Some((low, high(), missing)));
             self.floor = self.floor.max(gain - 2.0 * self.tolerance);
         }
     }
 }
 
 /// Listens to a sweep over bins.
-struct OverBins<'o, M: Measure> {
+struct OverBins<'o, M: SplitCriterion> {
     best: &'o mut Best<M>,
     groups: Groups<'o, M::Count>,
     bins: &'o Bins<'o>,
@@ -90,7 +90,7 @@ struct OverBins<'o, M: Measure> {
     findings: &'o mut Findings<M::Count>,
 }
 
-impl<M: Measure> Listener<M::Count> for OverBins<'_, M> {
+impl<M: SplitCriterion> Listener<M::Count> for OverBins<'_, M> {
     #[inline(always)]
     fn floor(&self) -> f64 {
         self.best.floor * self.margin
@@ -101,11 +101,11 @@ impl<M: Measure> Listener<M::Count> for OverBins<'_, M> {
         if gain < self.best.floor {
             return;
         }
-        let (measure, groups) = (self.best.measure, self.groups);
+        let (criterion, groups) = (self.best.criterion, self.groups);
         let place = |group: usize| Place { bin: groups.code(group), number: self.bins.values[groups.code(group)] };
-        let later = groups.cells[(group + 1) * measure.width()..].chunks_exact(measure.width());
+        let later = groups.cells[(group + 1) * criterion.width()..].chunks_exact(criterion.width());
         let high =
-            || later.into_iter().position(|cell| measure.size(cell) > 0.0).map(|skipped| place(group + 1 + skipped));
+            || later.into_iter().position(|cell| criterion.size(cell) > 0.0).map(|skipped| place(group + 1 + skipped));
         self.best.offer(gain, left, place(group), self.missing, high);
     }
 
@@ -146,10 +146,11 @@ impl<C> Listener<C> for AnyReaching {
     }
 }
 
-impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
+impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
     fn best(&self, floor: f64) -> Best<M> {
-        let tolerance = if self.search.context.rules.c45_selection { SLACK * self.node.weight } else { self.tolerance };
-        Best { measure: self.measure, tolerance, floor, gain: f64::NEG_INFINITY, left_weight: 0.0, cut: None }
+        let tolerance =
+            if self.search.context.settings.c45_selection { SLACK * self.node.weight } else { self.tolerance };
+        Best { criterion: self.criterion, tolerance, floor, gain: f64::NEG_INFINITY, left_weight: 0.0, cut: None }
     }
 
     /// 1, or less at a node that keeps its opened bins.
@@ -178,17 +179,18 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         findings: &mut Findings<M::Count>,
         opener: &mut Opener<S>,
     ) -> Result<()> {
-        let (measure, context) = (self.measure, self.search.context);
-        let candidate = &context.data.candidates[position];
-        let parted = self.part(groups, candidate.n_known);
+        let (criterion, context) = (self.criterion, self.search.context);
+        let column = &context.data.columns[position];
+        let parted = self.part(groups, column.n_known);
         let (known, whole) = (parted.known, parted.known_rows.as_ref().unwrap_or(&self.node));
         let mut sweep = self.sweep(whole);
         // Where values share bins, the bins depend on the rows' order, and the price must not.
         let n_present = || match by_rows {
             _ if !bins.are_few() => (whole.size.round() as usize).min(MAX_BINS),
-            true => CodeView::new(context.data, candidate, self.search.samples.len())
-                .count_known(candidate, self.search.samples),
-            false => known.cells.chunks_exact(measure.width()).filter(|cell| measure.size(cell) > 0.0).count(),
+            true => {
+                CodeView::new(context.data, column, self.search.samples.len()).count_known(column, self.search.samples)
+            }
+            false => known.cells.chunks_exact(criterion.width()).filter(|cell| criterion.size(cell) > 0.0).count(),
         };
         let n_sides = 1 + usize::from(parted.routed.is_some());
         let mut price = 0.0;
@@ -196,17 +198,17 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             price = self.bit * context.threshold_price((n_present().max(1) - 1) * n_sides + n_sides - 1);
         }
         let (mut best, first_open) = (self.best(floor + price), findings.open.len());
-        if context.rules.c45_selection {
+        if context.settings.c45_selection {
             sweep.min_size =
-                (0.1 * whole.size / context.n_classes as f64).min(25.0).max(context.rules.min_leaf) - SLACK;
+                (0.1 * whole.size / context.n_classes as f64).min(25.0).max(context.settings.min_leaf) - SLACK;
         }
         if whole.size < 2.0 * sweep.min_size {
             return Ok(());
         }
         let left_of = |side: Side| {
-            let mut left = measure.zeros();
+            let mut left = criterion.zeros();
             if let (Side::Left, Some(cell)) = (side, parted.routed) {
-                add(measure, &mut left, cell);
+                add(criterion, &mut left, cell);
             }
             (left, parted.routed.map(|_| side))
         };
@@ -219,21 +221,21 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
                 return Ok(());
             }
             let mut lefts: SmallVec<[_; 2]> = sides.iter().copied().map(left_of).collect();
-            let view = CodeView::new(context.data, candidate, self.search.samples.len());
+            let view = CodeView::new(context.data, column, self.search.samples.len());
             opener.sorter.for_each_run(view, bins, self.search.samples, context.job, |rows, next| {
                 for (left, missing) in &mut lefts {
-                    if context.rules.c45_selection {
+                    if context.settings.c45_selection {
                         n_cuts += self.count_row_cuts(&sweep, left.as_ref(), rows, next);
                     }
-                    let run = Run { candidate, rows, next, to_the_end: true };
+                    let run = Run { column, rows, next, to_the_end: true };
                     self.sweep_rows(&sweep, left, run, *missing, &mut best);
                 }
             })?;
         } else {
-            let single_row = if context.rules.missing == Missing::Blend { 0.0 } else { 1.0 };
+            let single_row = if context.settings.missing == Missing::Blend { 0.0 } else { 1.0 };
             for &side in sides {
                 let (mut left, missing) = left_of(side);
-                if context.rules.c45_selection {
+                if context.settings.c45_selection {
                     n_cuts += sweep.count_cuts(left.as_ref(), known.cells);
                 }
                 let (best, margin) = (&mut best, self.margin(floor));
@@ -241,22 +243,16 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
                 sweep.run(&mut left, known.cells, &mut listener);
             }
         }
-        if context.rules.c45_selection {
-            price = libm::log2(n_cuts.max(1) as f64) * measure.bit(&self.node, self.search.summary.counts.len());
+        if context.settings.c45_selection {
+            price = libm::log2(n_cuts.max(1) as f64) * criterion.bit(&self.node, self.search.summary.counts.len());
             if best.gain - price <= best.tolerance {
                 return Ok(());
             }
         }
         if best.cut.is_some() || findings.open.len() > first_open {
             let open = first_open..findings.open.len();
-            let mut finding = Finding {
-                candidate: position,
-                cut: None,
-                gain: f64::NEG_INFINITY,
-                price,
-                split_information: 0.0,
-                open,
-            };
+            let mut finding =
+                Finding { column: position, cut: None, gain: f64::NEG_INFINITY, price, split_information: 0.0, open };
             self.record(&best, whole, &mut finding);
             findings.list.push(finding);
         }
@@ -267,18 +263,18 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
     /// the cell of every bin and the distinct values that it has at least. If not, no row need be sorted.
     #[inline(never)]
     fn may_pay_for_cuts(&self, sweep: &Sweep<'_, M>, cells: &[M::Count], n_distinct: &[u32]) -> bool {
-        let (measure, mut n_cuts, mut left_size) = (self.measure, 0, 0.0);
-        for (cell, &n_distinct) in cells.chunks_exact(measure.width()).zip(n_distinct) {
-            if sweep.allows(left_size) && sweep.allows(left_size + measure.size(cell)) {
+        let (criterion, mut n_cuts, mut left_size) = (self.criterion, 0, 0.0);
+        for (cell, &n_distinct) in cells.chunks_exact(criterion.width()).zip(n_distinct) {
+            if sweep.allows(left_size) && sweep.allows(left_size + criterion.size(cell)) {
                 n_cuts += n_distinct;
             }
-            left_size += measure.size(cell);
+            left_size += criterion.size(cell);
         }
         let mut any = AnyReaching {
-            floor: libm::log2(n_cuts.max(1).into()) * measure.bit(&self.node, self.search.summary.counts.len()),
+            floor: libm::log2(n_cuts.max(1).into()) * criterion.bit(&self.node, self.search.summary.counts.len()),
             is_found: false,
         };
-        sweep.run(&mut measure.zeros(), cells, &mut any);
+        sweep.run(&mut criterion.zeros(), cells, &mut any);
         any.is_found
     }
 
@@ -291,25 +287,25 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         opener: &mut Opener<S>,
     ) -> Result<()> {
         let Findings { list, open, open_cells, .. } = findings;
-        let (finding, measure, width) = (&mut list[found], self.measure, self.measure.width());
+        let (finding, criterion, width) = (&mut list[found], self.criterion, self.criterion.width());
         let floor = (floor + finding.price).max(finding.gain - 2.0 * self.tolerance);
         let reaching = |least: f64| {
             finding.open.clone().filter(|&entry| open[entry].bound >= least).collect::<SmallVec<[usize; 8]>>()
         };
-        let (survivors, position) = (reaching(floor), finding.candidate);
-        let candidate = &self.search.context.data.candidates[position];
-        let (Some(&first), Some(bins)) = (survivors.first(), &candidate.bins) else { return Ok(()) };
+        let (survivors, position) = (reaching(floor), finding.column);
+        let column = &self.search.context.data.columns[position];
+        let (Some(&first), Some(bins)) = (survivors.first(), &column.bins) else { return Ok(()) };
         let inherited =
-            |bin: usize| self.search.sorted.iter().find(|sorted| (sorted.candidate, sorted.bin) == (position, bin));
+            |bin: usize| self.search.sorted.iter().find(|sorted| (sorted.column, sorted.bin) == (position, bin));
         let mut wanted = [false; 256];
         if survivors.iter().any(|&entry| inherited(open[entry].bin).is_none()) {
             let near = reaching(floor * self.margin(floor));
             near.iter().for_each(|&entry| wanted[open[entry].bin] = inherited(open[entry].bin).is_none());
             let (context, samples) = (self.search.context, self.search.samples);
-            let view = CodeView::new(context.data, candidate, samples.len());
+            let view = CodeView::new(context.data, column, samples.len());
             opener.sorter.sort(view, bins, samples, &wanted, context.job)?;
             if samples.len() >= KEEPING_ROWS {
-                let sorted = |bin: usize| SortedBin { candidate: position, bin, rows: opener.sorter.bin(bin).to_vec() };
+                let sorted = |bin: usize| SortedBin { column: position, bin, rows: opener.sorter.bin(bin).to_vec() };
                 opener.kept.extend((0..wanted.len()).filter(|&bin| wanted[bin]).map(sorted));
             }
         }
@@ -317,11 +313,11 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             if wanted[bin] { opener.sorter.bin(bin) } else { inherited(bin).map_or(&[][..], |sorted| &sorted.rows) }
         };
         let cell = |index: usize| {
-            let mut cell = measure.zeros();
+            let mut cell = criterion.zeros();
             cell.as_mut().copy_from_slice(&open_cells[index * width..][..width]);
             cell
         };
-        let whole = measure.whole(cell(2 * first + 1));
+        let whole = criterion.whole(cell(2 * first + 1));
         let (sweep, mut best) = (self.sweep(&whole), self.best(floor));
         if let Some(Cut::Threshold { low, high, missing }) = finding.cut {
             (best.gain, best.cut) = (finding.gain, Some((low, high, missing)));
@@ -329,7 +325,7 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         for entry in survivors {
             let OpenBin { bin, bound, missing } = open[entry];
             if bound >= best.floor {
-                let run = Run { candidate, rows: rows(bin), next: None, to_the_end: false };
+                let run = Run { column, rows: rows(bin), next: None, to_the_end: false };
                 self.sweep_rows(&sweep, &mut cell(2 * entry), run, missing, &mut best);
             }
         }
@@ -344,8 +340,8 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
     }
 
     #[inline(always)]
-    fn add_rows(&self, sum: &mut M::Sums, rows: &[Exact<S>]) {
-        let (width, center) = (self.measure.width(), self.search.summary.center());
+    fn add_rows(&self, sum: &mut M::Sums, rows: &[SortedRow<S>]) {
+        let (width, center) = (self.criterion.width(), self.search.summary.center());
         rows.iter().for_each(|row| row.sample.add_to(&mut sum.as_mut()[..width], center));
     }
 
@@ -354,10 +350,10 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         &self,
         sweep: &Sweep<'_, M>,
         left: &[M::Count],
-        rows: &[Exact<S>],
-        next: Option<&Exact<S>>,
+        rows: &[SortedRow<S>],
+        next: Option<&SortedRow<S>>,
     ) -> usize {
-        let (mut left_size, mut n_cuts) = (self.measure.size(left), 0);
+        let (mut left_size, mut n_cuts) = (self.criterion.size(left), 0);
         for (position, row) in rows.iter().enumerate() {
             left_size += row.sample.size();
             n_cuts += usize::from(
@@ -375,11 +371,11 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         sweep: &Sweep<'_, M>,
         mut running: Running<'_, M>,
         mut left: M::Sums,
-        rows: &[Exact<S>],
+        rows: &[SortedRow<S>],
     ) -> f64 {
-        let (mut left_size, mut most) = (self.measure.size(left.as_ref()), f64::NEG_INFINITY);
+        let (mut left_size, mut most) = (self.criterion.size(left.as_ref()), f64::NEG_INFINITY);
         // C4.5's choice among near ties depends on the cuts before them.
-        if sweep.min_weight > 0.0 || self.search.context.rules.c45_selection {
+        if sweep.min_weight > 0.0 || self.search.context.settings.c45_selection {
             return most;
         }
         for pair in rows.windows(2) {
@@ -397,13 +393,13 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         &self,
         sweep: &Sweep<'_, M>,
         left: &mut M::Sums,
-        Run { candidate, rows, next, to_the_end }: Run<'_, S>,
+        Run { column, rows, next, to_the_end }: Run<'_, S>,
         missing: Option<Side>,
         best: &mut Best<M>,
     ) {
-        let (measure, mut sum) = (self.measure, self.measure.zeros());
+        let (criterion, mut sum) = (self.criterion, self.criterion.zeros());
         let place =
-            |row: &Exact<S>| Place { bin: candidate.codes.get(row.sample.row()), number: from_order_key(row.key) };
+            |row: &SortedRow<S>| Place { bin: column.codes.get(row.sample.row()), number: from_order_key(row.key) };
         let offer = |position: usize, left: &M::Sums, best: &mut Best<M>| {
             let (row, next) = (&rows[position], rows.get(position + 1).or(next));
             if next.map_or(to_the_end, |next| next.key != row.key)
@@ -412,9 +408,9 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
                 best.offer(gain, left.as_ref(), place(row), missing, || next.map(place));
             }
         };
-        if measure.is_wide() {
-            let mut running = Running::new(measure, left.as_ref(), sweep.whole);
-            if M::Sums::WIDTH.is_none() && measure.n_orders() > MANY_CLASSES {
+        if criterion.is_wide() {
+            let mut running = Running::new(criterion, left.as_ref(), sweep.whole);
+            if M::Sums::WIDTH.is_none() && criterion.n_orders() > MANY_CLASSES {
                 best.floor = best.floor.max(self.surely_reached(sweep, running.clone(), left.clone(), rows));
             }
             for (position, row) in rows.iter().enumerate() {
@@ -428,8 +424,8 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
             if rows.len() > BLOCK {
                 sum.as_mut().fill(M::Count::default());
                 self.add_rows(&mut sum, block);
-                if measure.bound(left.as_ref(), sum.as_ref(), sweep.whole) < best.floor {
-                    add(measure, left, sum.as_ref());
+                if criterion.bound(left.as_ref(), sum.as_ref(), sweep.whole) < best.floor {
+                    add(criterion, left, sum.as_ref());
                     continue;
                 }
             }

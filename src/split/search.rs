@@ -13,9 +13,9 @@ use super::midpoint::{midpoint, short_threshold};
 use super::numeric::Opener;
 use super::shortcuts::Screen;
 use crate::histogram::{CodeView, Grouper, Groups, SortedBin, TASK_ROWS, neighbours, sorting_pays};
-use crate::stats::{Classes, Custom, Entropy, Gini, Measure, Sample, Summary, Sums, Variance};
+use crate::stats::{BinSums, Classes, Custom, Entropy, Gini, Sample, SplitCriterion, Summary, Variance};
 use crate::tree::{Split, Test};
-use crate::vectors::widely;
+use crate::vectors::with_avx2;
 use crate::{Criterion, Result, Scale, Side, job};
 
 /// Gains within this of each other, for each unit of weight (and of variance), are tied.
@@ -51,7 +51,7 @@ pub(crate) enum Question {
 
 /// A column's best split at a node.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Scored {
+pub(crate) struct ScoredSplit {
     pub(crate) feature: usize,
     pub(crate) question: Question,
     /// For each unit of the node's weight.
@@ -61,7 +61,7 @@ pub(crate) struct Scored {
     pub(crate) ratio: f64,
 }
 
-impl Scored {
+impl ScoredSplit {
     #[inline]
     pub(crate) fn split(&self) -> Split<'_> {
         let test = match &self.question {
@@ -111,16 +111,16 @@ pub(crate) struct Search<'s, S: Sample> {
 impl<S: Sample> Search<'_, S> {
     #[inline]
     pub(crate) fn wants_ratios(&self) -> bool {
-        self.reports_all || matches!(self.context.rules.criterion, Criterion::GainRatio)
+        self.reports_all || matches!(self.context.settings.criterion, Criterion::GainRatio)
     }
 
-    pub(crate) fn by_classes<A: Sums<S::Count>>(
+    pub(crate) fn by_classes<A: BinSums<S::Count>>(
         &self,
         space: &mut Workspace<S>,
-        found: &mut Vec<Scored>,
+        found: &mut Vec<ScoredSplit>,
     ) -> Result<()> {
         let (width, storage) = (S::width(self.summary), PhantomData::<fn() -> (S::Count, A)>);
-        match self.context.rules.criterion {
+        match self.context.settings.criterion {
             Criterion::Gini => self.finder(Classes { impurity: Gini, width, storage }).run_on_all_threads(space, found),
             _ => self
                 .finder(Classes { impurity: Entropy(self.context.logs()), width, storage })
@@ -132,7 +132,7 @@ impl<S: Sample> Search<'_, S> {
         &self,
         function: &crate::Impurity,
         space: &mut Workspace<S>,
-        found: &mut Vec<Scored>,
+        found: &mut Vec<ScoredSplit>,
     ) -> Result<()> {
         let failure = RefCell::new(None);
         let impurity =
@@ -143,38 +143,38 @@ impl<S: Sample> Search<'_, S> {
     }
 
     #[inline]
-    fn finder<M: Measure<Count = S::Count>>(&self, measure: M) -> Finder<'_, S, M> {
-        let (rules, mut cell) = (self.context.rules, measure.zeros());
+    fn finder<M: SplitCriterion<Count = S::Count>>(&self, criterion: M) -> Finder<'_, S, M> {
+        let (settings, mut cell) = (self.context.settings, criterion.zeros());
         S::write_total(self.summary, cell.as_mut());
-        let node = measure.whole(cell);
+        let node = criterion.whole(cell);
         let tolerance = TIE * self.summary.spread.map_or(node.weight, |spread| spread.squared_error);
         let (mut unit_weight, mut bit) = (1.0, 0.0);
-        if rules.priced {
-            unit_weight = self.summary.unit_weight() * rules.copies_per_row;
-            bit = if self.reports_all { 0.0 } else { measure.bit(&node, self.summary.counts.len()) * unit_weight };
+        if settings.priced {
+            unit_weight = self.summary.unit_weight() * settings.copies_per_row;
+            bit = if self.reports_all { 0.0 } else { criterion.bit(&node, self.summary.counts.len()) * unit_weight };
         }
-        Finder { search: self, measure, node, tolerance, bit, unit_weight, min_size: rules.min_leaf - SLACK }
+        Finder { search: self, criterion, node, tolerance, bit, unit_weight, min_size: settings.min_leaf - SLACK }
     }
 }
 
 impl<S: Sample<Count = f64>> Search<'_, S> {
-    pub(crate) fn by_variance(&self, space: &mut Workspace<S>, found: &mut Vec<Scored>) -> Result<()> {
+    pub(crate) fn by_variance(&self, space: &mut Workspace<S>, found: &mut Vec<ScoredSplit>) -> Result<()> {
         self.finder(Variance(self.summary.spread.unwrap_or_default())).run_on_all_threads(space, found)
     }
 }
 
-impl<S: Sample, M: Measure<Count = S::Count> + Sync> Finder<'_, S, M> {
+impl<S: Sample, M: SplitCriterion<Count = S::Count> + Sync> Finder<'_, S, M> {
     /// As `run`, with a large node's columns in parallel. The division of the work depends on
     /// the node alone, so the thread count cannot affect the result.
     #[inline]
-    fn run_on_all_threads(&self, space: &mut Workspace<S>, found: &mut Vec<Scored>) -> Result<()> {
+    fn run_on_all_threads(&self, space: &mut Workspace<S>, found: &mut Vec<ScoredSplit>) -> Result<()> {
         let (order, n_rows) = (&self.search.context.order, self.search.samples.len());
-        if n_rows <= TASK_ROWS && n_rows.min(256) * order.len() * self.measure.width() <= 8 * TASK_ROWS {
+        if n_rows <= TASK_ROWS && n_rows.min(256) * order.len() * self.criterion.width() <= 8 * TASK_ROWS {
             return self.run(space, found);
         }
-        let parts = job::try_map(order.chunks(order.len().div_ceil(COLUMN_TASKS).max(1)), |columns| {
+        let parts = job::try_map(order.chunks(order.len().div_ceil(COLUMN_TASKS).max(1)), |listed| {
             let mut space = Workspace::default();
-            let floor = self.scan(columns, &mut space)?;
+            let floor = self.scan(listed, &mut space)?;
             Ok((Workspace { findings: space.findings, ..Workspace::default() }, floor))
         })?;
         let floor = parts.iter().fold(f64::NEG_INFINITY, |floor, part| floor.max(part.1));
@@ -187,9 +187,9 @@ impl<S: Sample, M: Measure<Count = S::Count> + Sync> Finder<'_, S, M> {
     }
 }
 
-impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
+impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
     #[inline]
-    fn run(&self, space: &mut Workspace<S>, found: &mut Vec<Scored>) -> Result<()> {
+    fn run(&self, space: &mut Workspace<S>, found: &mut Vec<ScoredSplit>) -> Result<()> {
         let floor = self.scan(&self.search.context.order, space)?;
         self.open(floor, space)?;
         self.report(std::slice::from_ref(&space.findings), found);
@@ -199,13 +199,13 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
     /// Whether the best priced gain wins, so that a column below it needs no exact answer.
     #[inline]
     fn is_by_gain(&self) -> bool {
-        !self.search.wants_ratios() && !self.search.context.rules.c45_selection
+        !self.search.wants_ratios() && !self.search.context.settings.c45_selection
     }
 
     /// Whether the finding has a cut whose gain exceeds `min_gain`.
     #[inline]
     fn qualifies(&self, finding: &Finding) -> bool {
-        let min_gain = self.search.context.rules.min_gain;
+        let min_gain = self.search.context.settings.min_gain;
         finding.cut.is_some() && min_gain.is_none_or(|least| finding.gain > least * self.node.weight + self.tolerance)
     }
 
@@ -221,62 +221,62 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
 
     /// Scores `columns` from their cells, and returns the priced gain needed to tie with the best.
     #[inline(never)]
-    fn scan(&self, columns: &[usize], space: &mut Workspace<S>) -> Result<f64> {
+    fn scan(&self, listed: &[usize], space: &mut Workspace<S>) -> Result<f64> {
         if M::LIKES_WIDE_VECTORS {
-            return widely(
+            return with_avx2(
                 #[inline(always)]
-                || self.scan_inline(columns, space),
+                || self.scan_inline(listed, space),
             );
         }
-        self.scan_inline(columns, space)
+        self.scan_inline(listed, space)
     }
 
     #[inline(always)]
-    fn scan_inline(&self, columns: &[usize], space: &mut Workspace<S>) -> Result<f64> {
+    fn scan_inline(&self, listed: &[usize], space: &mut Workspace<S>) -> Result<f64> {
         let Search { context, samples, summary, table, .. } = *self.search;
         let Workspace { grouper, screen, sorter, opener, findings } = space;
-        let width = self.measure.width();
+        let width = self.criterion.width();
         // Columns come in the order that settles ties, so none after a perfect split can win.
         let is_screen_enough = (MAX_TIED_ROWS + 1..=context.screening.max_rows).contains(&samples.len());
         let ideal = if is_screen_enough { None } else { S::ideal(samples, summary) };
-        let ceiling = ideal.map_or_else(|| self.measure.impurity(&self.node), |ideal| ideal.gain);
+        let ceiling = ideal.map_or_else(|| self.criterion.impurity(&self.node), |ideal| ideal.gain);
         let perfect = if M::IS_CONCAVE { ceiling - 2.5 * self.tolerance } else { f64::INFINITY };
         let mut floor = f64::NEG_INFINITY;
         findings.clear();
-        let sees_all = self.is_by_gain() && columns.len() == context.order.len();
+        let sees_all = self.is_by_gain() && listed.len() == context.order.len();
         let shortlist = ideal.filter(|_| sees_all).and_then(|ideal| ideal.shortlist(context, samples));
-        let per_squared_error = (self.measure.per_squared_error().filter(|_| sees_all && shortlist.is_none()))
-            .filter(|_| screen.run(&context.screening, context.data, context.rules.min_leaf, samples));
+        let per_squared_error = (self.criterion.per_squared_error().filter(|_| sees_all && shortlist.is_none()))
+            .filter(|_| screen.run(&context.screening, context.data, context.settings.min_leaf, samples));
         // A price could take the lead from the column that reaches the most.
         if let Some(factor) = per_squared_error.filter(|_| self.bit == 0.0) {
             floor = factor * screen.reached - 4.0 * self.tolerance;
         }
-        for &position in shortlist.as_deref().unwrap_or(columns) {
+        for &position in shortlist.as_deref().unwrap_or(listed) {
             if per_squared_error.is_some_and(|factor| factor * screen.ceilings[position] < floor) {
                 continue;
             }
             context.job.check()?;
-            let (candidate, n_found) = (&context.data.candidates[position], findings.list.len());
+            let (column, n_found) = (&context.data.columns[position], findings.list.len());
             let tabled = table.zip(context.layout.starts[position]);
             // C4.5 counts the cuts, so it needs every distinct number. And with many classes, a
             // cell for each bin can cost more than sorting the rows.
-            let by_rows = candidate.bins.as_ref().is_some_and(|bins| {
-                let is_costly = self.measure.is_wide()
+            let by_rows = column.bins.as_ref().is_some_and(|bins| {
+                let is_costly = self.criterion.is_wide()
                     && tabled.is_none()
-                    && sorting_pays(samples.len(), candidate.n_codes() * width, width);
-                is_costly || (context.rules.c45_selection && !bins.are_exact())
+                    && sorting_pays(samples.len(), column.n_codes() * width, width);
+                is_costly || (context.settings.c45_selection && !bins.are_exact())
             });
-            let view = || CodeView::new(context.data, candidate, samples.len());
+            let view = || CodeView::new(context.data, column, samples.len());
             let groups = match tabled {
                 Some((table, start)) => {
-                    Groups { cells: &table[start * width..][..candidate.n_codes() * width], codes: None }
+                    Groups { cells: &table[start * width..][..column.n_codes() * width], codes: None }
                 }
-                None if by_rows => grouper.known_and_missing(view(), candidate, samples, self.node.cell.as_ref()),
-                None => grouper.group(view(), candidate.n_codes(), samples, width, summary.center(), |code| code),
+                None if by_rows => grouper.known_and_missing(view(), column, samples, self.node.cell.as_ref()),
+                None => grouper.group(view(), column.n_codes(), samples, width, summary.center(), |code| code),
             };
             // An earlier column wins a tie, so this one must do better than that.
             let needed = floor + 2.5 * self.tolerance;
-            match &candidate.bins {
+            match &column.bins {
                 Some(bins) => self.find_threshold(position, bins, (groups, by_rows), needed, findings, opener)?,
                 None => self.find_categories(position, groups, needed, findings, sorter)?,
             }
@@ -306,14 +306,14 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
     #[inline]
     fn merit(&self, finding: &Finding) -> f64 {
         match finding.gain - finding.price {
-            gain if !matches!(self.search.context.rules.criterion, Criterion::GainRatio) => gain / self.node.weight,
+            gain if !matches!(self.search.context.settings.criterion, Criterion::GainRatio) => gain / self.node.weight,
             gain if finding.split_information > 0.0 => gain / finding.split_information,
             _ => 0.0,
         }
     }
 
     #[inline]
-    fn report(&self, parts: &[Findings<M::Count>], found: &mut Vec<Scored>) {
+    fn report(&self, parts: &[Findings<M::Count>], found: &mut Vec<ScoredSplit>) {
         let context = self.search.context;
         let all = parts.iter().flat_map(|part| part.list.iter().map(move |finding| (finding, &part.codes[..])));
         found.clear();
@@ -322,8 +322,8 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         }
         let (mut best, mut to_beat, mut margin, mut least_gain) =
             (None, f64::NEG_INFINITY, self.tolerance / self.node.weight, f64::NEG_INFINITY);
-        if context.rules.c45_selection {
-            let averaged = all.clone().filter(|(finding, _)| context.is_averaged[finding.candidate]);
+        if context.settings.c45_selection {
+            let averaged = all.clone().filter(|(finding, _)| context.is_averaged[finding.column]);
             let (count, sum) = averaged
                 .fold((0.0, 0.0), |(count, sum), (finding, _)| (count + 1.0, sum + finding.gain - finding.price));
             if count == 0.0 {
@@ -342,24 +342,24 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
     }
 
     /// Turns a finding into a test: the exact threshold, or the codes in order.
-    fn score(&self, finding: &Finding, codes: &[u32]) -> Option<Scored> {
+    fn score(&self, finding: &Finding, codes: &[u32]) -> Option<ScoredSplit> {
         let Search { context, samples, .. } = *self.search;
-        let candidate = &context.data.candidates[finding.candidate];
+        let column = &context.data.columns[finding.column];
         let question = match finding.cut.as_ref()? {
             Cut::Threshold { high: None, .. } => Question::Known,
             &Cut::Threshold { low, high: Some(high), missing } => {
                 let (mut below, mut above) = (low.number, high.number);
                 if below.is_nan() || above.is_nan() {
-                    let view = CodeView::new(context.data, candidate, samples.len());
-                    (below, above) = neighbours(view, candidate.bins.as_ref()?, samples, low.bin, high.bin);
+                    let view = CodeView::new(context.data, column, samples.len());
+                    (below, above) = neighbours(view, column.bins.as_ref()?, samples, low.bin, high.bin);
                 }
-                let scale = context.data.schema.features[candidate.feature].scale();
+                let scale = context.data.schema.features[column.feature].scale();
                 let mut threshold = match scale {
-                    _ if candidate.bins.as_ref()?.are_rounded => below,
-                    Some(scale) if context.rules.short_thresholds => short_threshold(below, above, scale),
+                    _ if column.bins.as_ref()?.are_rounded => below,
+                    Some(scale) if context.settings.short_thresholds => short_threshold(below, above, scale),
                     _ => midpoint(below, above, scale != Some(Scale::Number)),
                 };
-                if context.rules.c45_selection {
+                if context.settings.c45_selection {
                     // C4.5 lowers this to a training value, which rounding must not put just above it.
                     let raised = (0..4).fold(threshold, |number, _| number.next_up());
                     threshold = if raised < above { raised } else { threshold };
@@ -383,6 +383,6 @@ impl<S: Sample, M: Measure<Count = S::Count>> Finder<'_, S, M> {
         let gain = if finding.gain.abs() <= self.tolerance / 16.0 { 0.0 } else { finding.gain };
         let price = if self.bit > 0.0 { finding.price / self.node.weight } else { 0.0 };
         let ratio = if finding.split_information > 0.0 { gain / finding.split_information } else { 0.0 };
-        Some(Scored { feature: candidate.feature, question, gain: gain / self.node.weight, price, ratio })
+        Some(ScoredSplit { feature: column.feature, question, gain: gain / self.node.weight, price, ratio })
     }
 }

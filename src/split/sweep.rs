@@ -3,7 +3,7 @@
 //! A block of cells is passed over when a bound shows that no cut in it can reach the best gain
 //! so far. Bounds only discard clear losers, so the result is that of trying every cut.
 
-use crate::stats::{Count, Measure, Sample, Sums, Whole};
+use crate::stats::{BinSums, Count, Sample, SplitCriterion, Whole};
 
 /// A long run is bounded this many cells at a time, and then in blocks of a quarter of that.
 const LARGE_BLOCK: usize = 16;
@@ -26,30 +26,30 @@ pub(crate) trait Listener<C> {
 }
 
 #[inline(always)]
-pub(crate) fn add<M: Measure>(measure: M, sum: &mut M::Sums, cell: &[M::Count]) {
-    let width = measure.width();
+pub(crate) fn add<M: SplitCriterion>(criterion: M, sum: &mut M::Sums, cell: &[M::Count]) {
+    let width = criterion.width();
     sum.as_mut()[..width].iter_mut().zip(&cell[..width]).for_each(|(sum, &count)| *sum += count);
 }
 
 /// The rows to divide, and the least size and weight that each side needs.
-pub(crate) struct Sweep<'s, M: Measure> {
-    pub(crate) measure: M,
+pub(crate) struct Sweep<'s, M: SplitCriterion> {
+    pub(crate) criterion: M,
     pub(crate) whole: &'s Whole<M>,
     pub(crate) min_size: f64,
     pub(crate) min_weight: f64,
 }
 
-impl<M: Measure> Sweep<'_, M> {
+impl<M: SplitCriterion> Sweep<'_, M> {
     /// Moves `cells` to the `left`: one by one, or a block at a time where no cut in it can win.
     ///
     /// Runs of every length share one loop, as each copy of `step` is compiled for every measure.
     #[inline(always)]
     pub(crate) fn run(&self, left: &mut M::Sums, cells: &[M::Count], listener: &mut impl Listener<M::Count>) {
-        let width = self.measure.width();
+        let width = self.criterion.width();
         // With many classes, a bound costs several cuts.
-        let is_short = !M::IS_CONCAVE || cells.len() <= width * if self.measure.n_orders() == 1 { 8 } else { 24 };
+        let is_short = !M::IS_CONCAVE || cells.len() <= width * if self.criterion.n_orders() == 1 { 8 } else { 24 };
         let is_long = !is_short && cells.len() > 64 * width;
-        let (mut sum, mut first, mut rest) = ((!is_short).then(|| self.measure.zeros()), 0, cells);
+        let (mut sum, mut first, mut rest) = ((!is_short).then(|| self.criterion.zeros()), 0, cells);
         while !rest.is_empty() {
             let mut n_cells = rest.len();
             if let Some(sum) = &mut sum {
@@ -74,18 +74,18 @@ impl<M: Measure> Sweep<'_, M> {
     /// Sets `sum` to that of the first `BLOCK` cells, or of all if there are fewer. Returns `BLOCK`.
     #[inline(always)]
     fn sum_first<const BLOCK: usize>(&self, cells: &[M::Count], sum: &mut M::Sums) -> usize {
-        let (measure, width) = (self.measure, self.measure.width());
+        let (criterion, width) = (self.criterion, self.criterion.width());
         sum.as_mut().fill(M::Count::default());
         match cells.get(..BLOCK * width) {
             // A known number of cells of a known width is unrolled.
             Some(block) if M::Sums::WIDTH.is_some() => {
                 for cell in 0..BLOCK {
-                    add(measure, sum, &block[cell * width..]);
+                    add(criterion, sum, &block[cell * width..]);
                 }
             }
             block => {
                 for cell in block.unwrap_or(cells).chunks_exact(width) {
-                    add(measure, sum, cell);
+                    add(criterion, sum, cell);
                 }
             }
         }
@@ -95,28 +95,28 @@ impl<M: Measure> Sweep<'_, M> {
     /// Moves a block whose cells have this `sum` to the `left`, unless a cut in it could reach `floor`.
     #[inline(always)]
     fn passes_over(&self, left: &mut M::Sums, sum: &M::Sums, floor: f64) -> bool {
-        let is_loser = self.measure.bound(left.as_ref(), sum.as_ref(), self.whole) < floor;
+        let is_loser = self.criterion.bound(left.as_ref(), sum.as_ref(), self.whole) < floor;
         if is_loser {
-            add(self.measure, left, sum.as_ref());
+            add(self.criterion, left, sum.as_ref());
         }
         is_loser
     }
 
     #[inline(always)]
     fn step(&self, left: &mut M::Sums, cells: &[M::Count], first: usize, listener: &mut impl Listener<M::Count>) {
-        let (measure, whole) = (self.measure, self.whole);
-        for (group, cell) in (first..).zip(cells.chunks_exact(measure.width())) {
-            let size = measure.size(cell);
+        let (criterion, whole) = (self.criterion, self.whole);
+        for (group, cell) in (first..).zip(cells.chunks_exact(criterion.width())) {
+            let size = criterion.size(cell);
             if size == 0.0 {
                 continue;
             }
             if listener.can_open(group, size) {
-                let bound = measure.bound(left.as_ref(), cell, whole);
+                let bound = criterion.bound(left.as_ref(), cell, whole);
                 if bound >= listener.floor() {
                     listener.open(group, bound, left.as_ref());
                 }
             }
-            add(measure, left, cell);
+            add(criterion, left, cell);
             if let Some(gain) = self.gain(left.as_ref()).filter(|&gain| gain >= listener.floor()) {
                 listener.cut(group, gain, left.as_ref());
             }
@@ -127,10 +127,11 @@ impl<M: Measure> Sweep<'_, M> {
     #[inline(always)]
     pub(crate) fn gain(&self, left: &[M::Count]) -> Option<f64> {
         let is_heavy = |weight: f64| weight.min(self.whole.weight - weight) >= self.min_weight;
-        if !self.allows(self.measure.size(left)) || (self.min_weight > 0.0 && !is_heavy(self.measure.weight(left))) {
+        if !self.allows(self.criterion.size(left)) || (self.min_weight > 0.0 && !is_heavy(self.criterion.weight(left)))
+        {
             return None;
         }
-        Some(self.measure.gain(left, self.whole))
+        Some(self.criterion.gain(left, self.whole))
     }
 
     /// Whether both sides are large enough when the left has this size.
@@ -141,41 +142,41 @@ impl<M: Measure> Sweep<'_, M> {
 
     /// The number of cuts after some cell of `cells` that leave both sides large enough.
     pub(crate) fn count_cuts(&self, left: &[M::Count], cells: &[M::Count]) -> usize {
-        let mut left_size = self.measure.size(left);
+        let mut left_size = self.criterion.size(left);
         let is_cut = |cell: &&[M::Count]| {
-            let size = self.measure.size(cell);
+            let size = self.criterion.size(cell);
             left_size += size;
             (size > 0.0) & self.allows(left_size)
         };
-        cells.chunks_exact(self.measure.width()).filter(is_cut).count()
+        cells.chunks_exact(self.criterion.width()).filter(is_cut).count()
     }
 }
 
 /// A gain that follows rows to the left in constant time, whatever the number of classes.
 #[derive(Clone)]
-pub(crate) struct Running<'r, M: Measure> {
-    measure: M,
+pub(crate) struct Running<'r, M: SplitCriterion> {
+    criterion: M,
     whole: &'r Whole<M>,
     /// The weight and the sum of terms on each side.
     sides: [(M::Count, f64); 2],
 }
 
-impl<'r, M: Measure> Running<'r, M> {
-    pub(crate) fn new(measure: M, left: &[M::Count], whole: &'r Whole<M>) -> Self {
+impl<'r, M: SplitCriterion> Running<'r, M> {
+    pub(crate) fn new(criterion: M, left: &[M::Count], whole: &'r Whole<M>) -> Self {
         let mut sides = [(M::Count::default(), 0.0); 2];
-        for (&left, &total) in left.iter().zip(whole.cell.as_ref()).take(measure.n_orders()) {
+        for (&left, &total) in left.iter().zip(whole.cell.as_ref()).take(criterion.n_orders()) {
             for (side, count) in sides.iter_mut().zip([left, total.without(left)]) {
-                *side = (side.0 + count, side.1 + measure.term(count));
+                *side = (side.0 + count, side.1 + criterion.term(count));
             }
         }
-        Self { measure, whole, sides }
+        Self { criterion, whole, sides }
     }
 
     /// Adds `sample` to `left`, and returns the new [`Running::gain`].
     #[inline(always)]
     pub(crate) fn shift(&mut self, sample: &impl Sample<Count = M::Count>, left: &mut [M::Count]) -> f64 {
         sample.contribute(
-            self.measure.width(),
+            self.criterion.width(),
             0.0,
             #[inline(always)]
             |position, amount| self.add(position, amount, left),
@@ -186,14 +187,14 @@ impl<'r, M: Measure> Running<'r, M> {
     /// Adds `amount` to one count of `left`.
     #[inline(always)]
     pub(crate) fn add(&mut self, position: usize, amount: M::Count, left: &mut [M::Count]) {
-        let Self { measure, whole, sides: [first, second] } = self;
+        let Self { criterion, whole, sides: [first, second] } = self;
         let (before, after, total) = (left[position], left[position] + amount, whole.cell.as_ref()[position]);
         left[position] = after;
-        if position < measure.n_orders() {
-            *first = (first.0 + amount, first.1 + (measure.term(after) - measure.term(before)));
+        if position < criterion.n_orders() {
+            *first = (first.0 + amount, first.1 + (criterion.term(after) - criterion.term(before)));
             *second = (
                 second.0.without(amount),
-                second.1 + (measure.term(total.without(after)) - measure.term(total.without(before))),
+                second.1 + (criterion.term(total.without(after)) - criterion.term(total.without(before))),
             );
         }
     }
@@ -201,12 +202,12 @@ impl<'r, M: Measure> Running<'r, M> {
     /// The gain, with a margin for the drift of running sums.
     #[inline(always)]
     pub(crate) fn gain(&self) -> f64 {
-        let Self { measure, whole, sides: [first, second] } = self;
+        let Self { criterion, whole, sides: [first, second] } = self;
         // The drift is largest beside a side of almost no weight, so such a cut is always scored.
         if second.0.into() < 1e-5 * whole.weight {
             return f64::INFINITY;
         }
-        measure.purity_from(first.1, first.0) + measure.purity_from(second.1, second.0) - whole.purity
+        criterion.purity_from(first.1, first.0) + criterion.purity_from(second.1, second.0) - whole.purity
             + DRIFT * whole.weight
     }
 }

@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::sample::Sample;
 use super::summary::Summary;
 use crate::Result;
-use crate::split::{Scored, Search, Workspace};
+use crate::split::{ScoredSplit, Search, Workspace};
 use crate::table::BATCH;
 
 /// A row that counts once. Its cell has one count for each class.
@@ -82,7 +82,7 @@ impl Sample for Plain {
     fn as_plain<'s>(samples: &'s [Self], table: &'s mut [u32]) -> Option<(&'s [Self], &'s mut [u32])> {
         Some((samples, table))
     }
-    fn search(search: &Search<'_, Self>, space: &mut Workspace<Self>, found: &mut Vec<Scored>) -> Result<()> {
+    fn search(search: &Search<'_, Self>, space: &mut Workspace<Self>, found: &mut Vec<ScoredSplit>) -> Result<()> {
         match Self::width(search.summary) {
             2 => search.by_classes::<[u32; 2]>(space, found),
             3 => search.by_classes::<[u32; 3]>(space, found),

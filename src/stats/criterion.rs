@@ -9,12 +9,12 @@ use smallvec::{SmallVec, smallvec};
 use super::count::Count;
 
 /// Storage for one cell. Arrays let the compiler unroll every loop over classes.
-pub(crate) trait Sums<C>: AsRef<[C]> + AsMut<[C]> + Clone + Send + Sync {
+pub(crate) trait BinSums<C>: AsRef<[C]> + AsMut<[C]> + Clone + Send + Sync {
     const WIDTH: Option<usize>;
     fn zeros(width: usize) -> Self;
 }
 
-impl<C: Count, const N: usize> Sums<C> for [C; N] {
+impl<C: Count, const N: usize> BinSums<C> for [C; N] {
     const WIDTH: Option<usize> = Some(N);
     #[inline(always)]
     fn zeros(_: usize) -> Self {
@@ -22,7 +22,7 @@ impl<C: Count, const N: usize> Sums<C> for [C; N] {
     }
 }
 
-impl<C: Count> Sums<C> for SmallVec<[C; 32]> {
+impl<C: Count> BinSums<C> for SmallVec<[C; 32]> {
     const WIDTH: Option<usize> = None;
     #[inline(always)]
     fn zeros(width: usize) -> Self {
@@ -31,7 +31,7 @@ impl<C: Count> Sums<C> for SmallVec<[C; 32]> {
 }
 
 /// The rows that a split divides.
-pub(crate) struct Whole<M: Measure> {
+pub(crate) struct Whole<M: SplitCriterion> {
     pub(crate) cell: M::Sums,
     pub(crate) purity: f64,
     pub(crate) weight: f64,
@@ -39,9 +39,9 @@ pub(crate) struct Whole<M: Measure> {
 }
 
 /// A criterion applied to the cells of one node. Split finders are generic over this.
-pub(crate) trait Measure: Copy {
+pub(crate) trait SplitCriterion: Copy {
     type Count: Count;
-    type Sums: Sums<Self::Count>;
+    type Sums: BinSums<Self::Count>;
     /// Whether bounds hold: the impurity is concave, and zero for a pure node.
     const IS_CONCAVE: bool = true;
     /// Whether the search gains enough from wider vectors to be compiled twice.
@@ -67,7 +67,7 @@ pub(crate) trait Measure: Copy {
     /// The gain over the fall in the squared error of the samples' values, if that is one ratio.
     fn per_squared_error(self) -> Option<f64>;
     /// Whether there are so many classes that a sweep over rows should keep running sums of
-    /// [`Measure::term`], and not visit every class at every cut.
+    /// [`SplitCriterion::term`], and not visit every class at every cut.
     fn is_wide(self) -> bool {
         false
     }

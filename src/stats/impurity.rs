@@ -5,7 +5,7 @@ use std::f64::consts::LN_2;
 use std::marker::PhantomData;
 
 use super::count::Count;
-use super::criterion::{Measure, Sums, Whole, positive};
+use super::criterion::{BinSums, SplitCriterion, Whole, positive};
 use super::summary::Summary;
 use super::xlogx::Logs;
 use crate::Error;
@@ -160,7 +160,7 @@ impl<I: Copy, C, A> Clone for Classes<I, C, A> {
 
 impl<I: Copy, C, A> Copy for Classes<I, C, A> {}
 
-impl<I: Impurity, C: Count, A: Sums<C>> Classes<I, C, A> {
+impl<I: Impurity, C: Count, A: BinSums<C>> Classes<I, C, A> {
     #[inline(always)]
     fn n_classes(self) -> usize {
         self.width() - usize::from(!C::IS_EXACT)
@@ -179,7 +179,7 @@ impl<I: Impurity, C: Count, A: Sums<C>> Classes<I, C, A> {
     }
 }
 
-impl<I: Impurity, C: Count, A: Sums<C>> Measure for Classes<I, C, A> {
+impl<I: Impurity, C: Count, A: BinSums<C>> SplitCriterion for Classes<I, C, A> {
     type Count = C;
     type Sums = A;
     const IS_CONCAVE: bool = I::IS_CONCAVE;

@@ -13,7 +13,7 @@ mod xlogx;
 
 pub(crate) use self::classes::Plain;
 pub(crate) use self::count::Count;
-pub(crate) use self::criterion::{Measure, Sums, Whole};
+pub(crate) use self::criterion::{BinSums, SplitCriterion, Whole};
 pub(crate) use self::impurity::{Classes, Custom, Entropy, Gini};
 pub(crate) use self::sample::Sample;
 pub(crate) use self::summary::{ByClass, Spread, Summary, add_to_class, renumber, renumber_table};

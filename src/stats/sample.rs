@@ -10,8 +10,8 @@ use super::classes::Plain;
 use super::count::Count;
 use super::summary::Summary;
 use crate::Result;
-use crate::split::shortcuts::Ideal;
-use crate::split::{Scored, Search, Workspace};
+use crate::split::shortcuts::IdealSplit;
+use crate::split::{ScoredSplit, Search, Workspace};
 
 pub(crate) trait Sample: Copy + Default + Send + Sync {
     type Count: Count;
@@ -52,11 +52,11 @@ pub(crate) trait Sample: Copy + Default + Send + Sync {
         None
     }
     /// The best split that any column could make of these samples, if that is quick to find.
-    fn ideal(_: &[Self], _: &Summary) -> Option<Ideal> {
+    fn ideal(_: &[Self], _: &Summary) -> Option<IdealSplit> {
         None
     }
     /// Runs `search` with the measure that fits this kind of sample and the node.
-    fn search(search: &Search<'_, Self>, space: &mut Workspace<Self>, found: &mut Vec<Scored>) -> Result<()>;
+    fn search(search: &Search<'_, Self>, space: &mut Workspace<Self>, found: &mut Vec<ScoredSplit>) -> Result<()>;
 }
 
 /// Blending never takes a weight to zero, which would make a present class look absent.

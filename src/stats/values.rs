@@ -5,8 +5,8 @@ use smallvec::smallvec;
 use super::sample::{Sample, part_of};
 use super::summary::{Spread, Summary};
 use crate::Result;
-use crate::split::shortcuts::Ideal;
-use crate::split::{Scored, Search, Workspace};
+use crate::split::shortcuts::IdealSplit;
+use crate::split::{ScoredSplit, Search, Workspace};
 
 /// How much a row counts.
 pub(crate) trait Amount: Copy + Default + Send + Sync {
@@ -121,10 +121,10 @@ impl<A: Amount> Sample for Measured<A> {
         }
         Summary { counts: smallvec![(0, weight)], size, spread: Some(spread), squared_weights: None }
     }
-    fn ideal(samples: &[Self], summary: &Summary) -> Option<Ideal> {
-        Ideal::of(samples, summary)
+    fn ideal(samples: &[Self], summary: &Summary) -> Option<IdealSplit> {
+        IdealSplit::of(samples, summary)
     }
-    fn search(search: &Search<'_, Self>, space: &mut Workspace<Self>, found: &mut Vec<Scored>) -> Result<()> {
+    fn search(search: &Search<'_, Self>, space: &mut Workspace<Self>, found: &mut Vec<ScoredSplit>) -> Result<()> {
         search.by_variance(space, found)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::LN_2;
 
-use super::criterion::{Measure, Whole, positive};
+use super::criterion::{SplitCriterion, Whole, positive};
 use super::summary::Spread;
 
 /// Squared error, on cells of weight, deviations, positive deviations and size.
@@ -19,7 +19,7 @@ impl Variance {
     }
 }
 
-impl Measure for Variance {
+impl SplitCriterion for Variance {
     type Count = f64;
     type Sums = [f64; 4];
 

@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::sample::{Sample, part_of};
 use super::summary::Summary;
 use crate::Result;
-use crate::split::{Scored, Search, Workspace};
+use crate::split::{ScoredSplit, Search, Workspace};
 
 /// A row with a weight. Its cell has one weight for each class, then the size.
 #[derive(Clone, Copy, Debug, Default)]
@@ -69,8 +69,8 @@ impl Sample for Weighted {
         }
         Summary::of_classes(parent, weights.iter().copied(), size)
     }
-    fn search(search: &Search<'_, Self>, space: &mut Workspace<Self>, found: &mut Vec<Scored>) -> Result<()> {
-        match (&search.context.rules.criterion, Self::width(search.summary)) {
+    fn search(search: &Search<'_, Self>, space: &mut Workspace<Self>, found: &mut Vec<ScoredSplit>) -> Result<()> {
+        match (&search.context.settings.criterion, Self::width(search.summary)) {
             (crate::Criterion::Custom(impurity), _) => search.by_function(&**impurity, space, found),
             (_, 3) => search.by_classes::<[f64; 3]>(space, found),
             _ => search.by_classes::<SmallVec<[f64; 32]>>(space, found),

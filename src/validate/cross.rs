@@ -47,7 +47,7 @@ impl Partition<'_> {
         let (data, refuse) = (trainer.data, |problem: String| Err(Error::Options(problem)));
         let folds = match self {
             Self::Shuffled(0 | 1) => return refuse("cross-validation needs at least 2 folds".into()),
-            Self::Shuffled(k) => Folds::deal(data, rows, k, trainer.rules.seed),
+            Self::Shuffled(k) => Folds::deal(data, rows, k, trainer.settings.seed),
             Self::Given(numbers) if numbers.len() == data.n_rows => Folds::given(data, rows, numbers),
             Self::Given(numbers) => {
                 return refuse(format!(
@@ -78,11 +78,11 @@ impl Partition<'_> {
 
 /// The share of wrong labels among `rows`, or the root mean squared error, by sample weight.
 fn error_on(trainer: &Trainer<'_>, nodes: &Nodes, rows: &Rows) -> Result<f64> {
-    let Trainer { data, rules, job, .. } = *trainer;
-    let growth = Growth { data, rules, rows, class_factors: &[], job };
+    let Trainer { data, settings, job, .. } = *trainer;
+    let growth = Growth { data, settings, rows, class_factors: &[], job };
     let losses = held_back::map_outputs(&growth, nodes, |row, output| (output.error(row), row.weight()))?;
     let (loss, weight) = losses.into_iter().fold((0.0, 0.0), |sum, row| (sum.0 + row.0, sum.1 + row.1));
-    Ok(held_back::mean_error(loss, weight, rules.is_regression))
+    Ok(held_back::mean_error(loss, weight, settings.is_regression))
 }
 
 /// Maps `items` side by side on small tables. On large ones each tree uses all threads already,
@@ -153,7 +153,8 @@ pub fn learning_curve(
         trainer.expect(&rows, (folds.len() as u64 * sizes.iter().sum::<u64>()) as f64 / rows.size(trainer.data));
         let errors = map_trees(trainer, 0..folds.len(), |fold| {
             let [train, test] = folds.split(fold);
-            let order = Random::new(trainer.rules.seed.wrapping_add(1 + fold as u64)).shuffled(train.positions.len());
+            let order =
+                Random::new(trainer.settings.seed.wrapping_add(1 + fold as u64)).shuffled(train.positions.len());
             map_trees(trainer, sizes.iter(), |&size| {
                 let sample = first_rows(trainer, &train, &order, size);
                 let nodes = trainer.train(&sample)?.nodes;

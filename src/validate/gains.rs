@@ -6,8 +6,8 @@ use serde::de::IntoDeserializer;
 use crate::encode::Rows;
 use crate::fit::{Trainer, with_trainer};
 use crate::grow::Growth;
-use crate::options::Rules;
-use crate::split::Scored;
+use crate::options::Settings;
+use crate::split::ScoredSplit;
 use crate::stats::{entropy, gini};
 use crate::{
     Algorithm, ClassWeight, Column, Criterion, Error, Job, Options, Pruning, Result, Scorer, Table, Task, Test, Tree,
@@ -43,10 +43,10 @@ pub struct Gains {
 }
 
 fn gains_on(trainer: &Trainer<'_>, rows: &Rows, class_factors: &[f64]) -> Result<Gains> {
-    let Trainer { data, rules, job, .. } = *trainer;
-    let (summary, found) = Growth { data, rules, rows, class_factors, job }.score_columns()?;
+    let Trainer { data, settings, job, .. } = *trainer;
+    let (summary, found) = Growth { data, settings, rows, class_factors, job }.score_columns()?;
     let features = &data.schema.features;
-    let describe = |scored: &Scored| {
+    let describe = |scored: &ScoredSplit| {
         let (feature, test) = (&features[scored.feature], scored.split().test);
         let threshold = if let Test::Threshold { threshold, .. } = test {
             feature.scale().map(|scale| scale.value(threshold))
@@ -67,7 +67,7 @@ fn gains_on(trainer: &Trainer<'_>, rows: &Rows, class_factors: &[f64]) -> Result
         branches: Vec::new(),
     }));
     let weights = summary.counts.iter().map(|&(_, weight)| weight);
-    let impurity = match (summary.spread, &rules.criterion) {
+    let impurity = match (summary.spread, &settings.criterion) {
         (Some(spread), _) => spread.squared_error / summary.weight(),
         (None, Criterion::Gini) => gini(weights),
         (None, _) => entropy(weights),
@@ -75,7 +75,7 @@ fn gains_on(trainer: &Trainer<'_>, rows: &Rows, class_factors: &[f64]) -> Result
     // The sort is stable and blind to rounding, so ties stay in the order that the grower prefers.
     let unit = if summary.spread.is_some() { impurity } else { 1.0 };
     let merit = |column: &ColumnGain| {
-        if matches!(rules.criterion, Criterion::GainRatio) { column.ratio } else { column.gain / unit }
+        if matches!(settings.criterion, Criterion::GainRatio) { column.ratio } else { column.gain / unit }
     };
     columns.sort_by_key(|column| std::cmp::Reverse((merit(column) * 1e11).round() as i64));
     let classes = data.schema.classes.iter().flat_map(|classes| {
@@ -88,10 +88,10 @@ fn gains_at_root(
     table: &Table<'_>,
     target: &Column<'_>,
     options: &Options,
-    rules: &Rules,
+    settings: &Settings,
     job: &Job<'_>,
 ) -> Result<Gains> {
-    with_trainer(table, target, options, rules, 1, job, |trainer| {
+    with_trainer(table, target, options, settings, 1, job, |trainer| {
         let rows = Rows::all(trainer.data);
         gains_on(trainer, &rows, &trainer.class_weights(&rows)?)
     })
@@ -113,14 +113,14 @@ pub fn column_gain(
 ) -> Result<Gains> {
     let mut options = Options::new(Algorithm::Id3).features(vec![feature.into()]);
     options.categorical = is_categorical.then(|| vec![feature.into()]);
-    let rules = Rules { few_numbers_are_categories: false, ..options.resolve()? };
+    let settings = Settings { few_numbers_are_categories: false, ..options.resolve()? };
     // Under another name, the target may be asked about itself.
     let target = target.clone().renamed(if target.name() == feature {
         format!("{feature} (target)")
     } else {
         target.name().into()
     });
-    gains_at_root(table, &target, &options, &rules, job)
+    gains_at_root(table, &target, &options, &settings, job)
 }
 
 impl Tree {
@@ -168,7 +168,7 @@ impl Tree {
             ));
         }
         let (scorer, options) = (Scorer::new(self, table)?, self.options());
-        let rules = Rules { few_numbers_are_categories: false, ..options.resolve()? };
+        let settings = Settings { few_numbers_are_categories: false, ..options.resolve()? };
         let column = |(index, feature): (usize, &crate::Feature)| match table.is_named() {
             true => table.column(&feature.name).cloned(),
             false => Ok(table.columns()[self.position_in_array(index, table.columns().len())?]
@@ -177,7 +177,7 @@ impl Tree {
         };
         let columns = self.features().iter().enumerate().filter(|(_, feature)| feature.left_out.is_none()).map(column);
         let named = Table::with_rows(table.n_rows(), columns.collect::<Result<_>>()?)?;
-        with_trainer(&named, target, &options, &rules, 8, job, |trainer| {
+        with_trainer(&named, target, &options, &settings, 8, job, |trainer| {
             let all = Rows::all(trainer.data);
             let class_factors = trainer.class_weights(&all)?;
             let (mut work, mut pending) = (Vec::new(), std::collections::VecDeque::from([(self.root(), all)]));

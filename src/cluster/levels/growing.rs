@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::counts::{LevelCounts, rearranged};
 use super::request::{Fork, LevelRequest};
-use crate::grow::Router;
-use crate::split::{Context, Question, Scored, Search, Workspace};
+use crate::grow::Partitioner;
+use crate::split::{Context, Question, ScoredSplit, Search, Workspace};
 use crate::stats::{Measured, Sample, Summary, Weight, Weighted};
 use crate::tree::Nodes;
 use crate::{Error, Result, Side, job};
@@ -16,13 +16,13 @@ struct Grown {
     /// Filled in when the node has been counted, or sooner if sums are exact.
     summary: Summary,
     needs_table: bool,
-    split: Option<(Scored, usize)>,
+    split: Option<(ScoredSplit, usize)>,
 }
 
 /// A split node's table, which becomes its largest child's once the others' are taken out.
-struct Estate {
+struct ParentHistogram {
     table: Vec<f64>,
-    heir: usize,
+    largest_child: usize,
     n_uncounted: usize,
 }
 
@@ -37,11 +37,11 @@ pub(crate) struct Levels {
     nodes: Vec<Grown>,
     waiting: VecDeque<usize>,
     asked: Vec<usize>,
-    /// The most tables in one pass. Twice as many estates are kept.
+    /// The most tables in one pass. Twice as many parents are kept.
     max_tables: usize,
     /// Whether all sums are whole numbers, so that what follows from a table need not be counted.
     sums_are_exact: bool,
-    estates: BTreeMap<usize, Estate>,
+    parents: BTreeMap<usize, ParentHistogram>,
 }
 
 fn rows_changed() -> Error {
@@ -52,7 +52,7 @@ impl Levels {
     pub(crate) fn new(max_tables: usize, sums_are_exact: bool) -> Self {
         let root = Grown { parent: 0, depth: 0, summary: Summary::default(), needs_table: true, split: None };
         let (nodes, waiting) = (vec![root], [0].into());
-        Self { nodes, waiting, asked: Vec::new(), max_tables, sums_are_exact, estates: BTreeMap::new() }
+        Self { nodes, waiting, asked: Vec::new(), max_tables, sums_are_exact, parents: BTreeMap::new() }
     }
 
     /// The next nodes to count; `None` when the tree is grown.
@@ -89,7 +89,7 @@ impl Levels {
         summaries
     }
 
-    fn fork(&self, scored: &Scored, first_child: usize) -> Fork {
+    fn fork(&self, scored: &ScoredSplit, first_child: usize) -> Fork {
         // Only held-back rows can hold a value that the node never saw.
         let weight = |child: usize| self.nodes[child].summary.weight();
         let (mut scored, is_right) = (scored.clone(), weight(first_child + 1) >= weight(first_child));
@@ -149,33 +149,34 @@ impl Levels {
         Ok(())
     }
 
-    /// Takes a child's table out of its parent's estate. After the last, gives the heir and its table.
+    /// Takes a child's table out of its parent's histogram. After the last, gives the largest_child and its table.
     fn inherit(&mut self, parent: usize, table: &[f64]) -> Option<(usize, Vec<f64>)> {
-        let estate = self.estates.get_mut(&parent)?;
-        estate.table.iter_mut().zip(table).for_each(|(rest, part)| *rest -= part);
-        estate.n_uncounted -= 1;
-        if estate.n_uncounted > 0 {
+        let histogram = self.parents.get_mut(&parent)?;
+        histogram.table.iter_mut().zip(table).for_each(|(rest, part)| *rest -= part);
+        histogram.n_uncounted -= 1;
+        if histogram.n_uncounted > 0 {
             return None;
         }
-        self.estates.remove(&parent).map(|estate| (estate.heir, estate.table))
+        self.parents.remove(&parent).map(|histogram| (histogram.largest_child, histogram.table))
     }
 
-    fn split(&mut self, node: usize, table: Vec<f64>, scored: Scored, children: Vec<Child>) {
+    fn split(&mut self, node: usize, table: Vec<f64>, scored: ScoredSplit, children: Vec<Child>) {
         let (first, depth) = (self.nodes.len(), self.nodes[node].depth + 1);
         self.nodes[node].split = Some((scored, first));
         // Subtraction needs the table of every sibling, even a leaf, and must not ask for more tables than it saves.
         let n_leaves = children.iter().filter(|child| !child.may_split).count();
-        let may_bequeath = self.sums_are_exact && n_leaves <= 1 && self.estates.len() / 2 < self.max_tables;
+        let may_subtract = self.sums_are_exact && n_leaves <= 1 && self.parents.len() / 2 < self.max_tables;
         let largest =
             (0..children.len()).max_by(|&a, &b| children[a].summary.size.total_cmp(&children[b].summary.size));
-        let heir = largest.filter(|&child| may_bequeath && children[child].may_split).map(|child| first + child);
-        if let Some(heir) = heir {
-            self.estates.insert(node, Estate { table, heir, n_uncounted: children.len() - 1 });
+        let largest_child =
+            largest.filter(|&child| may_subtract && children[child].may_split).map(|child| first + child);
+        if let Some(largest_child) = largest_child {
+            self.parents.insert(node, ParentHistogram { table, largest_child, n_uncounted: children.len() - 1 });
         }
         for (child, Child { summary, may_split }) in (first..).zip(children) {
-            let needs_table = may_split || heir.is_some();
+            let needs_table = may_split || largest_child.is_some();
             self.nodes.push(Grown { parent: node, depth, summary, needs_table, split: None });
-            if heir != Some(child) && (needs_table || !self.sums_are_exact) {
+            if largest_child != Some(child) && (needs_table || !self.sums_are_exact) {
                 self.waiting.push_back(child);
             }
         }
@@ -204,12 +205,12 @@ impl Levels {
 }
 
 /// A node's split and its children.
-fn choose(context: &Context<'_>, node: &Grown, table: &[f64]) -> Result<Option<(Scored, Vec<Child>)>> {
+fn choose(context: &Context<'_>, node: &Grown, table: &[f64]) -> Result<Option<(ScoredSplit, Vec<Child>)>> {
     fn search<S: Sample<Count = f64>>(
         context: &Context<'_>,
         summary: &Summary,
         table: &[f64],
-    ) -> Result<Option<Scored>> {
+    ) -> Result<Option<ScoredSplit>> {
         let (search, mut found) = (
             Search::<S> {
                 context,
@@ -241,12 +242,12 @@ fn choose(context: &Context<'_>, node: &Grown, table: &[f64]) -> Result<Option<(
     let Some(scored) = scored.filter(|scored| context.accepts(scored, *depth)) else { return Ok(None) };
     // The split column's cells show each child's size and classes, which spares leaves a table.
     let (mut branches, n_branches) = (Vec::new(), scored.split().test.n_branches());
-    Router::new(context, &scored, usize::MAX, &mut branches);
-    let position = context.data.candidates.partition_point(|candidate| candidate.feature < scored.feature);
+    Partitioner::new(context, &scored, usize::MAX, &mut branches);
+    let position = context.data.columns.partition_point(|column| column.feature < scored.feature);
     let cells = table.chunks_exact(width).skip(context.layout.starts[position].unwrap_or(0));
     let mut children = vec![0.0; n_branches * width];
     for (cell, &branch) in
-        cells.zip(&branches).take(context.data.candidates[position].n_codes()).filter(|(cell, _)| cell[width - 1] > 0.0)
+        cells.zip(&branches).take(context.data.columns[position].n_codes()).filter(|(cell, _)| cell[width - 1] > 0.0)
     {
         children[branch as usize * width..].iter_mut().zip(cell).for_each(|(sum, count)| *sum += count);
     }

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::counts::{LevelCounts, NodeCounts};
 use crate::Result;
 use crate::encode::{Codes, Dataset};
-use crate::grow::{Growth, OnSamples, Router};
-use crate::split::{Context, Scored};
+use crate::grow::{Growth, OnSamples, Partitioner};
+use crate::split::{Context, ScoredSplit};
 use crate::stats::{Sample, Summary};
 use crate::table::for_each_bit;
 
@@ -16,7 +16,7 @@ const BLOCK: usize = 64;
 /// A split on the way to the nodes that are wanted.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Fork {
-    pub(super) scored: Scored,
+    pub(super) scored: ScoredSplit,
     /// The branch for a value that the node never saw.
     pub(super) default: u32,
     /// Each branch that matters, with the place that it leads to.
@@ -68,13 +68,13 @@ impl<'d> Routes<'d> {
         let steps = (0..=unwanted).map(|first| Step { first, lane: 0, mask: 0 }).collect();
         let mut routes = Self { data: context.data, steps, next: (0..=unwanted).collect(), wide: Vec::new() };
         for Fork { scored, default, onward } in &request.forks {
-            let candidate = context.data.candidate(scored.feature);
-            let mut branches = vec![*default; candidate.n_known + 1];
-            Router::new(context, scored, usize::MAX, &mut branches);
+            let column = context.data.column(scored.feature);
+            let mut branches = vec![*default; column.n_known + 1];
+            Partitioner::new(context, scored, usize::MAX, &mut branches);
             let mut places = vec![unwanted; scored.split().test.n_branches()];
             onward.iter().for_each(|&(branch, place)| places[branch as usize] = place);
-            let by_code = branches[..candidate.n_codes()].iter().map(|&branch| places[branch as usize]);
-            if let Codes::Wide(codes) = &candidate.codes {
+            let by_code = branches[..column.n_codes()].iter().map(|&branch| places[branch as usize]);
+            if let Codes::Wide(codes) = &column.codes {
                 let mut runs: Vec<_> = (0..).zip(by_code).collect();
                 runs.dedup_by_key(|&mut (_, place)| place);
                 runs.shrink_to_fit();
@@ -83,7 +83,7 @@ impl<'d> Routes<'d> {
                 routes.steps.push(Step { first: routes.next.len() as u32, lane: 0, mask: 0 });
                 routes.next.push(routes.steps.len() as u32 - 1);
             } else {
-                let lane = candidate.lane.expect("byte codes have a lane") as u32;
+                let lane = column.lane.expect("byte codes have a lane") as u32;
                 routes.steps.push(Step { first: routes.next.len() as u32, lane, mask: u8::MAX });
                 routes.next.extend(by_code);
             }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::names;
-use crate::encode::{Candidate, Codes};
+use crate::encode::{Codes, EncodedColumn};
 use crate::limits::MAX_CLASSES;
 use crate::{Column, Error, Job, Result, Value};
 
@@ -93,7 +93,7 @@ pub(crate) fn is_shift(column: &Column<'_>, labels: &Column<'_>) -> bool {
 pub(crate) struct Pairing(Option<Vec<Option<u32>>>);
 
 impl Pairing {
-    pub(crate) fn of(candidate: &Candidate<'_>, labels: &Codes, n_classes: usize, rows: &[u32]) -> Self {
+    pub(crate) fn of(candidate: &EncodedColumn<'_>, labels: &Codes, n_classes: usize, rows: &[u32]) -> Self {
         let is_exact = candidate.bins.as_ref().is_none_or(|bins| bins.are_exact());
         if n_classes < 2 || candidate.n_known != n_classes || !is_exact {
             return Self(None);

@@ -1,7 +1,7 @@
 //! Takes a block of rows through every edge of a [`Plan`], one row to a lane.
 
 use super::plan::{BLEND, Below, Edge, Plan, branch_number};
-use crate::vectors::widely;
+use crate::vectors::with_avx2;
 use crate::{Cell, Job, Node, Result, Route};
 
 pub(super) const LANES: usize = 32;
@@ -101,7 +101,7 @@ impl<'w> Walker<'w> {
 
     /// Sets `values` to those of the rows with these cells, one entry for each used feature.
     pub(super) fn walk(&mut self, cells: &[Cells], job: &Job<'_>) -> Result<()> {
-        widely(
+        with_avx2(
             #[inline(always)]
             || self.walk_edges(cells, job),
         )

@@ -63,10 +63,10 @@ fn weight(samples: &[Weighted]) -> f64 {
 
 pub(super) fn deal(growth: &Growth<'_>, Split { feature, test, .. }: Split<'_>, samples: &[Weighted]) -> Result<Dealt> {
     growth.job.check()?;
-    let candidate = growth.data.candidate(feature);
+    let column = growth.data.column(feature);
     let codes = if let Test::Multiway { codes } = test { codes } else { &[0, 1] };
     let (to_blend, to_place) = (codes.len(), codes.len() + 1);
-    let choose = candidate.by_row(samples.len(), |cell| match (cell, growth.rules.missing) {
+    let choose = column.by_row(samples.len(), |cell| match (cell, growth.settings.missing) {
         (Cell::Missing, Missing::Blend) => to_blend as u32,
         _ => test.branch(cell).unwrap_or(to_place) as u32,
     });
@@ -81,7 +81,7 @@ pub(super) fn deal(growth: &Growth<'_>, Split { feature, test, .. }: Split<'_>, 
     let mut is_by_weight = !blended.is_empty();
     if !strangers.is_empty() && matches!(test, Test::Multiway { .. }) {
         let code = |sample: &Weighted| {
-            if let Cell::Category(code) = candidate.cell(sample.row()) { code } else { MISSING_CODE }
+            if let Cell::Category(code) = column.cell(sample.row()) { code } else { MISSING_CODE }
         };
         let new = |run: &[Weighted]| Branch { code: code(&run[0]), position: None, known: run.into(), share: 0.0 };
         strangers.sort_by_key(code);

@@ -154,7 +154,7 @@ impl Pruner<'_> {
 
     /// The gain of a raised test on its new rows, unless the criterion is the caller's.
     fn new_gain(&self, dealt: &Dealt, weight: f64) -> Option<f64> {
-        let criterion = &self.growth.rules.criterion;
+        let criterion = &self.growth.settings.criterion;
         let impurity = |counts: &[(u32, f64)]| {
             let weights = counts.iter().map(|&(_, weight)| weight);
             let total: f64 = weights.clone().sum();
@@ -191,8 +191,8 @@ impl Pruner<'_> {
     /// A pruned child's samples, less its part of those that its `parent` blended.
     fn known_only(&self, parent: Option<usize>, mut samples: Vec<Weighted>, blended: &[Weighted]) -> Vec<Weighted> {
         if let Some(split) = parent.and_then(|node| self.grown.split(node)).filter(|_| !blended.is_empty()) {
-            let candidate = self.growth.data.candidate(split.feature);
-            samples.retain(|sample| candidate.codes.get(sample.row()) != candidate.n_known);
+            let column = self.growth.data.column(split.feature);
+            samples.retain(|sample| column.codes.get(sample.row()) != column.n_known);
             samples.shrink_to_fit();
         }
         samples

@@ -30,7 +30,7 @@ impl Fold {
     pub(super) fn grow(growth: &Growth<'_>, grid: &Grid, [trained, held_back]: [Rows; 2]) -> Result<Self> {
         let nodes = grid.trimmed(&Growth { rows: &trained, ..*growth }.grow()?);
         // A class's loss is bounded, so only values can be wild.
-        let may_be_wild = grid.is_auto && growth.rules.is_regression;
+        let may_be_wild = grid.is_auto && growth.settings.is_regression;
         let wild = if may_be_wild { wild_rows(&Growth { rows: &held_back, ..*growth }, &nodes)? } else { Vec::new() };
         let mut fold = Self { nodes, held_back, wild, curves: Curves::default() };
         fold.curves = fold.find_curves(growth, grid)?;
@@ -51,9 +51,9 @@ impl Fold {
         let (data, nodes) = (growth.data, &self.nodes);
         let deal = |node: usize, rows: Vec<(u32, f64)>| {
             growth.job.check()?;
-            let candidate = data.candidate(nodes.split(node).map_or(0, |split| split.feature));
+            let column = data.column(nodes.split(node).map_or(0, |split| split.feature));
             let (mut stopped, mut dealt) = (Vec::new(), vec![Vec::new(); nodes.children(node).len()]);
-            let route = candidate.by_row(rows.len(), |cell| nodes.route(node, cell, growth.rules.missing));
+            let route = column.by_row(rows.len(), |cell| nodes.route(node, cell, growth.settings.missing));
             for (row, weight) in rows {
                 match route(row as usize) {
                     Route::Branch(branch) => dealt[branch].push((row, weight)),

@@ -63,7 +63,7 @@ impl Evidence {
         let (n_observations, unit_weight) = (by_class.iter().sum::<f64>().round(), squared_weight / weight);
         let needed = |enough: f64, available: f64| (enough * FOLDS as f64 / available).ceil() as usize;
         let mut n_folds = needed(ENOUGH_ROWS, rows.positions.len() as f64);
-        if !growth.rules.priced {
+        if !growth.settings.priced {
             return Self { n_observations, unit_weight, n_folds: n_folds.min(FOLDS) };
         }
         // Many rows may be little evidence. That earns them a whole round, and no more, since it is slow.
@@ -86,7 +86,7 @@ pub(crate) fn folds_grown(n_rows: usize) -> usize {
 }
 
 fn grid(growth: &Growth<'_>, evidence: &Evidence) -> Grid {
-    let Growth { data, rules, rows, .. } = *growth;
+    let Growth { data, settings, rows, .. } = *growth;
     let unit = match &data.target {
         Target::Classes(_) => 1.0,
         Target::Values(values) => {
@@ -96,14 +96,14 @@ fn grid(growth: &Growth<'_>, evidence: &Evidence) -> Grid {
         }
     };
     // Weights keep the rows' total, so one piece of evidence counts as that many rows.
-    Grid { is_auto: rules.priced, unit, rows_per_observation: evidence.unit_weight, width: data.schema.n_outputs() }
+    Grid { is_auto: settings.priced, unit, rows_per_observation: evidence.unit_weight, width: data.schema.n_outputs() }
 }
 
 /// The rounds of folds that make up `n_folds`.
 fn deal<'f>(growth: &Growth<'f>, n_folds: usize) -> Vec<Folds<'f>> {
-    let Growth { data, rules, rows, .. } = *growth;
+    let Growth { data, settings, rows, .. } = *growth;
     let seed =
-        |round: usize| if round == 0 { rules.seed } else { crate::random::scramble(rules.seed, 0, round as u64) };
+        |round: usize| if round == 0 { settings.seed } else { crate::random::scramble(settings.seed, 0, round as u64) };
     let first = Folds::deal(data, rows, FOLDS, seed(0));
     // A fold of a cross-validation may have left only one group, or one time.
     let is_parted = first.len() >= if first.are_forward() { 1 } else { 2 };
@@ -129,7 +129,7 @@ fn method(growth: &Growth<'_>, rounds: &[Folds<'_>], n_folds: usize) -> String {
 pub(crate) fn grow_tuned(growth: &Growth<'_>) -> Result<Tuned> {
     let rows = growth.rows_with_weight();
     let growth = &Growth { rows: &rows, ..*growth };
-    let (data, is_auto) = (growth.data, growth.rules.priced);
+    let (data, is_auto) = (growth.data, growth.settings.priced);
     let evidence = Evidence::of(growth);
     if evidence.n_observations < if is_auto { MIN_CHECKED_ROWS } else { 2.0 } {
         return growth.grow().map(Tuned::unchecked);
@@ -155,7 +155,7 @@ pub(crate) fn grow_tuned(growth: &Growth<'_>) -> Result<Tuned> {
     let (tried, nodes) = job::join(|| try_out(growth, &grid, &folds, choice), || grid.apply(&full, choice));
     let (trials, savings) = tried?;
 
-    let (is_regression, is_forward) = (growth.rules.is_regression, rounds[0].are_forward());
+    let (is_regression, is_forward) = (growth.settings.is_regression, rounds[0].are_forward());
     let is_stratified = !is_regression && !is_forward && !data.links.are_groups;
     let verdict = Verdict {
         trials,

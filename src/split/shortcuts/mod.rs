@@ -5,4 +5,4 @@ mod screen;
 mod tiny_node;
 
 pub(crate) use self::screen::{Screen, ScreenPlan};
-pub(crate) use self::tiny_node::Ideal;
+pub(crate) use self::tiny_node::IdealSplit;

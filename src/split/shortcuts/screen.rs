@@ -8,8 +8,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16, i16x16, u8x16};
 
 use super::lanes::{LANES, Row, Scores};
-use crate::encode::{Candidate, Codes, Dataset, Target};
-use crate::options::Rules;
+use crate::encode::{Codes, Dataset, EncodedColumn, Target};
+use crate::options::Settings;
 use crate::stats::Sample;
 use crate::{Criterion, Missing};
 
@@ -24,7 +24,7 @@ const WINDOW: usize = 2 * LANES;
 /// Up to sixteen columns of one kind.
 struct Group {
     is_ordered: bool,
-    candidates: Vec<usize>,
+    columns: Vec<usize>,
     first_lane: usize,
     /// Each column's place in the window that starts at `first_lane`.
     places: [u8; LANES],
@@ -42,38 +42,38 @@ pub(crate) struct ScreenPlan {
 
 impl ScreenPlan {
     /// Screens only where gains are falls in squared error, and every row counts once.
-    pub(crate) fn new(data: &Dataset<'_>, rules: &Rules, order: &[usize], min_weight: f64) -> Self {
-        let is_variance = matches!(rules.criterion, Criterion::Gini) || matches!(data.target, Target::Values(_));
-        let blends = rules.missing == Missing::Blend && data.candidates.iter().any(|candidate| candidate.has_missing);
-        if !is_variance || blends || rules.c45_selection || min_weight > 0.0 || !data.weights.are_all_or_nothing() {
+    pub(crate) fn new(data: &Dataset<'_>, settings: &Settings, order: &[usize], min_weight: f64) -> Self {
+        let is_variance = matches!(settings.criterion, Criterion::Gini) || matches!(data.target, Target::Values(_));
+        let blends = settings.missing == Missing::Blend && data.columns.iter().any(|column| column.has_missing);
+        if !is_variance || blends || settings.c45_selection || min_weight > 0.0 || !data.weights.are_all_or_nothing() {
             return Self::default();
         }
-        let fits = |candidate: &Candidate<'_>| {
-            candidate.bins.is_some() || (!rules.multiway && candidate.n_codes() <= 1 << i16::BITS)
+        let fits = |column: &EncodedColumn<'_>| {
+            column.bins.is_some() || (!settings.multiway && column.n_codes() <= 1 << i16::BITS)
         };
-        let mut screened: Vec<usize> = order.iter().copied().filter(|&c| fits(&data.candidates[c])).collect();
-        screened.sort_by_key(|&c| (data.candidates[c].bins.is_some(), data.candidates[c].lane.unwrap_or(usize::MAX)));
+        let mut screened: Vec<usize> = order.iter().copied().filter(|&c| fits(&data.columns[c])).collect();
+        screened.sort_by_key(|&c| (data.columns[c].bins.is_some(), data.columns[c].lane.unwrap_or(usize::MAX)));
         let mut groups = Vec::<Group>::new();
         for &position in &screened {
-            let Candidate { bins, lane, n_known, .. } = &data.candidates[position];
+            let EncodedColumn { bins, lane, n_known, .. } = &data.columns[position];
             let has_room = |group: &Group| {
                 group.is_ordered == bins.is_some()
-                    && group.candidates.len() < LANES
+                    && group.columns.len() < LANES
                     && lane.is_none_or(|lane| lane < group.first_lane + WINDOW)
             };
             if !groups.last().is_some_and(has_room) {
-                let (candidates, places, limits) = Default::default();
+                let (columns, places, limits) = Default::default();
                 groups.push(Group {
                     is_ordered: bins.is_some(),
-                    candidates,
+                    columns,
                     first_lane: lane.unwrap_or(0),
                     places,
                     limits,
                 });
             }
             let Some(group) = groups.last_mut() else { continue };
-            let slot = group.candidates.len();
-            group.candidates.push(position);
+            let slot = group.columns.len();
+            group.columns.push(position);
             group.places[slot] = lane.map_or(0, |lane| lane - group.first_lane) as u8;
             if let Some(bins) = bins {
                 group.limits[0][slot] = if bins.are_exact() { 0 } else { *n_known as i16 };
@@ -81,7 +81,7 @@ impl ScreenPlan {
             }
         }
         // Lanes without a column have no missing cells.
-        groups.iter_mut().for_each(|group| group.limits[1][group.candidates.len()..].fill(i16::MAX));
+        groups.iter_mut().for_each(|group| group.limits[1][group.columns.len()..].fill(i16::MAX));
         let per_group = screened.len() / groups.len().max(1);
         Self { groups, max_rows: if per_group < 3 { 0 } else { (per_group * ROWS_PER_COLUMN).min(MAX_ROWS) } }
     }
@@ -124,7 +124,7 @@ impl Screen {
         }
         if self.rows.is_empty() {
             (self.rounded, self.rows) = (vec![(0, 0); plan.max_rows], vec![Row::default(); 2 * plan.max_rows]);
-            self.ceilings = vec![f64::INFINITY; data.candidates.len()];
+            self.ceilings = vec![f64::INFINITY; data.columns.len()];
         }
         let (mut n_rising, mut end) = (0, n_rows);
         for sample in samples {
@@ -155,8 +155,8 @@ impl Screen {
             *out = Row { codes: low.combine(high).cast_signed().to_array(), deviation: [deviation; LANES] };
         }
         // Wide codes come last in a group. Only their equality matters, so they may wrap.
-        for (slot, &position) in group.candidates.iter().enumerate().rev() {
-            let Codes::Wide(codes) = &data.candidates[position].codes else { break };
+        for (slot, &position) in group.columns.iter().enumerate().rev() {
+            let Codes::Wide(codes) = &data.columns[position].codes else { break };
             for (out, &(row, _)) in rows.iter_mut().zip(&self.rounded) {
                 out.codes[slot] = codes[row as usize] as i16;
             }
@@ -173,7 +173,7 @@ impl Screen {
         let highest = ((scores.highest * n_rows).sqrt() * 1.0001 + slack).to_array();
         let reached = ((scores.reached * n_rows).sqrt() * 0.9999 - slack).max(f32x16::splat(simd, 0.0)).to_array();
         let mut most = 0.0;
-        for ((&position, highest), reached) in group.candidates.iter().zip(highest).zip(reached) {
+        for ((&position, highest), reached) in group.columns.iter().zip(highest).zip(reached) {
             self.ceilings[position] = f64::from(highest * highest) * node.unit;
             most = if reached > most { reached } else { most };
         }

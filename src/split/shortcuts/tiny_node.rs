@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use crate::Missing;
-use crate::encode::Candidate;
+use crate::encode::EncodedColumn;
 use crate::histogram::CodeView;
 use crate::split::context::Context;
 use crate::stats::{Sample, Summary};
@@ -17,7 +17,7 @@ const MARKS: usize = 512;
 
 /// The best two-way split of a node's values.
 #[derive(Clone, Copy)]
-pub(crate) struct Ideal {
+pub(crate) struct IdealSplit {
     pub(crate) gain: f64,
     /// A bit for each sample on the low side, unless another division could tie with this one.
     low_side: Option<u32>,
@@ -31,7 +31,7 @@ enum Verdict {
     Yes,
 }
 
-impl Ideal {
+impl IdealSplit {
     pub(crate) fn of(samples: &[impl Sample], summary: &Summary) -> Option<Self> {
         let (center, total) = (summary.center(), summary.weight());
         let mean = summary.spread.filter(|_| (1..=MAX_ROWS).contains(&samples.len()))?.residue / total;
@@ -58,22 +58,21 @@ impl Ideal {
     /// The columns that could make this split, in order, up to the first that surely does.
     /// `None` unless one surely does, and the rules would take it.
     pub(crate) fn shortlist<S: Sample>(&self, context: &Context<'_>, samples: &[S]) -> Option<SmallVec<[usize; 8]>> {
-        let (low_side, rules) = (self.low_side?, context.rules);
+        let (low_side, settings) = (self.low_side?, context.settings);
         let smaller_side = low_side.count_ones().min(samples.len() as u32 - low_side.count_ones());
-        if rules.priced
-            || rules.missing == Missing::Blend
-            || f64::from(smaller_side) < rules.min_leaf.max(context.min_weight)
+        if settings.priced
+            || settings.missing == Missing::Blend
+            || f64::from(smaller_side) < settings.min_leaf.max(context.min_weight)
         {
             return None;
         }
         let mut listed = SmallVec::new();
         for &position in &context.order {
-            let candidate = &context.data.candidates[position];
-            let view = CodeView::new(context.data, candidate, samples.len());
+            let column = &context.data.columns[position];
+            let view = CodeView::new(context.data, column, samples.len());
             let cells =
                 samples.iter().enumerate().map(|(bit, sample)| (view.code(sample.row()), low_side >> bit & 1 == 1));
-            let verdict =
-                if candidate.bins.is_some() { by_order(candidate, cells) } else { by_identity(candidate, cells) };
+            let verdict = if column.bins.is_some() { by_order(column, cells) } else { by_identity(column, cells) };
             listed.extend((verdict != Verdict::No).then_some(position));
             if verdict == Verdict::Yes {
                 return Some(listed);
@@ -85,21 +84,21 @@ impl Ideal {
 
 /// `cells` gives each row's code, and whether the row is on the low side.
 #[inline(always)]
-fn by_order(candidate: &Candidate<'_>, cells: impl Iterator<Item = (usize, bool)>) -> Verdict {
+fn by_order(column: &EncodedColumn<'_>, cells: impl Iterator<Item = (usize, bool)>) -> Verdict {
     let (mut low, mut high) = ((usize::MAX, 0), (usize::MAX, 0));
     for (bin, is_low) in cells {
         let mask = usize::from(is_low).wrapping_neg();
         low = (low.0.min(bin | !mask), low.1.max(bin & mask));
         high = (high.0.min(bin | mask), high.1.max(bin & !mask));
     }
-    if low.1.max(high.1) == candidate.n_known || low.1 == high.0 || high.1 == low.0 {
+    if low.1.max(high.1) == column.n_known || low.1 == high.0 || high.1 == low.0 {
         return Verdict::Perhaps;
     }
     if low.1 < high.0 || high.1 < low.0 { Verdict::Yes } else { Verdict::No }
 }
 
 #[inline(always)]
-fn by_identity(candidate: &Candidate<'_>, cells: impl Iterator<Item = (usize, bool)> + Clone) -> Verdict {
+fn by_identity(column: &EncodedColumn<'_>, cells: impl Iterator<Item = (usize, bool)> + Clone) -> Verdict {
     let shares_a_mark = |word: usize| {
         let add = |(low, high): (u64, u64), (code, is_low): (usize, bool)| {
             let (mark, mask) = (u64::from(code % MARKS / 64 == word) << (code % 64), u64::from(is_low).wrapping_neg());
@@ -108,9 +107,9 @@ fn by_identity(candidate: &Candidate<'_>, cells: impl Iterator<Item = (usize, bo
         let (low, high) = cells.clone().fold((0, 0), add);
         low & high != 0
     };
-    match (0..candidate.n_codes().min(MARKS).div_ceil(64)).any(shares_a_mark) {
+    match (0..column.n_codes().min(MARKS).div_ceil(64)).any(shares_a_mark) {
         false => Verdict::Yes,
-        true if candidate.n_codes() > MARKS => Verdict::Perhaps,
+        true if column.n_codes() > MARKS => Verdict::Perhaps,
         true => Verdict::No,
     }
 }
