@@ -95,8 +95,9 @@ fn split_quoted(block: &Block, delimiter: u8) -> Result<Grid> {
 
 fn split_loose(&Block { ref text, mut line }: &Block, dialect: Dialect) -> Result<Grid> {
     let (mut grid, bytes, mut at) = (Grid::default(), text.as_bytes(), 0);
-    let past = |from: usize, skips: &dyn Fn(u8) -> bool| from + bytes[from..].iter().take_while(|&&b| skips(b)).count();
-    let past_spaces = |from| past(from, &|byte| byte == b' ' || (byte == b'\t' && dialect.is_spaced()));
+    // Text copied from a web page has no-break spaces within its runs of spaces.
+    let is_space = |c: char| c == ' ' || (matches!(c, '\t' | '\u{a0}') && dialect.is_spaced());
+    let past_spaces = |from: usize| text.len() - text[from..].trim_start_matches(is_space).len();
     let past_run = |from| if dialect.is_spaced() { past_spaces(from) } else { from };
     let ends_row = |at: usize| bytes.get(at).is_none_or(|&byte| byte == b'\n');
     while at < bytes.len() {
@@ -110,7 +111,7 @@ fn split_loose(&Block { ref text, mut line }: &Block, dialect: Dialect) -> Resul
                 dialect.unescape(&text[open + 1..close], &mut grid.text);
                 at = bytes.len().min(close + 1);
             }
-            let end = past(at, &|byte| !dialect.is_separator(byte));
+            let end = at + bytes[at..].iter().take_while(|&&byte| !dialect.is_separator(byte)).count();
             grid.text.push_str(&text[at..end]);
             grid.spans.push([start, grid.text.len() as u32]);
             at = past_run(end);

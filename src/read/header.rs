@@ -10,7 +10,7 @@ use super::delimited::Delimited;
 use super::grid::Row;
 use super::numbers::is_number;
 use super::sample::Sample;
-use super::spelling::{clean, name_key, trim};
+use super::spelling::{clean_name, name_key, trim};
 use super::text::{Block, Text, count_lines};
 use super::{ReadOptions, at_line, counted, dialect, orange};
 use crate::{Error, Result, Scale};
@@ -216,7 +216,7 @@ pub(super) fn read(text: &mut Text, options: &ReadOptions, expected: &[String]) 
             return Err(at_line(row.line, problem));
         }
         let unquoted = |name| if layout.dialect.quote == b'"' { name } else { str::trim_matches(name, '"') };
-        names = sample.names(row).into_iter().map(|name| clean(unquoted(name)).into_owned()).collect();
+        names = sample.names(row).into_iter().map(|name| clean_name(unquoted(name))).collect();
         let mut last = row;
         let is_named_tab = text.name.to_string_lossy().to_lowercase().trim_end_matches(".gz").ends_with(".tab");
         if let Some(found) = sample.orange_rows(position, is_named_tab) {

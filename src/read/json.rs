@@ -1,6 +1,7 @@
 //! Splits JSON objects into cells: one object a line, or one array of them.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
@@ -39,7 +40,7 @@ impl<'de> Visitor<'de> for Members<'de> {
 
 impl<'de> Deserialize<'de> for Members<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Members(Vec::new()))
+        deserializer.deserialize_map(Members(Vec::with_capacity(16)))
     }
 }
 
@@ -52,13 +53,16 @@ fn invalid(line: usize, error: &serde_json::Error) -> crate::Error {
 
 /// Calls `visit` with the members, the line and the length of each object.
 fn for_each_object(block: &Block, mut visit: impl FnMut(Members<'_>, usize, usize) -> Result<()>) -> Result<()> {
-    let text = strict(&block.text);
-    let (mut rest, mut line) = (&*text, block.line);
+    let (mut rest, mut line, respelled) = (block.text.as_str(), block.line, OnceCell::new());
     loop {
-        let object = rest.trim_start_matches(|c: char| c.is_whitespace() || "[],".contains(c));
-        line += count_lines(&rest[..rest.len() - object.len()]);
+        let object = rest.trim_start_matches(|c: char| c.is_whitespace() || matches!(c, '[' | ']' | ','));
+        line += rest.bytes().take(rest.len() - object.len()).filter(|&byte| byte == b'\n').count();
         let mut values = serde_json::Deserializer::from_str(object).into_iter();
         let Some(members) = values.next() else { return Ok(()) };
+        if members.is_err() && respelled.get().is_none() {
+            rest = respelled.get_or_init(|| strict(object));
+            continue;
+        }
         visit(members.map_err(|error| invalid(line, &error))?, line, values.byte_offset())?;
         line += count_lines(&object[..values.byte_offset()]);
         rest = &object[values.byte_offset()..];
@@ -78,31 +82,34 @@ fn for_each_bare_byte(text: &str, mut visit: impl FnMut(usize, u8)) {
     }
 }
 
-/// `text` with the NaN and Infinity that Python writes spelled as JSON allows.
-fn strict(text: &str) -> Cow<'_, str> {
-    const WORDS: [(&str, &str); 2] = [("NaN", "null"), ("Infinity", "1e999")];
-    if !WORDS.iter().any(|(word, _)| text.contains(word)) {
-        return text.into();
-    }
+/// `text` as JSON allows it: without the NaN and Infinity that Python writes, or a comma before a closing bracket.
+fn strict(text: &str) -> String {
     let (mut respelled, mut copied) = (String::new(), 0);
-    for_each_bare_byte(text, |position, _| {
-        let found = WORDS.iter().find(|(word, _)| text.as_bytes()[position..].starts_with(word.as_bytes()));
-        if let Some((word, spelling)) = found.filter(|_| position >= copied) {
+    for_each_bare_byte(text, |position, byte| {
+        let (word, spelling) = match byte {
+            b'N' => ("NaN", "null"),
+            b'I' => ("Infinity", "1e999"),
+            b',' if text[position + 1..].trim_start().starts_with(['}', ']']) => (",", ""),
+            _ => return,
+        };
+        if position >= copied && text[position..].starts_with(word) {
             respelled.extend([&text[copied..position], spelling]);
             copied = position + word.len();
         }
     });
-    (respelled + &text[copied..]).into()
+    respelled + &text[copied..]
 }
 
 /// The length of the whole objects in `text`.
 pub(super) fn cut(text: &str) -> usize {
-    let (mut length, mut depth) = (0, 0_usize);
-    for_each_bare_byte(text, |position, byte| match byte {
+    // No string holds a line end, and only outermost objects follow each other with no comma.
+    let start = memchr::memmem::rfind(text.as_bytes(), b"}\n{").map_or(0, |end| end + 1);
+    let (mut length, mut depth) = (start, 0_usize);
+    for_each_bare_byte(&text[start..], |position, byte| match byte {
         b'{' => depth += 1,
         b'}' => {
             depth = depth.saturating_sub(1);
-            length = if depth == 0 { position + 1 } else { length };
+            length = if depth == 0 { start + position + 1 } else { length };
         }
         _ => {}
     });
@@ -118,6 +125,14 @@ pub(super) struct Keys {
 }
 
 impl Keys {
+    /// The column of an object's key. Most objects have the same keys in the same order, which spares a hash.
+    fn find(&self, key: &str, position: usize) -> Option<usize> {
+        match self.index.values().get(position) {
+            Some(Value::Text(usual)) if usual == key => Some(position),
+            _ => self.index.find(&key.into()).map(|column| column as usize),
+        }
+    }
+
     fn add(&mut self, key: &Value<'_>, is_text: bool) {
         match self.has_text.get_mut(self.index.add(key) as usize) {
             Some(has_text) => *has_text |= is_text,
@@ -128,8 +143,12 @@ impl Keys {
     pub(super) fn of(block: &Block) -> Result<Self> {
         let mut keys = Self::default();
         for_each_object(block, |Members(members), _, _| {
-            for (Key(key), value) in members {
-                keys.add(&Value::Text(key), matches!(value.get().as_bytes(), [b'"', b'0'..=b'9' | b'-', ..]));
+            for (position, (Key(key), value)) in members.into_iter().enumerate() {
+                let is_text = matches!(value.get().as_bytes(), [b'"', b'0'..=b'9' | b'-', ..]);
+                match keys.find(&key, position) {
+                    Some(column) => keys.has_text[column] |= is_text,
+                    None => keys.add(&Value::Text(key), is_text),
+                }
             }
             Ok(())
         })?;
@@ -165,8 +184,8 @@ impl Keys {
             }
             grid.spans.resize(first + self.has_text.len(), ABSENT);
             grid.check_density(block.text.len(), MAX_CELLS_PER_BYTE, line, "give the objects the same keys")?;
-            for (Key(key), value) in members {
-                let Some(column) = self.index.find(&key.as_ref().into()) else { continue };
+            for (position, (Key(key), value)) in members.into_iter().enumerate() {
+                let Some(column) = self.find(&key, position) else { continue };
                 let span = match value.get() {
                     "null" => grid.store(""),
                     text if text.starts_with('"') && !text.contains('\\') => grid.store(&text[1..text.len() - 1]),
@@ -175,7 +194,7 @@ impl Keys {
                     }
                     other => grid.store(other),
                 };
-                if std::mem::replace(&mut grid.spans[first + column as usize], span) != ABSENT {
+                if std::mem::replace(&mut grid.spans[first + column], span) != ABSENT {
                     return Err(at_line(line, format!("the key {} is used twice; keep one", quoted(&key))));
                 }
             }

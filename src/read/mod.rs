@@ -15,6 +15,7 @@
 //! # Ok::<(), id3rs::Error>(())
 //! ```
 
+mod aligned;
 mod arff;
 mod c45;
 mod conventions;

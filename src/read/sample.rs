@@ -2,9 +2,11 @@
 
 use hashbrown::HashMap;
 
+use super::aligned;
 use super::delimited::split;
 use super::dialect::Dialect;
 use super::grid::{Grid, Row};
+use super::numbers::is_number;
 use super::spelling::trim;
 use super::text::Block;
 use crate::Result;
@@ -30,7 +32,31 @@ impl Sample {
         let mut widths = HashMap::new();
         rows.iter().for_each(|row| *widths.entry(row.len()).or_insert(0) += 1);
         let (n_regular, width) = widths.into_iter().map(|(width, count)| (count, width)).max().unwrap_or_default();
-        Ok(Self { dialect, grid, rows, width, n_regular, starts_with_quote: block.text.starts_with('"') })
+        let mut sample = Self { dialect, grid, rows, width, n_regular, starts_with_quote: block.text.starts_with('"') };
+        if dialect.is_spaced() {
+            sample.align_names(block);
+        }
+        Ok(sample)
+    }
+
+    /// Splits the line above the first row of data again, if it has another number of cells but lines up with that row.
+    fn align_names(&mut self, block: &Block) -> Option<()> {
+        let position = self.rows.iter().position(|row| row.len() == self.width)?.checked_sub(1)?;
+        let (above, row) = (self.rows[position], self.rows[position + 1]);
+        let line_of = |row: Row| block.text.lines().nth(row.line - block.line);
+        let line = line_of(above).filter(|line| !line.trim_start().starts_with('#') && !line.contains('"'))?;
+        // A row with no number may be the names itself, below a title.
+        let is_data = self.cells(row).any(is_number) && !self.cells(above).any(is_number);
+        let names = aligned::names(line, line_of(row)?).filter(|names| is_data && names.len() == self.width)?;
+        let first = self.grid.spans.len();
+        for name in names {
+            let span = self.grid.store(&name);
+            self.grid.spans.push(span);
+        }
+        self.grid.end_row(first, above.line, 0).ok()?;
+        self.rows[position] = self.grid.rows.pop()?;
+        self.n_regular += 1;
+        Some(())
     }
 
     pub(super) fn cells(&self, row: Row) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator {

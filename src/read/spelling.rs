@@ -41,9 +41,20 @@ pub(super) fn category_key(text: &str) -> String {
     key.strip_suffix('.').filter(|word| word.ends_with(char::is_alphabetic)).map(String::from).unwrap_or(key)
 }
 
+/// A column's name, cleaned, without the codes that coloured it in a terminal.
+pub(super) fn clean_name(text: &str) -> String {
+    let mut parts = text.split('\x1b');
+    let mut name = String::from(parts.next().unwrap_or_default());
+    for part in parts {
+        let after_digits = part.strip_prefix('[').map(|code| code.trim_start_matches(|c| matches!(c, '0'..='9' | ';')));
+        name.extend(after_digits.and_then(|rest| rest.strip_prefix('m')).map_or(["\x1b", part], |rest| ["", rest]));
+    }
+    clean(&name).into_owned()
+}
+
 /// What is left of a column's name without its case, spaces and underscores.
 pub(super) fn name_key(text: &str) -> String {
-    lowered(text).replace([' ', '_'], "")
+    lowered(&clean_name(text)).replace([' ', '_'], "")
 }
 
 pub(super) fn parse_boolean(text: &str) -> Option<bool> {

@@ -76,6 +76,36 @@ def test_names_among_spaces_may_lie_below_a_title_or_in_a_comment(head):
     assert (tree.features, tree.root.rows, tree.root.threshold) == (["a"], 2, 1.5)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "wind speed  air temp  y\n1 20.5 p\n12 3.5 q\n",
+        "wind speed air temp y\n         1     20.5 p\n        12      3.5 q\n",
+        "Made today\nwind speed air temp y\n1          20.5     p\n12         3.5      q\n",
+        "wind speed\xa0\xa0air temp\xa0 y\n1\xa0 \xa0 20.5 p\n\xa0 12 3.5 q\n",
+        "\x1b[1;32mwind speed\x1b[0m  air temp  \x1b[1my\x1b[m\n1 20.5 p\n12 3.5 q\n",
+    ],
+)
+def test_names_of_several_words_are_told_apart_by_the_layout(text):
+    assert columns(saved(text)) == {"wind speed": [1, 12], "air temp": [20.5, 3.5], "y": ["p", "q"]}
+
+
+def test_names_of_several_words_are_not_guessed_at():
+    with pytest.raises(id3rs.Error, match="names="):
+        columns(saved("wind speed air temp y\n1 20.5 p\n12 3.5 q\n"))
+
+
+def test_a_title_that_lines_up_with_the_names_stays_a_title():
+    assert columns(saved("My own  table\nsize    y\n1.5     p\n2.5     q\n")) == {"size": [1.5, 2.5], "y": ["p", "q"]}
+
+
+def test_json_may_have_a_comma_before_a_closing_bracket():
+    path = saved('{"a": 1, "b": ",}"}\n{"a": NaN, "b": [2,], \n}\n{"a": 3, "b": "c",}\n', "t.jsonl")
+    assert columns(path) == {"a": [1, None, 3], "b": [",}", "[2]", "c"]}
+    with pytest.raises(id3rs.Error, match="line 3: the JSON is not valid"):
+        columns(saved('{"a": 1,\n}\n{"a": 2,,}\n', "t.jsonl"))
+
+
 def test_r_leaves_its_row_names_unnamed():
     tree = id3rs.fit(saved('"a" "y"\n"7" 1 "p, q"\n"8" 2 "r"\n'), "y", algorithm="cart", features="a")
     assert (tree.root.threshold, list(tree.classes)) == (1.5, ["p, q", "r"])
