@@ -1,20 +1,31 @@
 """Exact, fast decision trees on raw tables: ID3, C4.5, CART and a self-tuning default."""
 
-from id3rs._attribution import Importances, ShapValues
 from id3rs._core import DataWarning, Error, OptionError, UnseenCategoryWarning, __version__
-from id3rs._estimate import Estimate
-from id3rs._evaluation import Evaluation, RegressionEvaluation
-from id3rs._explanation import Explanation, Step
-from id3rs._file import File, FileWarning
-from id3rs._fit import fit
-from id3rs._gains import ColumnGain, GainTable, conditional_entropy, gain_ratio, gain_table, information_gain
-from id3rs._labels import entropy, gini, most_common_class, posteriors, priors
-from id3rs._node import Node
-from id3rs._picture import Picture
-from id3rs._rules import Condition, Rule, Rules
-from id3rs._tree import Tree, load
-from id3rs._validation import CrossValidation, Fold, LearningCurve, cross_validate, learning_curve
-from id3rs._work import NodeWork, Work
+from id3rs._files.file import File, FileWarning
+from id3rs._results.attribution import Importances, ShapValues
+from id3rs._results.estimate import Estimate
+from id3rs._results.evaluation import Evaluation, RegressionEvaluation
+from id3rs._results.explanation import Explanation, Step
+from id3rs._results.gains import ColumnGain, GainTable
+from id3rs._results.node import Node
+from id3rs._results.picture import Picture
+from id3rs._results.rules import Condition, Rule, Rules
+from id3rs._results.validation import CrossValidation, Fold, LearningCurve
+from id3rs._results.work import NodeWork, Work
+from id3rs._training.fit import fit
+from id3rs._training.measures import (
+    conditional_entropy,
+    entropy,
+    gain_ratio,
+    gain_table,
+    gini,
+    information_gain,
+    most_common_class,
+    posteriors,
+    priors,
+)
+from id3rs._training.validation import cross_validate, learning_curve
+from id3rs._tree.tree import Tree, load
 
 __all__ = [
     "ColumnGain",

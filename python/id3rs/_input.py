@@ -9,10 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from id3rs import _core
-from id3rs._file import as_file
-from id3rs._file import is_path as is_path
-from id3rs._reading import is_name as is_name
-from id3rs._reading import name_among, read_to_score, read_to_train
+from id3rs._files.file import as_file
+from id3rs._files.file import is_path as is_path
+from id3rs._files.reading import is_name as is_name
+from id3rs._files.reading import name_among, read_to_score, read_to_train
 
 Data: TypeAlias = Any
 """A frame, Arrow data, a 2-D array, a dict of columns, a list of rows, or a file's path."""

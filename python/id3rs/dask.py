@@ -10,15 +10,15 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from id3rs import _core
-from id3rs._base import OnUnseen
 from id3rs._core import cluster
-from id3rs._file import File
+from id3rs._files.file import File
+from id3rs._files.parquet import Parquet
+from id3rs._files.reading import PER_ROW_OPTIONS
 from id3rs._input import as_table, is_name
-from id3rs._parquet import Parquet
 from id3rs._progress import Progress
-from id3rs._reading import PER_ROW_OPTIONS
-from id3rs._request import levels_by_column
-from id3rs._tree import Tree
+from id3rs._training.request import levels_by_column
+from id3rs._tree.base import OnUnseen
+from id3rs._tree.tree import Tree
 
 try:
     import dask
@@ -26,7 +26,7 @@ try:
     from dask.delayed import Delayed, delayed
     from distributed import futures_of, wait
 
-    from id3rs._dask_files import parquet_files
+    from id3rs._files.dask_frames import parquet_files
 except ImportError as error:
     raise ImportError('id3rs.dask needs Dask; install it with: pip install "id3rs[dask]"') from error
 

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from id3rs import _core
-from id3rs._base import OnUnseen
-from id3rs._fit import Columns, Criterion, fit
 from id3rs._input import as_column, as_table, check_aligned
+from id3rs._training.fit import Columns, Criterion, fit
+from id3rs._tree.base import OnUnseen
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -110,10 +110,10 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         check_aligned(X, y, *per_row.values())
-        y = np.asarray(y if _is_plain(y, 1) else column_or_1d(y, warn=True))
-        if (row := as_column(y, "y").first_gap()) is not None:
+        labels = np.asarray(y if _is_plain(y, 1) else column_or_1d(y, warn=True))
+        if (row := as_column(labels, "y").first_gap()) is not None:
             raise _core.Error(f'column "y", row {row}: the label is missing; drop such rows or fill them in')
-        return y
+        return labels
 
     def _grow(
         self, X: Any, y: NDArray[Any], per_row: dict[str, Any], task: Literal["classification", "regression"]

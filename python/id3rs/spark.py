@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from id3rs import _core
-from id3rs._base import OnUnseen
-from id3rs._parquet import arrow_labels
-from id3rs._tree import Tree
+from id3rs._files.parquet import arrow_labels
+from id3rs._tree.base import OnUnseen
+from id3rs._tree.tree import Tree
 
 try:
     import pyarrow

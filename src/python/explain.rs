@@ -42,7 +42,7 @@ impl PyRules {
 
     /// Pickle cannot import this class's module, so it is given a function that it can find.
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Object<'py>, (&Py<PyModel>,))> {
-        Ok((py.import("id3rs._rules")?.getattr("_rules_of")?, (&self.model,)))
+        Ok((py.import("id3rs._results.rules")?.getattr("_rules_of")?, (&self.model,)))
     }
 
     /// A rule's leaf, premise, prediction, support, confidence and lift.

@@ -125,7 +125,7 @@ def test_rows_are_read_again_only_if_the_first_partitions_are_unlike_the_rest(on
 
 
 def test_a_plain_folder_of_parquet_is_read_directly_and_any_other_frame_by_dask(on_dask, tmp_path):
-    frames, files = module("dask.dataframe"), module("id3rs._dask_files").parquet_files
+    frames, files = module("dask.dataframe"), module("id3rs._files.dask_frames").parquet_files
     frames.from_pandas(COARSE, npartitions=12).to_parquet(tmp_path)
     plain, some = frames.read_parquet(tmp_path), ["y", "few", "level", "copies"]
     assert files(plain) == [str(tmp_path / f"part.{number}.parquet") for number in range(12)]

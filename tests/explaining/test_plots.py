@@ -52,7 +52,7 @@ def test_the_learning_curve_draws_both_errors_against_rows():
 
 
 def test_without_matplotlib_the_error_names_the_extra(monkeypatch):
-    monkeypatch.delitem(sys.modules, "id3rs._plots", raising=False)
+    monkeypatch.delitem(sys.modules, "id3rs._results.plots", raising=False)
     monkeypatch.setitem(sys.modules, "matplotlib.ticker", None)
     with pytest.raises(ImportError, match=r"id3rs\[plot\]"):
         id3rs.fit(TABLE, "y").importances().plot()

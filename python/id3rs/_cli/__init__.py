@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from id3rs import _core
 from id3rs._cli.arguments import FLAGS, build_parser
-from id3rs._file import escaped
+from id3rs._files.file import escaped
 
 BAD_DATA, MISUSE = 1, 2
 # What a shell reports for a program that SIGINT or SIGPIPE ended.

@@ -16,8 +16,8 @@ import numpy as np
 import id3rs
 from id3rs import _core
 from id3rs._cli.arguments import GAINS, PROGRESS, READING, SCORING, TRAINING, WRITING
-from id3rs._file import STANDARD_STREAM, File, check_distinct
-from id3rs._writing import open_output
+from id3rs._files.file import STANDARD_STREAM, File, check_distinct
+from id3rs._files.writing import open_output
 
 _LANGUAGES = {
     ".sql": "sql", ".py": "python", ".c": "c", ".h": "c", ".java": "java", ".js": "javascript", ".mjs": "javascript",

@@ -8,8 +8,8 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from id3rs import _core
-from id3rs._file import STANDARD_STREAM, File, escaped, format_of, warn
-from id3rs._parquet import ParquetSink, exact_column
+from id3rs._files.file import STANDARD_STREAM, File, escaped, format_of, warn
+from id3rs._files.parquet import ParquetSink, exact_column
 
 _DELIMITERS = {"csv": ",", "tsv": "\t", "tab": "\t", "psv": "|"}
 _WRITTEN = [*_DELIMITERS, *(f"{name}.gz" for name in _DELIMITERS), "gz", "parquet", "pq"]

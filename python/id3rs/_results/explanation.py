@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from id3rs import _core
-from id3rs._node import Node
-from id3rs._report import Report, as_frame, format_table, format_text
+from id3rs._results.node import Node
+from id3rs._results.report import Report, as_frame, format_table, format_text
 
 # With more classes than this, a table follows only the predicted one.
 _MAX_PRINTED_CLASSES = 4

@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeAlias
 from numpy.typing import NDArray
 
 from id3rs import _core
-from id3rs._estimate import Estimate
-from id3rs._node import Node
+from id3rs._results.estimate import Estimate
+from id3rs._results.node import Node
 from id3rs._values import label_array
 
 OnUnseen: TypeAlias = Literal["warn", "ignore", "error"]

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from id3rs import _core
-from id3rs._file import Reading, check_keywords
+from id3rs._files.file import Reading, check_keywords
 from id3rs._input import Data, Target
-from id3rs._request import request
-from id3rs._tree import Tree
+from id3rs._training.request import request
+from id3rs._tree.tree import Tree
 
 Columns: TypeAlias = str | int | Iterable[str | int] | None
 Criterion: TypeAlias = (

@@ -8,9 +8,9 @@ from itertools import pairwise
 from typing import Any, overload
 
 from id3rs import _core
-from id3rs._gains import GainTable
-from id3rs._node import Node
-from id3rs._report import Report, as_frame, format_text
+from id3rs._results.gains import GainTable
+from id3rs._results.node import Node
+from id3rs._results.report import Report, as_frame, format_text
 
 _MAX_PRINTED = 50
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 from id3rs import _core
-from id3rs._file import STANDARD_STREAM, File, format_of
+from id3rs._files.file import STANDARD_STREAM, File, format_of
 
 # The options that say where the table is. The extension applies those that say what cells mean.
 _LAYOUT = ("format", "encoding", "delimiter", "quote", "sheet", "skip_rows", "header", "names")

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from os import PathLike
 
 from id3rs import _core
-from id3rs._base import OnUnseen
-from id3rs._explaining import Explaining
-from id3rs._exporting import Exporting
 from id3rs._input import Data, Target, labelled
-from id3rs._scoring import Scoring
-from id3rs._streaming import Streaming
+from id3rs._tree.base import OnUnseen
+from id3rs._tree.explaining import Explaining
+from id3rs._tree.exporting import Exporting
+from id3rs._tree.scoring import Scoring
+from id3rs._tree.streaming import Streaming
 
 
 class _Text(str):

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from id3rs import _core
-from id3rs._file import STANDARD_STREAM, File, escaped, import_extra, name_of
-from id3rs._parquet_folder import files_in, partition_columns
+from id3rs._files.file import STANDARD_STREAM, File, escaped, import_extra, name_of
+from id3rs._files.parquet_folder import files_in, partition_columns
 
 _BATCH_ROWS = 1 << 18
 _BATCH_CELLS = 1 << 22

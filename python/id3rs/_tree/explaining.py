@@ -7,14 +7,14 @@ from os import PathLike
 from typing import Any, Literal
 
 from id3rs import _core
-from id3rs._attribution import Importances, ShapValues
-from id3rs._base import OnUnseen, TreeBase
-from id3rs._explanation import Explanation
-from id3rs._gains import GainTable
 from id3rs._input import Data, Target, as_table, labelled
-from id3rs._picture import Picture
-from id3rs._rules import Rules
-from id3rs._work import NodeWork, Work
+from id3rs._results.attribution import Importances, ShapValues
+from id3rs._results.explanation import Explanation
+from id3rs._results.gains import GainTable
+from id3rs._results.picture import Picture
+from id3rs._results.rules import Rules
+from id3rs._results.work import NodeWork, Work
+from id3rs._tree.base import OnUnseen, TreeBase
 
 
 class Explaining(TreeBase):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from id3rs import _core
-from id3rs._base import TreeBase
+from id3rs._tree.base import TreeBase
 
 
 class Exporting(TreeBase):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from id3rs._report import Report, as_frame, format_table
+from id3rs._results.report import Report, as_frame, format_table
 
 
 @dataclass(frozen=True, repr=False)

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from id3rs import _core
-from id3rs._base import OnUnseen, TreeBase
 from id3rs._core import predict_one, predict_proba_one, score
-from id3rs._evaluation import Evaluation, RegressionEvaluation
-from id3rs._file import as_file, is_path
+from id3rs._files.file import as_file, is_path
+from id3rs._files.reading import read_to_score
 from id3rs._input import Data, Target, as_table, labelled
-from id3rs._reading import read_to_score
+from id3rs._results.evaluation import Evaluation, RegressionEvaluation
+from id3rs._tree.base import OnUnseen, TreeBase
 
 
 class Scoring(TreeBase):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from id3rs._report import Report, format_table
+from id3rs._results.report import Report, format_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,7 +56,7 @@ class Evaluation(Report):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the confusion matrix, and return the axes. Needs matplotlib."""
-        from id3rs._plots import plot_confusion
+        from id3rs._results.plots import plot_confusion
 
         return plot_confusion(self.confusion, self.labels, ax)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Self, overload
 
 from id3rs import _core
-from id3rs._report import Report, as_frame, format_table
+from id3rs._results.report import Report, as_frame, format_table
 
 _RULES_PER_PART = 20_000
 _MAX_PRINTED = 500

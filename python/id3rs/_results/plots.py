@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from id3rs._report import format_text
+from id3rs._results.report import format_text
 
 try:
     from matplotlib.ticker import PercentFormatter

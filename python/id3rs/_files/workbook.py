@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 from id3rs import _core
-from id3rs._file import STANDARD_STREAM, File, import_extra, name_of, warn
-from id3rs._workbook_extent import check_extent
+from id3rs._files.file import STANDARD_STREAM, File, import_extra, name_of, warn
+from id3rs._files.workbook_extent import check_extent
 
 _TOP_ROWS = 60
 _MAX_CELLS = 1 << 29

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from id3rs import _core
-from id3rs._file import PARQUET_SUFFIXES, escaped
+from id3rs._files.file import PARQUET_SUFFIXES, escaped
 
 _NULL = "__HIVE_DEFAULT_PARTITION__"
 

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from id3rs import _core
-from id3rs._base import OnUnseen, TreeBase
-from id3rs._file import File, Path, Reading, as_file, check_distinct, check_keywords, format_of, is_path, warn
+from id3rs._files.file import File, Path, Reading, as_file, check_distinct, check_keywords, format_of, is_path, warn
+from id3rs._files.kept_options import in_kept_format
+from id3rs._files.parquet import Parquet
+from id3rs._files.reading import errors_by_line, open_to_score, warn_of_empty_rows
+from id3rs._files.writing import open_sink
 from id3rs._input import as_table
-from id3rs._kept_options import in_kept_format
-from id3rs._parquet import Parquet
 from id3rs._progress import Progress
-from id3rs._reading import errors_by_line, open_to_score, warn_of_empty_rows
-from id3rs._writing import open_sink
+from id3rs._tree.base import OnUnseen, TreeBase
 
 
 class _Batch(NamedTuple):

@@ -8,10 +8,10 @@ from numbers import Integral
 from typing import Any
 
 from id3rs import _core
-from id3rs._file import READING_OPTIONS, as_file, is_path
+from id3rs._files.file import READING_OPTIONS, as_file, is_path
+from id3rs._files.reading import PER_ROW_OPTIONS, check_ambiguities, errors_by_line, names_among, read_to_train
 from id3rs._input import Data, Target, as_column, check_aligned, column_name, is_name, labelled, own_name, source_column
 from id3rs._progress import Progress
-from id3rs._reading import PER_ROW_OPTIONS, check_ambiguities, errors_by_line, names_among, read_to_train
 
 
 def levels_by_column(ordered: Any) -> list[tuple[object, _core.Column]]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from id3rs._report import Report, as_frame, format_table
+from id3rs._results.report import Report, as_frame, format_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,7 +47,7 @@ class Importances(Report, Mapping[str, float]):
 
     def plot(self, ax: Axes | None = None, *, max_features: int = 20) -> Axes:
         """Draw a bar for each of the most important columns, and return the axes. Needs matplotlib."""
-        from id3rs._plots import plot_importances
+        from id3rs._results.plots import plot_importances
 
         return plot_importances(dict(list(self.items())[:max_features]), len(self), ax)
 

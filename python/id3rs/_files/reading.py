@@ -12,9 +12,9 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from id3rs import _core
-from id3rs._file import STANDARD_STREAM, File, format_of, name_of, warn
-from id3rs._kept_options import in_kept_format, open_as_trained, to_keep
-from id3rs._parquet import Parquet
+from id3rs._files.file import STANDARD_STREAM, File, format_of, name_of, warn
+from id3rs._files.kept_options import in_kept_format, open_as_trained, to_keep
+from id3rs._files.parquet import Parquet
 
 # The core writes a column's name as a quoted string with escapes.
 _CELL_ERROR = re.compile(r'(column "(?:[^"\\]|\\.)*"), row (\d+): (.*)', re.DOTALL)
@@ -57,7 +57,7 @@ def open_text(
     names = [key for key in expected if isinstance(key, str)]
     contents: bytes | BinaryIO | None = None
     if format_of(file) == "xlsx":
-        from id3rs._workbook import open_sheet
+        from id3rs._files.workbook import open_sheet
 
         return open_sheet(file, names)
     if stream is not None:

@@ -1,0 +1,1 @@
+"""What calls return: values that print, plot and turn into frames."""

@@ -1,0 +1,1 @@
+"""Calls that learn from labelled rows."""

@@ -1,0 +1,1 @@
+"""`Tree`, with a module for each group of its methods."""
