@@ -6,7 +6,31 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
+use crate::show::show_name;
 use crate::{Error, Job, Result};
+
+/// Extensions by which people and programs tell a file's format.
+const EXTENSIONS: &str = "7z arff arrow avro br bz2 c csv db dot dta duckdb feather gv gz h h5 hdf5 htm html ipc java \
+    joblib jpeg jpg js json jsonl lz4 mjs ndjson npy npz ods onnx orc parquet pdf pickle pkl pmml png pq psv py rar rds \
+    sav snappy sql sqlite svg tab tar tgz toml tsv xls xlsb xlsm xlsx xml xz yaml yml zip zst";
+
+/// Fails if the name of `path` promises a format, and it is none of the `allowed` ones, such as `csv.gz`.
+pub fn check_name(path: &Path, allowed: &[&str]) -> Result<()> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let promised = |name: &str| {
+        let (_, extension) = name.rsplit_once('.')?;
+        EXTENSIONS.split(' ').find(|known| *known == extension)
+    };
+    let promise = match name.strip_suffix(".gz").and_then(promised) {
+        Some(packed) => Some(format!("{packed}.gz")),
+        None => promised(&name).map(String::from),
+    };
+    let Some(promise) = promise.filter(|promise| !allowed.contains(&&**promise)) else { return Ok(()) };
+    let (path, usual) = (path.to_string_lossy(), allowed.first().unwrap_or(&"txt"));
+    let problem =
+        format!("this cannot be written in the format of a .{promise} file; give it a name such as *.{usual}");
+    Err(Error::Options(format!("{}: {problem}", show_name(&path))))
+}
 
 /// A sync cannot be cancelled, so a large file is synced in parts.
 const BYTES_PER_SYNC: usize = 1 << 24;

@@ -106,7 +106,7 @@ impl Trainer<'_> {
     /// The factor on each class's weight when training on `rows`; none if classes are not weighted.
     pub(crate) fn class_weights(&self, rows: &Rows) -> Result<Vec<f64>> {
         let (Some(wanted), Some(classes), Target::Classes(codes)) =
-            (&self.options.class_weight, &self.data.schema.classes, &self.data.target)
+            (&self.options.class_weight, self.data.schema.target.classes(), &self.data.target)
         else {
             return Ok(Vec::new());
         };

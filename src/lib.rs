@@ -32,7 +32,9 @@ mod fit;
 mod grow;
 mod histogram;
 mod job;
+mod kernel;
 pub mod limits;
+mod model;
 mod options;
 mod prune;
 #[cfg(feature = "python")]
@@ -40,6 +42,7 @@ mod python;
 mod random;
 pub mod read;
 mod score;
+mod show;
 mod split;
 mod stats;
 mod table;
@@ -53,14 +56,16 @@ pub use encode::check_rows;
 pub use error::{Error, Result};
 pub use fit::{fit, fit_with};
 pub use job::Job;
+pub use kernel::Kernel;
+pub use model::{FORMAT_VERSION, Model, Node, Tree};
 pub use options::{Algorithm, Alpha, ClassWeight, Criterion, Impurity, Options, PerRow, Pruning, Repeats, Task};
-pub use score::{Kernel, Outcome, Scorer, Unseen, UnseenColumn, absent};
+pub use score::{Outcome, Scorer, Unseen, UnseenColumn, absent};
 pub use table::{
-    Chunk, Column, Declared, Number, Numbers, Scale, Strided, Table, Tick, Value, ValueIndex, check_width,
+    Chunk, Cleaning, Column, Declared, Number, Numbers, Scale, Strided, Table, Tick, Value, ValueIndex, check_width,
 };
 pub use tree::{
-    CLASS_TIE, Categories, Cell, Cleaning, Estimate, FORMAT_VERSION, Feature, Kind, LeftOut, MISSING_CODE, Missing,
-    Node, Route, Side, Test, Training, Tree, most_probable, show_category, show_rounded,
+    CLASS_TIE, Categories, Cell, Estimate, Feature, Kind, LeftOut, MISSING_CODE, Missing, Route, Side, Test, Training,
+    most_probable, show_category, show_rounded,
 };
 pub use validate::{
     ColumnGain, CurvePoint, Distribution, Evaluation, Fold, Gains, Partition, column_gain, cross_validate, gain_table,

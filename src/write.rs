@@ -1,37 +1,13 @@
 //! Columns as delimited text that is safe to open in a spreadsheet, and the names that output may have.
 
 use std::io::Write;
-use std::path::Path;
 
-use crate::read::numbers::is_number;
-use crate::tree::show_name;
-use crate::{Column, Error, Job, Result, Table, Value, job};
+pub use crate::atomic_file::check_name;
+use crate::table::text::numbers::is_number;
+use crate::{Column, Job, Result, Table, Value, job};
 
 /// Rows written in one task.
 const TASK_ROWS: usize = 1 << 12;
-
-/// Extensions by which people and programs tell a file's format.
-const EXTENSIONS: &str = "7z arff arrow avro br bz2 c csv db dot dta duckdb feather gv gz h h5 hdf5 htm html ipc java \
-    joblib jpeg jpg js json jsonl lz4 mjs ndjson npy npz ods onnx orc parquet pdf pickle pkl pmml png pq psv py rar rds \
-    sav snappy sql sqlite svg tab tar tgz toml tsv xls xlsb xlsm xlsx xml xz yaml yml zip zst";
-
-/// Fails if the name of `path` promises a format, and it is none of the `allowed` ones, such as `csv.gz`.
-pub fn check_name(path: &Path, allowed: &[&str]) -> Result<()> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let promised = |name: &str| {
-        let (_, extension) = name.rsplit_once('.')?;
-        EXTENSIONS.split(' ').find(|known| *known == extension)
-    };
-    let promise = match name.strip_suffix(".gz").and_then(promised) {
-        Some(packed) => Some(format!("{packed}.gz")),
-        None => promised(&name).map(String::from),
-    };
-    let Some(promise) = promise.filter(|promise| !allowed.contains(&&**promise)) else { return Ok(()) };
-    let (path, usual) = (path.to_string_lossy(), allowed.first().unwrap_or(&"txt"));
-    let problem =
-        format!("this cannot be written in the format of a .{promise} file; give it a name such as *.{usual}");
-    Err(Error::Options(format!("{}: {problem}", show_name(&path))))
-}
 
 /// How cells are written.
 #[derive(Clone, Copy, Debug)]

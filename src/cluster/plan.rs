@@ -9,7 +9,7 @@ use crate::encode::typing::{self, Levels, Profile, Spelling};
 use crate::encode::{self, Bins, Codes, Dataset, EncodedColumn, MAX_BINS, Target, Weights};
 use crate::limits::MAX_CLUSTER_CATEGORIES;
 use crate::options::{Pruner, Settings};
-use crate::tree::Schema;
+use crate::tree::{Schema, TargetKind};
 use crate::{Categories, Criterion, Error, Feature, Kind, LeftOut, Missing, Options, Repeats, Result, Scale, Value};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -249,7 +249,12 @@ impl Plan {
         let (features, classes) =
             (self.columns.iter().map(ColumnPlan::feature).collect(), self.classes.clone().map(Categories::new));
         Ok(Dataset::new(
-            Schema { features, classes, missing: Missing::Route, array_width: None },
+            Schema {
+                features,
+                target: classes.map_or(TargetKind::Number, TargetKind::Classes),
+                missing: Missing::Route,
+                array_width: None,
+            },
             n_rows,
             candidates,
             target,

@@ -8,7 +8,7 @@ use super::typing::{self, Pairing, Profile};
 use super::{Categorized, Dataset, Links, Target, Weights, links, target};
 use crate::limits::{MAX_COUNT_CELLS, MAX_ROWS};
 use crate::options::Settings;
-use crate::tree::{Categories, Feature, LeftOut, Schema};
+use crate::tree::{Categories, Feature, LeftOut, Schema, TargetKind};
 use crate::{Column, Error, Job, Options, Result, Table, job};
 
 /// With fewer rows than this, a match may be chance and no error can be estimated.
@@ -166,7 +166,12 @@ impl<'a> Source<'a> {
             leave_out_identifiers(&mut features, 1.0);
         }
         candidates.retain(|candidate| features[candidate.feature].left_out.is_none());
-        let schema = Schema { features, classes, missing: settings.missing, array_width: self.array_width };
+        let schema = Schema {
+            features,
+            target: classes.map_or(TargetKind::Number, TargetKind::Classes),
+            missing: settings.missing,
+            array_width: self.array_width,
+        };
         check_count_tables(&schema, &candidates)?;
         let mut data = Dataset::new(schema, self.target.len(), candidates, target, weights);
         data.stray_words = stray_words;

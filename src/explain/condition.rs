@@ -1,6 +1,6 @@
 //! What a path asks of one column, with all its tests of that column merged.
 
-use crate::tree::show_name;
+use crate::show::show_name;
 use crate::{Cell, Feature, MISSING_CODE, Node, Route, Scale, Test, show_category};
 
 /// A list of categories up to this long reads better than a shorter list of exceptions.

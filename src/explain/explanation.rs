@@ -1,6 +1,6 @@
 //! Why one row got its prediction: the walk that scores it, written down.
 
-use crate::tree::show_name;
+use crate::show::show_name;
 use crate::{Cell, Node, Result, Route, Tree, Value, absent};
 
 /// One test that a row met, and where it led.

@@ -1,13 +1,16 @@
 //! How much each column did for the tree in training.
 
-use crate::Tree;
+use crate::model::Trees;
+use crate::{Model, Node};
 
-impl Tree {
-    /// For each of [`Tree::features`], its share of the fall in impurity over all tests. The
+impl Model {
+    /// For each of [`Model::features`], its share of the fall in impurity over all tests. The
     /// shares add up to 1, unless nothing was gained, when all are 0.
     pub fn importances(&self) -> Vec<f64> {
-        let (mut gains, all_weight) = (vec![0.0; self.features().len()], self.root().weight());
-        for node in self.nodes() {
+        let Trees::Single(tree) = &self.trees;
+        let root = Node::root(self, tree);
+        let (mut gains, all_weight) = (vec![0.0; self.features().len()], root.weight());
+        for node in root.whole_tree() {
             if let Some((feature, gain)) = node.feature_index().zip(node.gain()) {
                 gains[feature] += gain.max(0.0) * (node.weight() / all_weight);
             }

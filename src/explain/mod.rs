@@ -1,4 +1,4 @@
-//! Rules, reasons, importances and pictures. These read a `Tree`, and nothing else.
+//! Rules, reasons, importances and pictures. These read a finished model, and nothing else.
 //!
 //! ```
 //! use id3rs::explain::Drawing;
@@ -35,7 +35,7 @@ use crate::Node;
 /// The weight of each class at `node`, with class weights taken out again.
 fn unweighted_counts(node: Node<'_>) -> Vec<f64> {
     let mut counts = node.counts();
-    let factors = &node.tree().training().class_weights;
+    let factors = &node.model().training().class_weights;
     counts.iter_mut().zip(factors).filter(|(_, factor)| **factor > 0.0).for_each(|(count, factor)| *count /= factor);
     counts
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Condition, unweighted_counts};
 use crate::job::Disposable;
-use crate::tree::show_name;
+use crate::show::show_name;
 use crate::{Cell, Job, Node, Result, Tree, Value, show_rounded};
 
 /// About what a rule costs, in the cells by which a job measures its work.

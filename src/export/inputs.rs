@@ -2,9 +2,9 @@
 //!
 //! Every match comes from [`Feature::cell`], so a cell means the same here as in scoring.
 
-use crate::read::DateOrder;
 use crate::table::respelled_band;
-use crate::{Cell, Error, Feature, Kind, Node, Result, Scale, Tree, Value};
+use crate::table::text::DateOrder;
+use crate::{Cell, Error, Feature, Kind, Model, Node, Result, Scale, Value};
 
 /// How a column's cells arrive. Times arrive as microseconds.
 pub(super) enum Form {
@@ -23,13 +23,13 @@ pub(super) struct Input<'t> {
 }
 
 /// The tested columns, in the order of [`Tree::used_features`].
-pub(super) fn inputs(tree: &Tree) -> Result<Vec<Input<'_>>> {
-    tree.used_features().iter().map(|&feature| Input::new(&tree.features()[feature])).collect()
+pub(super) fn inputs(model: &Model) -> Result<Vec<Input<'_>>> {
+    model.used_features().iter().map(|&feature| Input::new(&model.features()[feature])).collect()
 }
 
 /// The position among [`inputs`] of the column that an inner node tests.
 pub(super) fn slot(node: Node<'_>) -> usize {
-    node.tree().used_features().partition_point(|&feature| Some(feature) < node.feature_index())
+    node.model().used_features().partition_point(|&feature| Some(feature) < node.feature_index())
 }
 
 /// The double that is exactly `value`, with its scale.

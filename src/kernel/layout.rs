@@ -7,13 +7,13 @@ use std::cmp::Ordering;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::matrix::MatrixLayout;
-use crate::tree::{Cell, Route, Test, Tree};
+use super::matrix_layout::MatrixLayout;
+use crate::tree::{Cell, Nodes, Route, Schema, Test};
 
 /// A state below this is a step. From it up, the rest of the bits are the node where a row stops.
-pub(super) const STOPPED: u32 = 1 << 31;
+pub(crate) const STOPPED: u32 = 1 << 31;
 /// The state of a row that the plain walk must score.
-pub(super) const ESCAPE: u32 = u32::MAX;
+pub(crate) const ESCAPE: u32 = u32::MAX;
 /// Once tables hold this many entries, a test that lists few of its column's categories gets none.
 const FREE_ENTRIES: usize = 1 << 21;
 const ENTRIES_PER_CATEGORY: usize = 32;
@@ -54,7 +54,7 @@ impl Step {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Layout {
+pub(crate) struct Layout {
     /// The state in which a row starts.
     pub(super) start: u32,
     pub(super) steps: Vec<Step>,
@@ -66,9 +66,9 @@ pub(super) struct Layout {
     /// Whether every step has a table and two children.
     pub(super) is_binary: bool,
     /// The number of steps that the average training row takes.
-    pub(super) mean_depth: f64,
+    pub(crate) mean_depth: f64,
     /// The predicted class of each node.
-    pub(super) classes: Vec<u32>,
+    pub(crate) classes: Vec<u32>,
     outputs: OnceLock<Vec<f64>>,
     pub(super) single: OnceLock<Option<MatrixLayout<f32>>>,
     pub(super) double: OnceLock<Option<MatrixLayout<f64>>>,
@@ -88,34 +88,81 @@ impl Clone for LayoutCache {
     }
 }
 
-impl Tree {
-    #[inline]
-    pub(super) fn layout(&self) -> &Layout {
-        self.layout.compiled.get_or_init(|| Layout::compile(self))
-    }
+/// One tree of a model, with what the kernels need to know of the model.
+#[derive(Clone, Copy)]
+pub(crate) struct TreeView<'t> {
+    pub(crate) schema: &'t Schema,
+    /// The features that the model tests. A feature's position in this list is its *slot*.
+    pub(crate) used_features: &'t [usize],
+    pub(crate) nodes: &'t Nodes,
+    pub(crate) cache: &'t LayoutCache,
+}
 
-    pub(super) fn is_compiled(&self) -> bool {
-        self.layout.compiled.get().is_some()
+impl<'t> TreeView<'t> {
+    #[inline]
+    pub(crate) fn layout(&self) -> &'t Layout {
+        self.cache.compiled.get_or_init(|| Layout::compile(self))
     }
 
     /// Whether the layout exists, or `n_rows` more rows make it worth compiling. Rows add up over
     /// calls, so that a service with small batches gets it too.
-    pub(super) fn deserves_layout(&self, n_rows: usize) -> bool {
-        self.is_compiled()
-            || (self.layout.n_walked.fetch_add(n_rows, Relaxed) + n_rows) * NODES_PER_WALK >= self.n_nodes()
+    pub(crate) fn deserves_layout(&self, n_rows: usize) -> bool {
+        self.cache.compiled.get().is_some()
+            || (self.cache.n_walked.fetch_add(n_rows, Relaxed) + n_rows) * NODES_PER_WALK >= self.nodes.len()
     }
 
-    /// Each feature's position among the used ones.
-    pub(super) fn slots(&self) -> Vec<u32> {
-        let mut slots = vec![u32::MAX; self.features().len()];
-        self.used_features().iter().enumerate().for_each(|(slot, &feature)| slots[feature] = slot as u32);
+    /// The class that a row gets if it stops at `node`.
+    #[inline]
+    pub(crate) fn class(&self, node: usize) -> usize {
+        self.cache.compiled.get().map_or_else(|| self.nodes.class(node), |layout| layout.classes[node] as usize)
+    }
+
+    /// Each node's probabilities or value side by side, unless that would take too much memory.
+    pub(crate) fn outputs(&self) -> Option<&'t [f64]> {
+        let (nodes, width) = (self.nodes, self.schema.n_outputs());
+        if !nodes.estimates.is_empty() {
+            return Some(&nodes.estimates);
+        }
+        let tabulate = || {
+            let mut outputs = vec![0.0; nodes.len() * width];
+            outputs.chunks_exact_mut(width).enumerate().for_each(|(node, out)| nodes.add_output(node, 1.0, out));
+            outputs
+        };
+        (nodes.len() * width <= MAX_OUTPUTS).then(|| &self.layout().outputs.get_or_init(tabulate)[..])
+    }
+
+    /// The node where one row stops, or `None` if it needs the plain walk. `cell` supplies its cell in a feature.
+    #[inline]
+    pub(crate) fn find_stop<E>(&self, mut cell: impl FnMut(usize) -> Result<Cell, E>) -> Result<Option<usize>, E> {
+        let layout = self.layout();
+        let mut state = layout.start;
+        while state < STOPPED {
+            let step = &layout.steps[state as usize];
+            let feature = self.used_features[step.slot as usize];
+            let n_categories = || self.schema.features[feature].categories().len();
+            let bits = match cell(feature)? {
+                Cell::Number(number) if step.code_mask == 0 => number.to_bits(),
+                Cell::Missing if step.code_mask == 0 => f64::NAN.to_bits(),
+                Cell::Missing => n_categories() as u64,
+                Cell::Category(code) if (code as usize) < n_categories() => code.into(),
+                _ => return Ok(None),
+            };
+            state = layout.advance(self, step, bits);
+        }
+        Ok((state != ESCAPE).then_some((state - STOPPED) as usize))
+    }
+
+    /// Each feature's slot.
+    fn slots(&self) -> Vec<u32> {
+        let mut slots = vec![u32::MAX; self.schema.features.len()];
+        self.used_features.iter().enumerate().for_each(|(slot, &feature)| slots[feature] = slot as u32);
         slots
     }
 }
 
-fn next_state(tree: &Tree, states: &[u32], node: usize, cell: Cell) -> u32 {
-    let is_complete = || tree.nodes.split(node).is_some_and(|split| tree.features()[split.feature].is_complete);
-    match tree.nodes.route(node, cell, tree.missing()) {
+fn next_state(tree: &TreeView<'_>, states: &[u32], node: usize, cell: Cell) -> u32 {
+    let is_complete = || tree.nodes.split(node).is_some_and(|split| tree.schema.features[split.feature].is_complete);
+    match tree.nodes.route(node, cell, tree.schema.missing) {
         _ if cell == Cell::Missing && is_complete() => ESCAPE,
         Route::Branch(branch) => states[tree.nodes.children(node).start + branch],
         Route::Stop => STOPPED | node as u32,
@@ -126,14 +173,14 @@ fn next_state(tree: &Tree, states: &[u32], node: usize, cell: Cell) -> u32 {
 impl Layout {
     /// The state of a row with `cell` after `step`.
     #[inline(always)]
-    pub(super) fn advance(&self, tree: &Tree, step: &Step, cell: Bits) -> u32 {
+    pub(super) fn advance(&self, tree: &TreeView<'_>, step: &Step, cell: Bits) -> u32 {
         // A step with no table points past the end of all tables.
         self.next.get(step.entry(cell)).copied().unwrap_or_else(|| self.search(tree, step, cell))
     }
 
     #[inline(never)]
-    fn search(&self, tree: &Tree, step: &Step, code: Bits) -> u32 {
-        let n_categories = tree.features()[tree.used_features()[step.slot as usize]].categories().len();
+    fn search(&self, tree: &TreeView<'_>, step: &Step, code: Bits) -> u32 {
+        let n_categories = tree.schema.features[tree.used_features[step.slot as usize]].categories().len();
         match (code as usize).cmp(&n_categories) {
             Ordering::Less => next_state(tree, &self.states, step.node as usize, Cell::Category(code as u32)),
             Ordering::Equal => next_state(tree, &self.states, step.node as usize, Cell::Missing),
@@ -141,22 +188,8 @@ impl Layout {
         }
     }
 
-    /// Each node's probabilities or value side by side, unless that would take too much memory.
-    pub(super) fn outputs<'l>(&'l self, tree: &'l Tree) -> Option<&'l [f64]> {
-        if !tree.nodes.estimates.is_empty() {
-            return Some(&tree.nodes.estimates);
-        }
-        let tabulate = || {
-            let mut outputs = vec![0.0; tree.n_nodes() * tree.n_outputs()];
-            let by_node = outputs.chunks_exact_mut(tree.n_outputs()).enumerate();
-            by_node.for_each(|(node, out)| tree.nodes.add_output(node, 1.0, out));
-            outputs
-        };
-        (tree.n_nodes() * tree.n_outputs() <= MAX_OUTPUTS).then(|| &self.outputs.get_or_init(tabulate)[..])
-    }
-
-    fn compile(tree: &Tree) -> Self {
-        let (nodes, slots) = (&tree.nodes, tree.slots());
+    fn compile(tree: &TreeView<'_>) -> Self {
+        let (nodes, slots) = (tree.nodes, tree.slots());
         let mut n_steps = 0;
         let state = |node: usize| match nodes.children(node).is_empty() {
             true => STOPPED | node as u32,
@@ -179,7 +212,7 @@ impl Layout {
                 node: node as u32,
             };
             let mut tabulate = |listed: [&[u32]; 2]| {
-                let n_categories = tree.features()[split.feature].categories().len();
+                let n_categories = tree.schema.features[split.feature].categories().len();
                 step.code_mask = u32::MAX;
                 let is_dense = n_categories <= ENTRIES_PER_CATEGORY * (listed[0].len() + listed[1].len() + 1);
                 if table + n_categories > if is_dense { STOPPED as usize } else { FREE_ENTRIES } {

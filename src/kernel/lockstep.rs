@@ -3,9 +3,8 @@
 //! The rows' cells are first copied side by side. Steps then have no branches and do not depend
 //! on one another, so the processor overlaps them and their cache misses.
 
-use super::layout::{Bits, ESCAPE, STOPPED};
+use super::layout::{Bits, ESCAPE, STOPPED, TreeView};
 use super::reader::{Reader, UNREADABLE};
-use crate::Tree;
 use crate::table::for_each_bit;
 
 const LANES: usize = 256;
@@ -17,7 +16,7 @@ pub(super) struct Lockstep {
 
 impl Lockstep {
     /// Writes the final state of each row. `columns` has each reader and its chunk's first row.
-    pub(super) fn walk(&mut self, tree: &Tree, columns: &[(&Reader<'_>, usize)], states: &mut [u32]) {
+    pub(super) fn walk(&mut self, tree: &TreeView<'_>, columns: &[(&Reader<'_>, usize)], states: &mut [u32]) {
         // A pitch that is no power of two keeps the columns from sharing cache sets.
         let pitch = states.len().min(LANES) + 8;
         self.cells.resize(columns.len() * pitch, 0);
@@ -40,7 +39,7 @@ impl Lockstep {
     }
 }
 
-fn step_all(tree: &Tree, cells: &[Bits], pitch: usize, states: &mut [u32]) {
+fn step_all(tree: &TreeView<'_>, cells: &[Bits], pitch: usize, states: &mut [u32]) {
     let layout = tree.layout();
     let steps = &layout.steps[..];
     let mut current = [layout.start; LANES];

@@ -5,9 +5,10 @@
 
 use std::ops::Add;
 
-use super::layout::{Layout, STOPPED};
+use super::layout::{STOPPED, TreeView};
+use super::matrix_layout::{Link, MatrixLayout};
 use crate::table::{Number, for_each_bit};
-use crate::tree::{Cell, Missing, Route, Test, Tree};
+use crate::tree::{Cell, Missing, Route, Test};
 use crate::{Chunk, Numbers, Strided};
 
 const LANES: usize = 4;
@@ -23,7 +24,7 @@ pub(super) trait Float: Number + PartialOrd + Add<Output = Self> {
         self.partial_cmp(&self).is_none()
     }
     fn view<'v, 'a>(numbers: &'v Numbers<'a>) -> Option<&'v Strided<'a, Self>>;
-    fn layout<'l>(layout: &'l Layout, tree: &Tree) -> Option<&'l MatrixLayout<Self>>;
+    fn layout<'l>(tree: &TreeView<'l>) -> Option<&'l MatrixLayout<Self>>;
 }
 
 impl Float for f32 {
@@ -34,8 +35,8 @@ impl Float for f32 {
     fn view<'v, 'a>(numbers: &'v Numbers<'a>) -> Option<&'v Strided<'a, Self>> {
         if let Numbers::F32(view) = numbers { Some(view) } else { None }
     }
-    fn layout<'l>(layout: &'l Layout, tree: &Tree) -> Option<&'l MatrixLayout<Self>> {
-        layout.single.get_or_init(|| MatrixLayout::compile(tree)).as_ref()
+    fn layout<'l>(tree: &TreeView<'l>) -> Option<&'l MatrixLayout<Self>> {
+        tree.layout().single.get_or_init(|| MatrixLayout::compile(tree)).as_ref()
     }
 }
 
@@ -46,68 +47,38 @@ impl Float for f64 {
     fn view<'v, 'a>(numbers: &'v Numbers<'a>) -> Option<&'v Strided<'a, Self>> {
         if let Numbers::F64(view) = numbers { Some(view) } else { None }
     }
-    fn layout<'l>(layout: &'l Layout, tree: &Tree) -> Option<&'l MatrixLayout<Self>> {
-        layout.double.get_or_init(|| MatrixLayout::compile(tree)).as_ref()
+    fn layout<'l>(tree: &TreeView<'l>) -> Option<&'l MatrixLayout<Self>> {
+        tree.layout().double.get_or_init(|| MatrixLayout::compile(tree)).as_ref()
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-#[repr(align(8))]
-struct Link {
-    /// The child for a cell that is at most the threshold. Any other takes the next node, which
-    /// for a leaf, whose threshold is NaN, is itself.
-    first: u32,
-    /// The column's position among the features, from the first that is tested.
-    column: u16,
-    /// 1 if a missing value takes the first child.
-    missing_goes_first: u8,
-    /// 1 if a missing value is unseen, which this kernel cannot report.
-    missing_is_unseen: u8,
-}
-
-/// A threshold and a link for each node, by id.
-#[derive(Clone, Debug)]
-pub(super) struct MatrixLayout<T> {
-    thresholds: Vec<T>,
-    links: Vec<Link>,
-    /// The same for float32 and AVX2, where that applies.
-    #[cfg(target_arch = "x86_64")]
-    packed: Option<Vec<super::matrix_avx2::Packed>>,
-    /// Steps to take before the first drop of finished rows.
-    first_steps: usize,
-    /// Whether those take every row to its leaf.
-    is_level: bool,
-}
-
 impl<T: Float> MatrixLayout<T> {
-    fn compile(tree: &Tree) -> Option<Self> {
-        let column = |feature: usize| u16::try_from(feature - tree.used_features()[0]).ok();
-        let cut = |node: crate::Node<'_>| {
-            let (Some(feature), Some(test)) = (node.feature_index(), node.test()) else {
+    fn compile(tree: &TreeView<'_>) -> Option<Self> {
+        let column = |feature: usize| u16::try_from(feature - tree.used_features[0]).ok();
+        let nodes = tree.nodes;
+        let compile_node = |node: usize| {
+            let Some(split) = nodes.split(node) else {
                 // A leaf tests the root's column, whose cell the row has read already.
-                let column = column(tree.root().feature_index()?)?;
-                return Some((
-                    T::at_most(f64::NAN),
-                    Link { first: node.id() as u32 - 1, column, missing_goes_first: 0, missing_is_unseen: 0 },
-                ));
+                let column = column(nodes.split(0)?.feature)?;
+                let link = Link { first: node as u32 - 1, column, missing_goes_first: 0, missing_is_unseen: 0 };
+                return Some((T::at_most(f64::NAN), link));
             };
-            let threshold = T::at_most(match test {
+            let threshold = T::at_most(match split.test {
                 Test::Threshold { threshold, .. } => threshold,
                 Test::Known => f64::INFINITY,
                 Test::Subset { .. } | Test::Multiway { .. } => return None,
             });
-            let missing_goes_first = (node.route(Cell::Missing) == Route::Branch(0)).into();
-            let missing_is_unseen = node.feature()?.is_complete.into();
+            let feature = &tree.schema.features[split.feature];
             let link = Link {
-                first: node.child(0).id() as u32,
-                column: column(feature)?,
-                missing_goes_first,
-                missing_is_unseen,
+                first: nodes.children(node).start as u32,
+                column: column(split.feature)?,
+                missing_goes_first: (nodes.route(node, Cell::Missing, tree.schema.missing) == Route::Branch(0)).into(),
+                missing_is_unseen: feature.is_complete.into(),
             };
-            (node.feature()?.scale() == Some(crate::Scale::Number)).then_some((threshold, link))
+            (feature.scale() == Some(crate::Scale::Number)).then_some((threshold, link))
         };
-        let (thresholds, links): (Vec<T>, Vec<Link>) = tree.nodes().map(cut).collect::<Option<_>>()?;
-        let (depth, mean_depth) = (tree.depth(), tree.layout().mean_depth as usize);
+        let (thresholds, links): (Vec<T>, Vec<Link>) = (0..nodes.len()).map(compile_node).collect::<Option<_>>()?;
+        let (depth, mean_depth) = (nodes.depth(), tree.layout().mean_depth as usize);
         let first_steps = if depth <= mean_depth + STRIDE { depth } else { (mean_depth / 2).max(STRIDE) };
         #[cfg(target_arch = "x86_64")]
         let pack = |(threshold, link): (&T, &Link)| {
@@ -268,7 +239,7 @@ fn walk_group<T: Float, C: Cells<T>, const ROUTES: bool>(
 }
 
 fn walk_groups<T: Float>(
-    tree: &Tree,
+    tree: &TreeView<'_>,
     layout: &MatrixLayout<T>,
     cells: impl Cells<T>,
     stride: usize,
@@ -278,7 +249,7 @@ fn walk_groups<T: Float>(
     for states in states.chunks_mut(GROUP) {
         has_missing = has_missing || !walk_group::<T, _, false>(layout, cells, stride, done, states);
         if has_missing
-            && (tree.missing() == Missing::Blend || !walk_group::<T, _, true>(layout, cells, stride, done, states))
+            && (tree.schema.missing == Missing::Blend || !walk_group::<T, _, true>(layout, cells, stride, done, states))
         {
             break;
         }
@@ -290,7 +261,7 @@ fn walk_groups<T: Float>(
 /// Writes the final states of as many leading rows as this kernel can score, and returns their
 /// number. It stops near the first value to blend. `columns` has each slot's chunk and first row.
 pub(super) fn walk<T: Float>(
-    tree: &Tree,
+    tree: &TreeView<'_>,
     columns: &[(&Chunk<'_>, usize)],
     allows_vectors: bool,
     states: &mut [u32],
@@ -300,13 +271,13 @@ pub(super) fn walk<T: Float>(
         T::view(numbers).filter(|_| chunk.nulls.is_none())
     }
     let Some(first) = columns.first().and_then(|&(chunk, _)| view::<T>(chunk)) else { return 0 };
-    let (stride, used) = (first.stride(), tree.used_features());
+    let (stride, used) = (first.stride(), tree.used_features);
     let cells = |&(chunk, first_row)| {
         let view = view::<T>(chunk).filter(|view| view.stride() == stride)?;
         Some(&view.memory()[first_row * stride..=(first_row + states.len() - 1) * stride])
     };
     let Some(blocks) = columns.iter().map(cells).collect::<Option<Vec<&[T]>>>() else { return 0 };
-    let Some(layout) = T::layout(tree.layout(), tree).filter(|_| blocks.len() == used.len()) else { return 0 };
+    let Some(layout) = T::layout(tree).filter(|_| blocks.len() == used.len()) else { return 0 };
     let rows = first.memory()[columns[0].1 * stride..].as_ptr_range();
     let lies_in_row = |(block, feature): (&&[T], &usize)| {
         block.as_ptr() == rows.start.wrapping_add(feature - used[0]) && block.as_ptr_range().end <= rows.end

@@ -3,12 +3,11 @@
 //! A node reads its one column in place, so a cell that no path tests is never touched and its
 //! text is never looked up.
 
-use super::layout::{Layout, STOPPED, Step};
+use super::layout::{Layout, STOPPED, Step, TreeView};
 use super::reader::Reader;
-use crate::Tree;
 
 /// Rows in one call. Their positions fit 16 bits.
-pub(super) const MAX_ROWS: usize = 1 << 14;
+pub(crate) const MAX_ROWS: usize = 1 << 14;
 /// Rows dealt at a time. Each list has this much room past its end.
 const LANES: usize = 8;
 
@@ -25,7 +24,7 @@ pub(super) struct Partition {
 
 impl Partition {
     /// Writes the final state of each row. No reader may have unreadable cells.
-    pub(super) fn walk(&mut self, tree: &Tree, columns: &[(&Reader<'_>, usize)], states: &mut [u32]) {
+    pub(super) fn walk(&mut self, tree: &TreeView<'_>, columns: &[(&Reader<'_>, usize)], states: &mut [u32]) {
         let layout = tree.layout();
         let Self { rows, pending, sides, spare } = self;
         let mut end = states.len();

@@ -1,6 +1,8 @@
 //! A few lines on what a tree was trained on, how large it is and how well it should do.
 
-use super::{Feature, Tree, show_name, show_rounded};
+use super::Tree;
+use crate::show::show_name;
+use crate::tree::{Feature, TargetKind, show_rounded};
 
 const MAX_LISTED: usize = 20;
 const TITLE_WIDTH: usize = 17;
@@ -41,9 +43,13 @@ impl Tree {
         let method = &self.training().estimate_method;
         let Some(estimate) = self.training().estimate else { return method.clone() };
         let (error, baseline) = (estimate.error, estimate.baseline);
-        match self.classes() {
-            Some(_) => format!("{:.1}% {method} (majority baseline {:.1}%)", error * 100.0, baseline * 100.0),
-            None => format!("RMSE {} {method} (mean baseline {})", show_rounded(error), show_rounded(baseline)),
+        match self.target() {
+            TargetKind::Classes(_) => {
+                format!("{:.1}% {method} (majority baseline {:.1}%)", error * 100.0, baseline * 100.0)
+            }
+            TargetKind::Number => {
+                format!("RMSE {} {method} (mean baseline {})", show_rounded(error), show_rounded(baseline))
+            }
         }
     }
 
@@ -74,7 +80,7 @@ impl Tree {
             ("Left out", left_out.join(", ")),
         ]);
 
-        let task = if self.classes().is_some() { "classification" } else { "regression" };
+        let task = self.target().task_name();
         let entry = |title: &str, text: &str| format!("{:<TITLE_WIDTH$}{text}", format!("{title}:"));
         let mut lines = vec![format!("{} {task} tree, by {}", training.algorithm, training.criterion)];
         lines.extend(entries.iter().filter(|(_, text)| !text.is_empty()).map(|(title, text)| entry(title, text)));

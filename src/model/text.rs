@@ -1,103 +1,15 @@
-//! The text form of a tree, and of the conditions on its edges.
+//! The text form of a tree.
 
-use std::borrow::Cow;
 use std::fmt::{self, Write};
 
-use super::{Feature, MISSING_CODE, Node, Side, Test, Tree};
+use super::{Node, Tree};
 use crate::job::unwatched;
-use crate::{Job, Result, Scale, Value};
+use crate::show::show_name;
+use crate::tree::{Feature, TargetKind, Test, show_rounded};
+use crate::{Job, Result, Value};
 
 const MAX_PRINTED_NODES: usize = 2000;
 const MAX_INDENTED_DEPTH: u32 = 32;
-
-/// Whether `text` holds something that would break a line or hide in it.
-fn is_unprintable(text: &str) -> bool {
-    let hidden = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.is_empty() || text.trim() != text || text.contains(hidden)
-}
-
-fn quote(text: &str) -> String {
-    let mut quoted = String::from('"');
-    for c in text.chars() {
-        match c {
-            '"' | '\\' => quoted.extend(['\\', c]),
-            _ if c != ' ' && is_unprintable(c.encode_utf8(&mut [0; 4])) => quoted.extend(c.escape_default()),
-            _ => quoted.push(c),
-        }
-    }
-    quoted + "\""
-}
-
-/// A name or a label on one line.
-pub(crate) fn show_name(text: &str) -> Cow<'_, str> {
-    if is_unprintable(text) { quote(text).into() } else { text.into() }
-}
-
-/// A category as conditions show it: quoted if it could be misread as a list, a threshold, the
-/// missing branch, or another of `feature`'s categories.
-pub fn show_category<'f>(feature: &'f Feature, code: u32) -> Cow<'f, str> {
-    let categories = feature.categories();
-    match categories.get(code as usize) {
-        Some(Value::Text(text)) => {
-            let among_other_types = !matches!(categories[0], Value::Text(_));
-            let ambiguous = is_unprintable(text)
-                || text.contains([',', '(', ')', '"'])
-                || text.starts_with("<= ")
-                || text.starts_with("> ")
-                || text.ends_with(" or missing")
-                || matches!(text.as_ref(), "missing" | "known")
-                || (among_other_types
-                    && categories.iter().any(|other| !matches!(other, Value::Text(_)) && other.to_string() == *text));
-            if ambiguous { quote(text).into() } else { Cow::Borrowed(text) }
-        }
-        Some(other) => other.to_string().into(),
-        None => "missing".into(),
-    }
-}
-
-/// A measured quantity to six significant digits, with all its whole digits kept.
-pub fn show_rounded(number: f64) -> String {
-    let rounded = if number.abs() >= 1e5 { number.round() } else { format!("{number:.5e}").parse().unwrap_or(number) };
-    Scale::Number.show(rounded)
-}
-
-impl Test<'_> {
-    /// The answer that leads to `branch`, such as `<= 6.5` or `a, b or missing`.
-    pub fn condition(self, feature: &Feature, branch: usize) -> String {
-        let mut condition = String::new();
-        self.write_condition(feature, branch, &mut condition);
-        condition
-    }
-
-    fn write_condition(self, feature: &Feature, branch: usize, out: &mut String) {
-        let mut write_bound = |bound: &str, takes_missing: bool| {
-            out.extend([["<= ", "> "][branch], bound, if takes_missing { " or missing" } else { "" }]);
-        };
-        let codes = match self {
-            Test::Threshold { threshold, missing } => {
-                // While a tree grows, a threshold on ordered categories is a rank.
-                let level = feature.order.get(threshold as usize).map(|&code| show_category(feature, code));
-                let bound = level.unwrap_or_else(|| feature.scale().unwrap_or(Scale::Number).show(threshold).into());
-                return write_bound(&bound, missing == Some([Side::Left, Side::Right][branch]));
-            }
-            Test::Subset { left, right }
-                if right != [MISSING_CODE]
-                    && let Some(&top) = feature.order.iter().rfind(|code| left.binary_search(code).is_ok()) =>
-            {
-                return write_bound(&show_category(feature, top), [left, right][branch].ends_with(&[MISSING_CODE]));
-            }
-            Test::Known => return out.push_str(["known", "missing"][branch]),
-            Test::Subset { left, right } => [left, right][branch],
-            Test::Multiway { codes } => &codes[branch..=branch],
-        };
-        for (position, &code) in codes.iter().enumerate() {
-            if position > 0 {
-                out.push_str(if code == MISSING_CODE { " or " } else { ", " });
-            }
-            out.push_str(&show_category(feature, code));
-        }
-    }
-}
 
 impl Node<'_> {
     /// The answer on the edge into this node; `None` on the root.
@@ -108,8 +20,8 @@ impl Node<'_> {
 
     fn write_outcome(self, out: &mut String) {
         // Writing to a string cannot fail.
-        let _ = match (self.tree.classes(), self.prediction()) {
-            (None, Value::Float(value)) => write!(out, "value:{}", show_rounded(value)),
+        let _ = match (self.model.target(), self.prediction()) {
+            (TargetKind::Number, Value::Float(value)) => write!(out, "value:{}", show_rounded(value)),
             (_, Value::Text(label)) => write!(out, "label:{}", show_name(&label)),
             (_, label) => write!(out, "label:{label}"),
         };

@@ -2,9 +2,9 @@
 
 use hashbrown::HashMap;
 
-use crate::tree::{Route, Tree, most_probable};
+use crate::tree::{Route, TargetKind, most_probable};
 use crate::validate::Truth;
-use crate::{Column, Job, Missing, Result, Scorer, Table, Training, Unseen};
+use crate::{Column, Job, Missing, Result, Scorer, Table, Training, Tree, Unseen};
 
 impl Tree {
     /// A new tree with a leaf wherever that does not raise the number of wrong labels, or the
@@ -25,7 +25,8 @@ impl Tree {
         let cell = |row: usize| move |feature: usize| scorer.cell(feature, row, &mut Unseen::default());
         let parents: Vec<u32> =
             self.nodes().map(|node| node.parent().map_or(0, |(parent, _)| parent.id() as u32)).collect();
-        let predictions: Vec<f64> = self.nodes().map(|node| truth.prediction_at(&self.nodes, node.id())).collect();
+        let predictions: Vec<f64> =
+            self.nodes().map(|node| truth.prediction_at(self.root().storage(), node.id())).collect();
         // The loss of rows that take one path is simply summed at each node.
         let (mut as_leaf, mut as_subtree) = (vec![0.0; n_nodes], vec![0.0; n_nodes]);
         // A blended row's label depends on all its leaves at once, so its mixture is kept.
@@ -44,7 +45,7 @@ impl Tree {
         for (row, &stop) in stops.iter().enumerate().filter(|&(row, _)| truth.has_label(row)) {
             job.check()?;
             let node = stop as usize;
-            if self.missing() == Missing::Blend && self.nodes.split(node).is_some() {
+            if self.missing() == Missing::Blend && self.root().storage().split(node).is_some() {
                 let outcome = self.walk(cell(row), |node, share, _| {
                     visitors.entry(node).or_default().push((mixtures.len(), share))
                 })?;
@@ -64,11 +65,14 @@ impl Tree {
         let loss = |row: usize, output: &[f64]| {
             truth.loss(
                 row,
-                if self.classes().is_some() { most_probable(output.iter().copied()) as f64 } else { output[0] },
+                match self.target() {
+                    TargetKind::Classes(_) => most_probable(output.iter().copied()) as f64,
+                    TargetKind::Number => output[0],
+                },
             )
         };
-        let mut nodes = self.nodes.clone();
-        for node in (0..n_nodes).rev().filter(|&node| self.nodes.split(node).is_some()) {
+        let mut nodes = self.root().storage().clone();
+        for node in (0..n_nodes).rev().filter(|&node| self.root().storage().split(node).is_some()) {
             job.check()?;
             as_subtree[node] += as_subtree[nodes.children(node)].iter().sum::<f64>();
             let (mut change, mut changed) = (as_leaf[node] - as_subtree[node], Vec::new());

@@ -10,9 +10,9 @@ use super::delimited::Delimited;
 use super::dialect::Dialect;
 use super::header::Header;
 use super::sample::Sample;
-use super::spelling::{clean, name_key};
 use super::text::{Block, Text};
 use crate::Result;
+use crate::table::text::spelling::{clean, name_key};
 
 const MAX_NAMES_BYTES: usize = 1 << 24;
 const DIALECT: Dialect = Dialect { delimiter: b',', quote: b'"' };

@@ -6,10 +6,10 @@
 //! does, the choice is never guessed.
 
 use super::grid::Grid;
-use super::numbers::{parse_number, parse_plain};
-use super::spelling::trim;
-use super::times::parse_time;
 use super::{Case, DateOrder, Decimal, ReadOptions};
+use crate::table::text::numbers::{parse_number, parse_plain};
+use crate::table::text::spelling::trim;
+use crate::table::text::times::parse_time;
 use crate::{Scale, Value};
 
 pub(crate) const MISSING_MARKERS: [&str; 7] = ["", "?", "NA", "N/A", "#N/A", "NaN", "null"];

@@ -9,11 +9,11 @@ use memchr::{memchr, memrchr};
 
 use super::dialect::Dialect;
 use super::grid::Grid;
-use super::spelling::trim;
 use super::text::{Block, count_lines};
 use super::{at_line, c45, counted, quoted};
 use crate::Result;
 use crate::limits::MAX_COLUMNS;
+use crate::table::text::spelling::trim;
 
 /// The layout of a delimited file's rows.
 pub(super) struct Delimited {

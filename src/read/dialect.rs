@@ -3,11 +3,11 @@
 use hashbrown::HashSet;
 use memchr::memchr;
 
-use super::numbers::is_number;
 use super::sample::Sample;
-use super::spelling::name_key;
 use super::text::Block;
 use crate::Result;
+use crate::table::text::numbers::is_number;
+use crate::table::text::spelling::name_key;
 
 /// A comma comes last, so that it loses a tie: it is the one that cells often hold unquoted.
 const DELIMITERS: [u8; 4] = *b"\t|;,";

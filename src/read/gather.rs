@@ -5,7 +5,7 @@ use super::Role;
 use super::conventions::Conventions;
 use super::declared::Declared;
 use super::grid::Grid;
-use super::numbers::parse_plain;
+use crate::table::text::numbers::parse_plain;
 use crate::{Scale, ValueIndex, job};
 
 pub(super) enum Gathered {

@@ -8,11 +8,11 @@ use super::conventions::{MISSING_MARKERS, parse};
 use super::declared::Declared;
 use super::delimited::Delimited;
 use super::grid::Row;
-use super::numbers::is_number;
 use super::sample::Sample;
-use super::spelling::{clean_name, name_key, trim};
 use super::text::{Block, Text, count_lines};
 use super::{ReadOptions, at_line, counted, dialect, orange};
+use crate::table::text::numbers::is_number;
+use crate::table::text::spelling::{clean_name, name_key, trim};
 use crate::{Error, Result, Scale};
 
 /// This many cells below a name show whether its column holds numbers or dates.

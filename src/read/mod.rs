@@ -32,15 +32,12 @@ mod json;
 mod kept;
 mod line_ends;
 pub(crate) mod needs;
-pub(crate) mod numbers;
 mod options;
 mod orange;
 mod reader;
 mod rows;
 mod sample;
-pub(crate) mod spelling;
 mod text;
-pub(crate) mod times;
 mod totals;
 mod trained;
 mod typing;
@@ -49,10 +46,11 @@ use std::fmt::Display;
 use std::path::Path;
 
 pub(crate) use conventions::MISSING_MARKERS;
-pub use options::{Case, DateOrder, Decimal, Format, ReadOptions, Role};
+pub use options::{Case, Decimal, Format, ReadOptions, Role};
 pub use reader::{Batch, Reader};
 pub use text::Input;
 
+pub use crate::table::text::DateOrder;
 use crate::{Error, Job, Result, Table};
 
 /// The most bytes in one cell of a text file.

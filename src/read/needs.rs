@@ -8,10 +8,10 @@ use unicode_normalization::char::canonical_combining_class;
 
 use super::DateOrder;
 use super::conventions::Conventions;
-use super::numbers::has_leading_zero;
-use super::spelling::{clean, plain, trim};
-use super::times::{has_zone, parse_time};
-use crate::tree::Written;
+use crate::table::text::Written;
+use crate::table::text::numbers::has_leading_zero;
+use crate::table::text::spelling::{clean, plain, trim};
+use crate::table::text::times::{has_zone, parse_time};
 use crate::{Scale, Value};
 
 type Pair = (String, String);

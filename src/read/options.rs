@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use crate::table::text::DateOrder;
 use crate::{Scale, Value};
 
 /// A kind of text file.
@@ -53,16 +54,6 @@ pub enum Decimal {
     /// As in 1.234,5.
     #[serde(rename = ",")]
     Comma,
-}
-
-/// How to read a date such as 01/02/2024.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum DateOrder {
-    /// The month comes first.
-    Mdy,
-    /// The day comes first.
-    Dmy,
 }
 
 /// What to do with categories that differ only in letter case, spacing or a final full stop.

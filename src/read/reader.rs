@@ -16,7 +16,7 @@ use super::text::BLOCK_BYTES;
 use super::totals::Tail;
 use super::typing::{Typed, Typing};
 use super::{Decimal, Input, ReadOptions, Role, counted, quoted};
-use crate::tree::show_name;
+use crate::show::show_name;
 use crate::{Column, Error, Job, Result, Table, Tree, job};
 
 const MAX_LISTED_COLUMNS: usize = 6;

@@ -5,9 +5,9 @@ use super::declared::Declared;
 use super::delimited::Delimited;
 use super::grid::Grid;
 use super::json::{self, Keys};
-use super::spelling::clean;
 use super::text::{Block, Text, whole_lines};
 use super::{Format, Input, ReadOptions, c45, header};
+use crate::table::text::spelling::clean;
 use crate::{Error, Job, Result, job};
 
 /// Blocks that are read at a time: enough to keep every thread busy, and few enough to stay cached.

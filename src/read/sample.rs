@@ -6,10 +6,10 @@ use super::aligned;
 use super::delimited::split;
 use super::dialect::Dialect;
 use super::grid::{Grid, Row};
-use super::numbers::is_number;
-use super::spelling::trim;
 use super::text::Block;
 use crate::Result;
+use crate::table::text::numbers::is_number;
+use crate::table::text::spelling::trim;
 
 const MAX_ROWS: usize = 1000;
 

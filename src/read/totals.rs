@@ -1,8 +1,8 @@
 //! Notices a last row that sums up the table, which must be neither learned from nor scored.
 
 use super::grid::{Grid, Row};
-use super::numbers::parse_number;
-use super::spelling::{category_key, trim};
+use crate::table::text::numbers::parse_number;
+use crate::table::text::spelling::{category_key, trim};
 
 const WORDS: [&str; 11] =
     ["total", "totals", "grand total", "sum", "gesamt", "summe", "totaal", "totale", "итого", "合计", "合計"];

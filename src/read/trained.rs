@@ -3,9 +3,9 @@
 use serde::de::DeserializeOwned;
 
 use super::conventions::Conventions;
-use super::spelling::trim;
 use super::{DateOrder, Decimal, Input, ReadOptions};
 use crate::Tree;
+use crate::table::text::spelling::trim;
 
 /// An option that the training file was read with.
 fn kept<T: DeserializeOwned>(tree: &Tree, option: &str) -> Option<T> {

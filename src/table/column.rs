@@ -13,7 +13,7 @@ pub struct Column<'a> {
     /// The first row of each chunk, then the number of rows.
     starts: smallvec::SmallVec<[usize; 2]>,
     /// How a file's reader got these values from their text.
-    pub(crate) written: Option<std::sync::Arc<crate::tree::Written>>,
+    pub(crate) written: Option<std::sync::Arc<crate::table::text::Written>>,
 }
 
 impl<'a> Column<'a> {

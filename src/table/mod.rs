@@ -9,6 +9,7 @@ mod index;
 mod numbers;
 pub(crate) mod packed;
 mod scale;
+pub(crate) mod text;
 mod value;
 mod value_serde;
 
@@ -22,6 +23,7 @@ pub(crate) use numbers::{BATCH, for_each_bit, with_numbers};
 pub use numbers::{Number, Numbers, Strided};
 pub(crate) use scale::DAY;
 pub use scale::Scale;
+pub use text::Cleaning;
 pub use value::Value;
 pub(crate) use value::{from_order_key, order_key};
 

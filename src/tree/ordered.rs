@@ -3,7 +3,7 @@
 use super::{Feature, MISSING_CODE, Nodes, Side, Split, Test};
 
 /// `nodes`, with each threshold on a rank replaced by the levels on its two sides.
-pub(super) fn with_subsets(mut nodes: Nodes, features: &[Feature]) -> Nodes {
+pub(crate) fn with_subsets(mut nodes: Nodes, features: &[Feature]) -> Nodes {
     if nodes.tested_features().all(|feature| features[feature].order.is_empty()) {
         return nodes;
     }

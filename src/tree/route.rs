@@ -1,7 +1,7 @@
 //! Where a value goes at a node. Every kernel and export follows this, and is tested against it.
 
 use super::nodes::Nodes;
-use super::{MISSING_CODE, Missing, Side, Test};
+use super::{MISSING_CODE, Side, Test};
 
 /// A cell as a tree sees it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,6 +14,16 @@ pub enum Cell {
     Category(u32),
     /// A category that the column never held in training.
     Unseen,
+}
+
+/// What a missing value does at a node that tests it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Missing {
+    /// It takes one branch.
+    Route,
+    /// It takes every branch, in proportion to the branch's training weight.
+    Blend,
 }
 
 /// What a row does at a node.

@@ -4,9 +4,9 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, Cleaning};
+use super::Missing;
 use crate::table::{ValueIndex, respelled_band};
-use crate::{Scale, Value};
+use crate::{Cleaning, Scale, Value};
 
 /// The distinct values of a column or a target, in sorted order. A value's position is its code.
 #[derive(Clone, Debug, Default)]
@@ -79,7 +79,7 @@ impl Categories {
     /// file: with its outer spaces, or without its leading zeros.
     pub(crate) fn find_label(&self, label: &Value<'_>) -> Option<u32> {
         self.find(label).or_else(|| match label {
-            Value::Text(text) => self.find(&Value::Text(crate::read::spelling::clean(text))),
+            Value::Text(text) => self.find(&Value::Text(crate::table::text::spelling::clean(text))),
             _ => {
                 let spells = |class: &Value<'_>| matches!(class, Value::Text(text) if spelled_value(text).as_ref() == Some(label));
                 self.values.iter().position(spells).map(|code| code as u32)
@@ -205,12 +205,6 @@ impl Feature {
         ranks
     }
 
-    /// Whether the column held nothing like `cell` in training.
-    #[inline]
-    pub fn is_unseen(&self, cell: Cell) -> bool {
-        cell == Cell::Unseen || (cell == Cell::Missing && self.is_complete)
-    }
-
     /// The column's categories; none if it is ordered.
     pub fn categories(&self) -> &[Value<'static>] {
         match &self.kind {
@@ -231,16 +225,6 @@ impl Feature {
     pub fn type_name(&self) -> &'static str {
         self.scale().map_or("category", Scale::name)
     }
-}
-
-/// What a missing value does at a node that tests it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Missing {
-    /// It takes one branch.
-    Route,
-    /// It takes every branch, in proportion to the branch's training weight.
-    Blend,
 }
 
 /// The error to expect on new rows, as measured on rows held back while the tree's size was chosen.
@@ -280,20 +264,50 @@ pub struct Training {
     pub reading: serde_json::Map<String, serde_json::Value>,
 }
 
-/// Everything about a tree but its nodes.
+/// What a model predicts. Code that depends on it matches every kind, so that the compiler lists
+/// the places that a new kind must reach.
+#[derive(Clone, Debug)]
+pub(crate) enum TargetKind {
+    /// One of these labels. The outputs are their probabilities.
+    Classes(Categories),
+    /// A number, which is the one output.
+    Number,
+}
+
+impl TargetKind {
+    /// The labels in sorted order, for a target that has any.
+    pub(crate) fn classes(&self) -> Option<&Categories> {
+        match self {
+            Self::Classes(classes) => Some(classes),
+            Self::Number => None,
+        }
+    }
+
+    /// The task, as summaries and the model file name it.
+    pub(crate) fn task_name(&self) -> &'static str {
+        match self {
+            Self::Classes(_) => "classification",
+            Self::Number => "regression",
+        }
+    }
+}
+
+/// The columns and the target that all the trees of a model share.
 #[derive(Clone, Debug)]
 pub(crate) struct Schema {
     pub(crate) features: Vec<Feature>,
-    /// `None` in regression.
-    pub(crate) classes: Option<Categories>,
+    pub(crate) target: TargetKind,
     pub(crate) missing: Missing,
     /// The width of the training array, if it had no names and not all its columns are features.
     pub(crate) array_width: Option<usize>,
 }
 
 impl Schema {
-    /// The number of classes; 1 in regression.
+    /// How many numbers a row is given.
     pub(crate) fn n_outputs(&self) -> usize {
-        self.classes.as_ref().map_or(1, |classes| classes.values().len())
+        match &self.target {
+            TargetKind::Classes(classes) => classes.values().len(),
+            TargetKind::Number => 1,
+        }
     }
 }

@@ -4,8 +4,8 @@ use arrow_buffer::NullBuffer;
 
 use crate::encode::{Codes, check_rows, labelled_rows, labels, report_unlabelled, values};
 use crate::limits::MAX_CLASSES;
-use crate::tree::{Categories, Nodes};
-use crate::{Column, Error, Job, Result, Scorer, Table, Tree, Unseen, Value};
+use crate::tree::{Categories, Nodes, TargetKind};
+use crate::{Column, Error, Job, Model, Result, Scorer, Table, Unseen, Value};
 
 /// The true labels or values of some rows, matched to a tree's classes.
 pub(crate) struct Truth {
@@ -56,12 +56,12 @@ fn match_labels(classes: &Categories, target: &Column<'_>, job: &Job<'_>) -> Res
 }
 
 impl Truth {
-    pub(crate) fn new(tree: &Tree, target: &Column<'_>, job: &Job<'_>) -> Result<Self> {
-        let labelled = labelled_rows(target, tree.classes().is_none())?;
+    pub(crate) fn new(model: &Model, target: &Column<'_>, job: &Job<'_>) -> Result<Self> {
+        let labelled = labelled_rows(target, matches!(model.target(), TargetKind::Number))?;
         report_unlabelled(target.name(), labelled.as_ref().map_or(0, NullBuffer::null_count), target.len(), job)?;
-        let known = match &tree.schema.classes {
-            Some(classes) => match_labels(classes, target, job)?,
-            None => Known::Values(values(target, labelled.as_ref())?),
+        let known = match model.target() {
+            TargetKind::Classes(classes) => match_labels(classes, target, job)?,
+            TargetKind::Number => Known::Values(values(target, labelled.as_ref())?),
         };
         Ok(Self { known, labelled })
     }
@@ -120,7 +120,7 @@ pub enum Evaluation {
     },
 }
 
-impl Tree {
+impl Model {
     /// Scores the rows of `table` against `target`. Rows with no label are passed over.
     pub fn evaluate(&self, table: &Table<'_>, target: &Column<'_>, job: &Job<'_>) -> Result<(Evaluation, Unseen)> {
         check_rows(table, target)?;

@@ -78,7 +78,7 @@ fn gains_on(trainer: &Trainer<'_>, rows: &Rows, class_factors: &[f64]) -> Result
         if matches!(settings.criterion, Criterion::GainRatio) { column.ratio } else { column.gain / unit }
     };
     columns.sort_by_key(|column| std::cmp::Reverse((merit(column) * 1e11).round() as i64));
-    let classes = data.schema.classes.iter().flat_map(|classes| {
+    let classes = data.schema.target.classes().into_iter().flat_map(|classes| {
         summary.counts.iter().map(|&(class, weight)| (classes.values()[class as usize].clone(), weight))
     });
     Ok(Gains { rows: summary.size, counts: classes.collect(), impurity, columns })

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::names;
-use crate::read::numbers::{has_leading_zero, parse_number};
 use crate::read::{MISSING_MARKERS, needs};
+use crate::table::text::numbers::{has_leading_zero, parse_number};
 use crate::tree::{Feature, Kind};
 use crate::{Error, Scale, Value};
 

@@ -99,7 +99,7 @@ impl Picture<'_> {
             Some("dot" | "gv") => Format::Dot,
             _ => {
                 let problem = "a picture's format comes from its name; end it in .svg, .html or .dot";
-                return Err(Error::Options(format!("{}: {problem}", crate::tree::show_name(&path.to_string_lossy()))));
+                return Err(Error::Options(format!("{}: {problem}", crate::show::show_name(&path.to_string_lossy()))));
             }
         };
         AtomicFile::save(path, self.render(format, job)?.as_bytes(), job)

@@ -20,11 +20,12 @@ mod walk;
 
 use self::plan::Plan;
 use self::walk::{Cells, LANES, Lanes, Walker};
-use crate::{Cell, Column, Error, Job, Result, Scorer, Table, Tree, Unseen, job};
+use crate::model::Trees;
+use crate::{Cell, Column, Error, Job, Model, Node, Result, Scorer, Table, Unseen, job};
 
-/// One call's tree and rows.
+/// One call's model and rows.
 struct Batch<'b> {
-    tree: &'b Tree,
+    model: &'b Model,
     plan: Plan<'b>,
     scorer: Scorer<'b>,
     /// For each used feature, its column if that holds nothing but positions on the right scale.
@@ -32,16 +33,17 @@ struct Batch<'b> {
 }
 
 impl<'b> Batch<'b> {
-    fn new(tree: &'b Tree, table: &'b Table<'b>) -> Result<Self> {
+    fn new(model: &'b Model, table: &'b Table<'b>) -> Result<Self> {
         let if_plain = |(column, &feature): (&'b Column<'b>, &usize)| {
-            tree.features()[feature].scale().filter(|&scale| column.scale() == Some(scale)).and(Some(column))
+            model.features()[feature].scale().filter(|&scale| column.scale() == Some(scale)).and(Some(column))
         };
-        let plain_columns = tree.bind(table)?.into_iter().zip(tree.used_features()).map(if_plain).collect();
-        Ok(Self { tree, plan: Plan::new(tree), scorer: Scorer::new(tree, table)?, plain_columns })
+        let plain_columns = model.bind(table)?.into_iter().zip(model.used_features()).map(if_plain).collect();
+        let Trees::Single(tree) = &model.trees;
+        Ok(Self { model, plan: Plan::new(Node::root(model, tree)), scorer: Scorer::new(model, table)?, plain_columns })
     }
 
     fn read(&self, first_row: usize, n_rows: usize, cells: &mut [Cells], unseen: &mut Unseen) -> Result<()> {
-        for ((cells, &feature), plain) in cells.iter_mut().zip(self.tree.used_features()).zip(&self.plain_columns) {
+        for ((cells, &feature), plain) in cells.iter_mut().zip(self.model.used_features()).zip(&self.plain_columns) {
             if let Some(column) = plain {
                 column.read_ordered(first_row, &mut cells.numbers.0[..n_rows]);
                 continue;
@@ -59,8 +61,8 @@ impl<'b> Batch<'b> {
 
     /// Writes the values of the rows from `first_row` on, as many as `out` has room for.
     fn fill(&self, first_row: usize, out: &mut [f64], job: &Job<'_>) -> Result<Unseen> {
-        let (features, used) = (self.tree.features(), self.tree.used_features());
-        let (n_outputs, n_tracked) = (self.tree.n_outputs(), self.plan.n_tracked);
+        let (features, used) = (self.model.features(), self.model.used_features());
+        let (n_outputs, n_tracked) = (self.model.n_outputs(), self.plan.n_tracked);
         let (width, mut walker, mut unseen) =
             (features.len() * n_outputs, Walker::new(&self.plan, used.len()), Unseen::default());
         let blank = |&feature: &usize| Cells {
@@ -85,27 +87,28 @@ impl<'b> Batch<'b> {
     }
 }
 
-impl Tree {
+impl Model {
     /// The output when nothing is known of a row. A row's SHAP values add up from this to its output.
     pub fn shap_base_values(&self) -> Vec<f64> {
-        let (mut base, mut pending) = (vec![0.0; self.n_outputs()], vec![(self.root(), 1.0)]);
+        let Trees::Single(tree) = &self.trees;
+        let (mut base, mut pending) = (vec![0.0; self.n_outputs()], vec![(Node::root(self, tree), 1.0)]);
         while let Some((node, cover)) = pending.pop() {
             pending.extend(node.shares().map(|(child, share)| (child, cover * share)));
             if node.is_leaf() {
-                self.nodes.add_output(node.id(), cover, &mut base);
+                tree.nodes.add_output(node.id(), cover, &mut base);
             }
         }
         base
     }
 
-    /// SHAP values as rows by [`Tree::features`] by [`Tree::n_outputs`], on all cores.
+    /// SHAP values as rows by [`Model::features`] by [`Model::n_outputs`], on all cores.
     pub fn shap_values(&self, table: &Table<'_>) -> Result<Vec<f64>> {
         let mut out = vec![0.0; table.n_rows() * self.features().len() * self.n_outputs()];
         self.shap_values_into(table, &mut out, &Job::new())?;
         Ok(out)
     }
 
-    /// As [`Tree::shap_values`], into a buffer. Every cell of a tested column bears on the values,
+    /// As [`Model::shap_values`], into a buffer. Every cell of a tested column bears on the values,
     /// so all are read and judged, not only those on a row's path.
     pub fn shap_values_into(&self, table: &Table<'_>, out: &mut [f64], job: &Job<'_>) -> Result<Unseen> {
         let (n_rows, width) = (table.n_rows(), self.features().len() * self.n_outputs());
@@ -118,8 +121,6 @@ impl Tree {
             let tasks = out.chunks_mut((task_rows * width).max(1)).enumerate();
             job::try_map(tasks, |(task, out)| batch.fill(task * task_rows, out, job))
         })?;
-        let mut unseen = Unseen::default();
-        reports.into_iter().for_each(|report| unseen.append(report, 0));
-        Ok(unseen)
+        Ok(Unseen::joined(reports))
     }
 }

@@ -1,7 +1,8 @@
 //! A tree laid out for SHAP: its edges depth first, with all that does not depend on the row.
 
 use super::quadrature::gauss_legendre;
-use crate::{Cell, Node, Route, Test, Tree};
+use crate::tree::{Nodes, TargetKind};
+use crate::{Cell, Node, Route, Test};
 
 /// Stands in for a cover of 0, so that every factor has an inverse.
 const LEAST_COVER: f64 = 1e-200;
@@ -47,7 +48,7 @@ pub(super) struct Edge<'t> {
 }
 
 pub(super) struct Plan<'t> {
-    pub(super) tree: &'t Tree,
+    pub(super) nodes: &'t Nodes,
     /// Depth first, starting with a stand-in for the edge into the root.
     pub(super) edges: Vec<Edge<'t>>,
     /// The summed outputs of each edge that ends a path, in order.
@@ -62,7 +63,7 @@ pub(super) struct Plan<'t> {
 }
 
 fn below(node: Node<'_>) -> Below<'_> {
-    let slot = node.feature_index().and_then(|feature| node.tree().used_features().binary_search(&feature).ok());
+    let slot = node.feature_index().and_then(|feature| node.model().used_features().binary_search(&feature).ok());
     match (slot, node.test()) {
         (None, _) => Below::Output(node.id()),
         (Some(slot), Some(Test::Threshold { threshold, .. })) => {
@@ -73,14 +74,16 @@ fn below(node: Node<'_>) -> Below<'_> {
 }
 
 impl<'t> Plan<'t> {
-    pub(super) fn new(tree: &'t Tree) -> Self {
-        let n_tracked = tree.n_outputs() - usize::from(tree.classes().is_some());
+    pub(super) fn new(root: Node<'t>) -> Self {
+        let n_tracked = match root.model().target() {
+            TargetKind::Classes(classes) => classes.values().len() - 1,
+            TargetKind::Number => 1,
+        };
         let n_summed = if n_tracked <= FEW_OUTPUTS { n_tracked } else { 0 };
-        let first =
-            Edge { depth: 0, branch: 0.0, slot: 0, earlier: 0, share: 1.0, cover: 1.0, below: below(tree.root()) };
+        let first = Edge { depth: 0, branch: 0.0, slot: 0, earlier: 0, share: 1.0, cover: 1.0, below: below(root) };
         let (mut edges, mut outputs, mut most_columns) = (Vec::new(), Vec::new(), 1);
         // The path holds each edge down to the current one, with the number of distinct columns so far.
-        let (mut pending, mut path) = (vec![(first, tree.root())], Vec::<(Edge<'_>, usize)>::new());
+        let (mut pending, mut path) = (vec![(first, root)], Vec::<(Edge<'_>, usize)>::new());
         while let Some((edge, node)) = pending.pop() {
             path.truncate(edge.depth);
             let n_columns = path.last().map_or(0, |(_, above)| above + usize::from(edge.earlier == 0));
@@ -106,13 +109,13 @@ impl<'t> Plan<'t> {
             }
         }
         Self {
-            tree,
+            nodes: root.storage(),
             edges,
             outputs,
             n_summed,
             n_tracked,
             points: gauss_legendre(most_columns.div_ceil(2)),
-            depth: tree.depth(),
+            depth: root.storage().depth(),
         }
     }
 }

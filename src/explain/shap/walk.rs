@@ -192,7 +192,7 @@ impl<'w> Walker<'w> {
     /// ends. Only the classes that the node has cost anything.
     #[inline(always)]
     fn credit_path(&mut self, depth: usize, node: usize) {
-        let (n_tracked, outputs) = (self.plan.n_tracked, self.plan.tree.nodes.sparse_output(node));
+        let (n_tracked, outputs) = (self.plan.n_tracked, self.plan.nodes.sparse_output(node));
         for (slot, &last_test) in self.last_tests.iter().enumerate().filter(|&(_, &last_test)| last_test > 0) {
             let mut credit = Lanes::ZERO;
             for (end, test) in self.frames[depth].points.iter().zip(&self.frames[last_test].points) {

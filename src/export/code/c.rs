@@ -165,7 +165,7 @@ impl Syntax for C {
             fields.push("    char unused;  // The tree tests no column.".into());
         }
         let tables: String = columns().map(|(input, field)| self.table(input, field)).collect::<Result<_>>()?;
-        let classes = program.tree.classes().unwrap_or_default().iter().map(|label| self.string(&label.to_string()));
+        let classes = program.model.classes().unwrap_or_default().iter().map(|label| self.string(&label.to_string()));
         let values: [(_, &str); _] = [
             ("name", &self.prefix),
             ("fields", &fields.join("\n")),

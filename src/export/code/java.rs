@@ -106,7 +106,7 @@ impl Syntax for Java<'_> {
     }
 
     fn file(&self, program: &Program<'_>) -> Result<String> {
-        let labels = Labels::new(program.tree.classes().unwrap_or_default());
+        let labels = Labels::new(program.model.classes().unwrap_or_default());
         let label_type = match labels {
             Labels::Flags(_) => "Boolean",
             Labels::Integers(_) => "Long",
@@ -115,7 +115,7 @@ impl Syntax for Java<'_> {
         };
         let mut definitions: Vec<_> =
             labels.values().iter().map(|label| format!("LABELS.add({});", self.literal(label))).collect();
-        let names = program.tree.features().iter().map(|feature| self.literal(&feature.name.as_str().into()));
+        let names = program.model.features().iter().map(|feature| self.literal(&feature.name.as_str().into()));
         definitions.extend(names.map(|name| format!("NAMES.add({name});")));
         definitions.extend(self.definitions(program, &|value| self.literal(value))?);
         let (mut classes, mut loads) = (Vec::from_iter(program.functions.iter().map(Cow::from)), String::new());

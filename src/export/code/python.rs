@@ -73,7 +73,7 @@ impl Syntax for Python {
 
     fn file(&self, program: &Program<'_>) -> Result<String> {
         if program.call_depth > MAX_CALL_DEPTH {
-            let depth = program.tree.depth();
+            let depth = program.model.depth();
             return Err(Error::Data(format!("a tree of depth {depth} would overflow Python's stack; set max_depth")));
         }
         self.module(include_str!("python.template"), program, &|value| self.literal(value))

@@ -215,8 +215,8 @@ pub(super) trait Syntax {
 
     /// The file of a language that needs no declarations of types.
     fn module(&self, template: &str, program: &Program<'_>, literal: &dyn Fn(&Value<'_>) -> String) -> Result<String> {
-        let labels = Labels::new(program.tree.classes().unwrap_or_default());
-        let features: Vec<_> = program.tree.features().iter().map(|feature| self.quote(&feature.name)).collect();
+        let labels = Labels::new(program.model.classes().unwrap_or_default());
+        let features: Vec<_> = program.model.features().iter().map(|feature| self.quote(&feature.name)).collect();
         let values: [(_, &str); _] = [
             ("features", &features.join(", ")),
             ("classes", &labels.values().iter().map(literal).collect::<Vec<_>>().join(", ")),
@@ -288,9 +288,9 @@ pub(super) fn check_identifier(name: &str) -> Result<()> {
 /// with that need, or with several joined by `and`, and `$key$` stands for an entry of `values`, whose text is never scanned again.
 /// `$$` is a dollar sign.
 pub(super) fn fill(template: &str, program: &Program<'_>, values: &[(&str, &str)]) -> String {
-    let tree = program.tree;
-    let about = format!("A decision tree with {} leaves, written by id3rs.", tree.n_leaves());
-    let (n_outputs, tie) = (tree.n_outputs().to_string(), format!("{CLASS_TIE:?}"));
+    let model = program.model;
+    let about = format!("A decision tree with {} leaves, written by id3rs.", model.n_leaves());
+    let (n_outputs, tie) = (model.n_outputs().to_string(), format!("{CLASS_TIE:?}"));
     let [by_name, by_position] = &program.starts;
     let common = [
         ("about", &*about),

@@ -2,7 +2,7 @@
 //!
 //! Where a row stops at one node, a function returns that node's value or outcome. Otherwise it adds
 //! the row's outputs to `out`: a blended row takes several arms, in the order and with the products
-//! of [`Tree::walk`], so the sums agree to the last bit. A block that grows too long or too deep
+//! of [`Model::walk`], so the sums agree to the last bit. A block that grows too long or too deep
 //! moves to a function of its own, since compilers limit both.
 //!
 //! The nodes are written once for each [`Access`], so that a row is never copied, and only the
@@ -13,7 +13,8 @@ use super::syntax::{Access, Returns, Signature, Syntax, Words};
 use crate::export::arms::{Arm, Portion, Step, When, arms, blends};
 use crate::export::inputs::{Form, Input, slot};
 use crate::job::Disposable;
-use crate::{Job, Node, Result, Tree};
+use crate::tree::TargetKind;
+use crate::{Job, Model, Node, Result};
 
 /// Levels in one function. Python allows 100.
 const MAX_NESTING: usize = 32;
@@ -25,7 +26,7 @@ const CODES_PER_MASK: u32 = 2048;
 
 /// The functions that score a row.
 pub(super) struct Program<'p> {
-    pub(super) tree: &'p Tree,
+    pub(super) model: &'p Model,
     pub(super) inputs: &'p [Input<'p>],
     pub(super) job: &'p Job<'p>,
     /// Each comes after those that it calls.
@@ -48,8 +49,8 @@ impl Program<'_> {
         match need {
             _ if let Some((first, rest)) = need.split_once(" and ") => self.has(first) && self.has(rest),
             "always" => true,
-            "classes" => self.tree.classes().is_some(),
-            "value" => self.tree.classes().is_none(),
+            "classes" => matches!(self.model.target(), TargetKind::Classes(_)),
+            "value" => matches!(self.model.target(), TargetKind::Number),
             "outcomes" => self.returns == Returns::Outcome,
             "sums" => self.returns == Returns::Nothing,
             "summed classes" => self.has("sums") && self.has("classes"),
@@ -113,52 +114,51 @@ struct Writer<'w> {
 }
 
 pub(super) fn program<'p>(
-    tree: &'p Tree,
+    root: Node<'p>,
     inputs: &'p [Input<'p>],
     syntax: &'p dyn Syntax,
     job: &'p Job<'p>,
 ) -> Result<Program<'p>> {
-    let mut share_ids = vec![0; tree.n_nodes()];
-    for node in tree.nodes() {
+    let (model, mut share_ids) = (root.model(), vec![0; root.whole_tree().len()]);
+    for node in root.whole_tree() {
         let inherited = (!blends(node)).then_some(share_ids[node.id()]);
         node.children().for_each(|child| share_ids[child.id()] = inherited.unwrap_or(child.id()));
     }
-    let blends = tree.nodes().any(blends);
-    let returns = match tree.classes() {
+    let blends = root.whole_tree().any(blends);
+    let returns = match model.target() {
         _ if blends || syntax.always_sums() => Returns::Nothing,
-        Some(classes) if classes.len() > MAX_CLASSES => Returns::Nothing,
-        Some(_) => Returns::Outcome,
-        None => Returns::Value,
+        TargetKind::Classes(classes) if classes.values().len() > MAX_CLASSES => Returns::Nothing,
+        TargetKind::Classes(_) => Returns::Outcome,
+        TargetKind::Number => Returns::Value,
     };
     let (functions, starts, outcomes) = Default::default();
     let program =
-        Program { tree, inputs, job, functions, starts, outcomes, call_depth: 0, returns, blends, has_masks: false };
+        Program { model, inputs, job, functions, starts, outcomes, call_depth: 0, returns, blends, has_masks: false };
     let mut writer = Writer { syntax, words: syntax.words(), program, access: Access::Name, share_ids };
     for &access in syntax.accesses() {
         writer.access = access;
-        writer.program.starts[access as usize] = writer.whole_tree()?;
+        writer.program.starts[access as usize] = writer.whole_tree(root)?;
     }
     Ok(writer.program)
 }
 
 impl Writer<'_> {
     /// Writes the functions for every node, and returns the expression that scores `row` with them.
-    fn whole_tree(&mut self) -> Result<String> {
-        let tree = self.program.tree;
-        let mut blocks = Disposable(tree.nodes().map(|_| Block::default()).collect());
-        for node in tree.nodes().rev().filter(|node| !node.is_leaf()) {
+    fn whole_tree(&mut self, root: Node<'_>) -> Result<String> {
+        let mut blocks = Disposable(root.whole_tree().map(|_| Block::default()).collect());
+        for node in root.whole_tree().rev().filter(|node| !node.is_leaf()) {
             self.program.job.check()?;
             blocks.0[node.id()] = self.test(node, &mut blocks.0);
         }
-        let mut whole = self.step(Step::at(tree.root()), &mut blocks.0);
+        let mut whole = self.step(Step::at(root), &mut blocks.0);
         self.program.call_depth = self.program.call_depth.max(whole.call_depth + 1);
         if self.program.returns != Returns::Nothing {
-            return Ok(format!("{}(row)", self.define(&whole, tree.root(), self.program.returns)));
+            return Ok(format!("{}(row)", self.define(&whole, root, self.program.returns)));
         }
         whole.push(format!("return out{}", self.words.terminator));
-        let (name, zeros) = (self.define(&whole, tree.root(), Returns::Sums), (self.words.zeros)(tree.n_outputs()));
+        let (name, zeros) = (self.define(&whole, root, Returns::Sums), (self.words.zeros)(root.model().n_outputs()));
         let share = if self.program.blends { ", 1.0" } else { "" };
-        Ok(format!("{name}(row, {zeros}{share}){}", if tree.classes().is_some() { "" } else { "[0]" }))
+        Ok(format!("{name}(row, {zeros}{share}){}", if self.program.has("value") { "[0]" } else { "" }))
     }
 
     fn share(&self, node: Node<'_>) -> Option<String> {
@@ -209,7 +209,7 @@ impl Writer<'_> {
     }
 
     fn add_outputs(&mut self, node: Node<'_>) -> Block {
-        let (classes, share) = (node.tree().classes(), self.share(node));
+        let (classes, share) = (node.model().classes(), self.share(node));
         let (mut calls, mut block) = (Block::default(), Block::default());
         for (output, value) in node.output().into_iter().enumerate() {
             if value == 0.0 && classes.is_some() {
@@ -332,7 +332,7 @@ impl Writer<'_> {
         let (slot, input) = (slot(node), &self.program.inputs[slot(node)]);
         let cell = match self.access {
             Access::Name => self.syntax.read(input, slot),
-            Access::Position => self.syntax.read_at(input, self.program.tree.used_features()[slot]),
+            Access::Position => self.syntax.read_at(input, self.program.model.used_features()[slot]),
         };
         if input.feature.scale().is_some() { self.syntax.without_markers(input, cell) } else { cell }
     }

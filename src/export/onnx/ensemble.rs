@@ -6,7 +6,7 @@
 use super::proto::{Attribute, Element, Tensor};
 use crate::export::arms::{Arm, Portion, Step, When, arms};
 use crate::export::inputs::slot;
-use crate::{Job, Node, Result, Tree};
+use crate::{Job, Node, Result};
 
 /// The code of a category that the column never held. It lies above all others, and is exact
 /// in any float.
@@ -86,9 +86,9 @@ fn two_way<'t>(node: Node<'t>, first: &Arm<'t>, second: &Arm<'t>) -> (Fork, [Wor
 
 impl<'t> Ensemble<'t> {
     /// No node of `tree` may blend.
-    pub(super) fn new(tree: &'t Tree, job: &Job<'_>) -> Result<Self> {
+    pub(super) fn new(root: Node<'t>, job: &Job<'_>) -> Result<Self> {
         let mut ensemble = Self::default();
-        let mut pending = vec![(Work::Step(Step::at(tree.root())), None)];
+        let mut pending = vec![(Work::Step(Step::at(root)), None)];
         while let Some((work, parent)) = pending.pop() {
             job.check()?;
             let (fork, sides) = match work {

@@ -10,12 +10,13 @@ mod rules;
 use prost::Message;
 
 use self::ensemble::{Ensemble, UNSEEN, position};
-use self::proto::{Attribute, Element, Graph, Model, Operator, OperatorSet, Port, Property, Tensor};
-use super::CELLS_PER_NODE;
+use self::proto::{Attribute, Element, Graph, Operator, OperatorSet, Port, Property, Tensor};
 use super::arms::blends;
 use super::inputs::{Form, Input, inputs};
 use super::labels::Labels;
-use crate::{Error, Job, Result, Scale, Tree};
+use crate::model::Trees;
+use crate::tree::TargetKind;
+use crate::{Error, Job, Model, Node, Result, Scale};
 
 const ML_DOMAIN: &str = "ai.onnx.ml";
 /// The most that a protocol buffer can hold.
@@ -29,7 +30,7 @@ pub enum OnnxInput {
     /// An input of shape `[N, 1]` for each tested column, with the column's name.
     #[default]
     Columns,
-    /// One input `X` of doubles, with a column for each of [`Tree::features`]. It is faster, since
+    /// One input `X` of doubles, with a column for each of [`Model::features`]. It is faster, since
     /// the runtime need not join the columns, but no tested column may hold categories.
     Matrix,
 }
@@ -119,15 +120,15 @@ impl Builder {
     }
 
     /// Adds one input for all of the tree's columns, and returns its name.
-    fn read_matrix(&mut self, tree: &Tree) -> Result<String> {
-        let mut tested = tree.used_features().iter().map(|&feature| &tree.features()[feature]);
+    fn read_matrix(&mut self, model: &Model) -> Result<String> {
+        let mut tested = model.used_features().iter().map(|&feature| &model.features()[feature]);
         if let Some(feature) = tested.find(|feature| feature.scale().is_none()) {
             let problem = "it holds categories, and a matrix holds only numbers; leave input at \"columns\"";
             return Err(Error::column(&feature.name, problem));
         }
         let name = self.claim("X");
-        self.graph.input.push(Port::new(&name, Element::Double as i32, Some(tree.features().len())));
-        Ok(self.without_markers(tree.features(), name))
+        self.graph.input.push(Port::new(&name, Element::Double as i32, Some(model.features().len())));
+        Ok(self.without_markers(model.features(), name))
     }
 
     /// Adds an output that holds the entry, or the row, of `table` at each of `positions`.
@@ -157,95 +158,86 @@ fn check_size(bytes: usize) -> Result<()> {
     Ok(())
 }
 
-impl Tree {
-    /// The bytes of an ONNX model with the outputs `label` and `probabilities`, or `value`. It fails
-    /// if missing values are blended.
-    pub fn to_onnx(&self, input: OnnxInput) -> Result<Vec<u8>> {
-        self.to_onnx_with(input, &Job::new())
-    }
-
-    /// As [`Tree::to_onnx`], under a job's control.
-    pub fn to_onnx_with(&self, input: OnnxInput, job: &Job<'_>) -> Result<Vec<u8>> {
-        job.run(self.n_nodes() * CELLS_PER_NODE, || self.onnx_model(input, job))
-    }
-
-    fn onnx_model(&self, input: OnnxInput, job: &Job<'_>) -> Result<Vec<u8>> {
-        if self.nodes().any(blends) {
-            let problem = "ONNX sends a missing value down one branch, and this tree blends them all; \
+pub(super) fn encode(model: &Model, input: OnnxInput, job: &Job<'_>) -> Result<Vec<u8>> {
+    let Trees::Single(tree) = &model.trees;
+    let root = Node::root(model, tree);
+    if root.whole_tree().any(blends) {
+        let problem = "ONNX sends a missing value down one branch, and this tree blends them all; \
                            fit with missing=\"route\", or use to_code or to_sql";
-            return Err(Error::Options(problem.into()));
-        }
-        let graph = self.onnx_graph(input, job)?;
-        job.check()?;
-        let labels =
-            self.classes().map(|classes| classes.iter().map(ToString::to_string).collect::<serde_json::Value>());
-        let model = Model {
-            ir_version: 10,
-            producer_name: "id3rs".into(),
-            producer_version: env!("CARGO_PKG_VERSION").into(),
-            domain: "io.crates.id3rs".into(),
-            graph,
-            opset_import: [("", 21), (ML_DOMAIN, 5)]
-                .map(|(d, version)| OperatorSet { domain: d.into(), version })
-                .into(),
-            metadata_props: Vec::from_iter(
-                labels.map(|all| Property { key: "classes".into(), value: all.to_string() }),
-            ),
-        };
-        check_size(model.encoded_len())?;
-        Ok(model.encode_to_vec())
+        return Err(Error::Options(problem.into()));
     }
+    let graph = onnx_graph(root, input, job)?;
+    job.check()?;
+    let labels = model.classes().map(|classes| classes.iter().map(ToString::to_string).collect::<serde_json::Value>());
+    let file = proto::Model {
+        ir_version: 10,
+        producer_name: "id3rs".into(),
+        producer_version: env!("CARGO_PKG_VERSION").into(),
+        domain: "io.crates.id3rs".into(),
+        graph,
+        opset_import: [("", 21), (ML_DOMAIN, 5)].map(|(d, version)| OperatorSet { domain: d.into(), version }).into(),
+        metadata_props: Vec::from_iter(labels.map(|all| Property { key: "classes".into(), value: all.to_string() })),
+    };
+    check_size(file.encoded_len())?;
+    Ok(file.encode_to_vec())
+}
 
-    /// The tested columns. A single leaf takes the first training column, only to count the rows.
-    fn onnx_inputs(&self) -> Result<Vec<Input<'_>>> {
-        if self.n_nodes() > 1 {
-            return inputs(self);
-        }
-        let feature = &self.features()[0];
-        let form = feature.scale().map_or(Form::Spelled(Vec::new()), |_| Form::Ordered(Scale::Number));
-        Ok(vec![Input { feature, form }])
+/// The tested columns. A single leaf takes the first training column, only to count the rows.
+fn onnx_inputs(model: &Model) -> Result<Vec<Input<'_>>> {
+    if model.n_nodes() > 1 {
+        return inputs(model);
     }
+    let feature = &model.features()[0];
+    let form = feature.scale().map_or(Form::Spelled(Vec::new()), |_| Form::Ordered(Scale::Number));
+    Ok(vec![Input { feature, form }])
+}
 
-    fn onnx_graph(&self, input: OnnxInput, job: &Job<'_>) -> Result<Graph> {
-        if self.features().is_empty() {
-            let problem = "the tree has no column, and an ONNX model needs an input; use the tree's one prediction";
-            return Err(Error::Data(problem.into()));
+fn onnx_graph(root: Node<'_>, input: OnnxInput, job: &Job<'_>) -> Result<Graph> {
+    let model = root.model();
+    if model.features().is_empty() {
+        let problem = "the tree has no column, and an ONNX model needs an input; use the tree's one prediction";
+        return Err(Error::Data(problem.into()));
+    }
+    let mut builder = Builder::default();
+    builder.graph.name = "id3rs".into();
+    let outputs: &[&str] = match model.target() {
+        TargetKind::Classes(_) => &["label", "probabilities"],
+        TargetKind::Number => &["value"],
+    };
+    builder.names.extend(outputs.iter().map(|&name| name.to_string()));
+    let (matrix, columns) = match input {
+        OnnxInput::Columns => {
+            let inputs = onnx_inputs(model)?;
+            (builder.read_columns(&inputs)?, Vec::from_iter(0..inputs.len()))
         }
-        let mut builder = Builder::default();
-        builder.graph.name = "id3rs".into();
-        let outputs: &[&str] = if self.classes().is_some() { &["label", "probabilities"] } else { &["value"] };
-        builder.names.extend(outputs.iter().map(|&name| name.to_string()));
-        let (matrix, columns) = match input {
-            OnnxInput::Columns => {
-                let inputs = self.onnx_inputs()?;
-                (builder.read_columns(&inputs)?, Vec::from_iter(0..inputs.len()))
-            }
-            OnnxInput::Matrix if self.n_nodes() == 1 => (builder.read_matrix(self)?, vec![0]),
-            OnnxInput::Matrix => (builder.read_matrix(self)?, self.used_features().to_vec()),
-        };
-        let ensemble = Ensemble::new(self, job)?;
-        let stops = &ensemble.stops;
-        check_size(stops.len() * self.n_outputs() * size_of::<f64>())?;
-        let mut outputs = Vec::with_capacity(stops.len() * self.n_outputs());
-        stops.iter().try_for_each(|node| job.check().map(|()| outputs.extend(node.output())))?;
-        let second_axis = builder.constant("second_axis", Tensor::integers(vec![1]));
-        let Some(classes) = self.classes() else {
+        OnnxInput::Matrix if model.n_nodes() == 1 => (builder.read_matrix(model)?, vec![0]),
+        OnnxInput::Matrix => (builder.read_matrix(model)?, model.used_features().to_vec()),
+    };
+    let ensemble = Ensemble::new(root, job)?;
+    let stops = &ensemble.stops;
+    check_size(stops.len() * model.n_outputs() * size_of::<f64>())?;
+    let mut outputs = Vec::with_capacity(stops.len() * model.n_outputs());
+    stops.iter().try_for_each(|node| job.check().map(|()| outputs.extend(node.output())))?;
+    let second_axis = builder.constant("second_axis", Tensor::integers(vec![1]));
+    let classes = match model.target() {
+        TargetKind::Classes(classes) => classes.values(),
+        TargetKind::Number => {
             let values = builder.apply("TreeEnsemble", vec![matrix], ensemble.attributes(&columns, outputs));
             builder.operate("Squeeze", vec![values, second_axis], Vec::new(), "value".into());
             builder.graph.output.push(Port::new("value", Element::Double as i32, None));
             return Ok(builder.graph);
-        };
-        let positions = (0..stops.len()).map(|leaf| leaf as f64).collect();
-        let leaves = builder.apply("TreeEnsemble", vec![matrix], ensemble.attributes(&columns, positions));
-        let leaves = builder.apply("Cast", vec![leaves], vec![Attribute::integer("to", Element::Int64 as i64)]);
-        let leaves = builder.apply("Squeeze", vec![leaves, second_axis], Vec::new());
-        let leaf_classes = Tensor::integers(stops.iter().map(|node| node.class() as i64).collect());
-        let leaf_classes = builder.constant("leaf_classes", leaf_classes);
-        let predicted = builder.apply("GatherElements", vec![leaf_classes, leaves.clone()], Vec::new());
-        builder.look_up("label", label_tensor(Labels::new(classes)), predicted);
-        let mut probabilities = Tensor::doubles(outputs);
-        probabilities.dims = vec![stops.len() as i64, classes.len() as i64];
-        builder.look_up("probabilities", probabilities, leaves);
-        Ok(builder.graph)
-    }
+        }
+    };
+    let positions = (0..stops.len()).map(|leaf| leaf as f64).collect();
+    let leaves = builder.apply("TreeEnsemble", vec![matrix], ensemble.attributes(&columns, positions));
+    let leaves = builder.apply("Cast", vec![leaves], vec![Attribute::integer("to", Element::Int64 as i64)]);
+    let leaves = builder.apply("Squeeze", vec![leaves, second_axis], Vec::new());
+    let leaf_classes = Tensor::integers(stops.iter().map(|node| node.class() as i64).collect());
+    let leaf_classes = builder.constant("leaf_classes", leaf_classes);
+    let predicted = builder.apply("GatherElements", vec![leaf_classes, leaves.clone()], Vec::new());
+    builder.look_up("label", label_tensor(Labels::new(classes)), predicted);
+    let mut probabilities = Tensor::doubles(outputs);
+    probabilities.dims = vec![stops.len() as i64, classes.len() as i64];
+    builder.look_up("probabilities", probabilities, leaves);
+    Ok(builder.graph)
 }

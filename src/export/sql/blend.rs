@@ -11,7 +11,7 @@ use super::conditions::Conditions;
 use super::prepared::LAST_STAGE;
 use super::{Dialect, check_size};
 use crate::export::arms::{Arm, Portion, Step, arms};
-use crate::{CLASS_TIE, Error, Job, Node, Result, Tree};
+use crate::{CLASS_TIE, Error, Job, Node, Result};
 
 /// SQLite and DuckDB limit an expression's depth to 1,000, and each factor or term adds a level.
 const MAX_FACTORS: usize = 400;
@@ -62,20 +62,20 @@ impl Path {
     }
 }
 
-fn too_deep(tree: &Tree) -> Error {
-    let depth = tree.depth();
+fn too_deep(depth: usize) -> Error {
     Error::Data(format!("SQL cannot blend missing values through {depth} levels; set max_depth or missing=\"route\""))
 }
 
 impl Blend {
-    pub(super) fn new(tree: &Tree, conditions: &Conditions, job: &Job<'_>) -> Result<Self> {
-        if tree.depth() > MAX_FACTORS {
-            return Err(too_deep(tree));
+    pub(super) fn new(root: Node<'_>, conditions: &Conditions, job: &Job<'_>) -> Result<Self> {
+        let depth = root.storage().depth();
+        if depth > MAX_FACTORS {
+            return Err(too_deep(depth));
         }
         let dialect = conditions.dialect;
-        let (mut terms, mut bytes, mut path) = (vec![Vec::new(); tree.n_outputs()], 0, Path::default());
+        let (mut terms, mut bytes, mut path) = (vec![Vec::new(); root.model().n_outputs()], 0, Path::default());
         // Each entry is a step, the lengths of the path above it, its own part, and its least share.
-        let mut pending = vec![(Step::at(tree.root()), (0, 0), Path::default(), 1.0)];
+        let mut pending = vec![(Step::at(root), (0, 0), Path::default(), 1.0)];
         while let Some((step, above, last, least)) = pending.pop() {
             job.check()?;
             path.guards.replace_range(above.0.., &last.guards);
@@ -89,7 +89,7 @@ impl Blend {
                 Step::Stop(node) => {
                     for (terms, value) in terms.iter_mut().zip(node.output()).filter(|(_, value)| *value != 0.0) {
                         if dialect == Dialect::Postgres && least * value.abs() < SMALLEST_TERM {
-                            return Err(too_deep(tree));
+                            return Err(too_deep(depth));
                         }
                         bytes += lengths.0 + lengths.1;
                         check_size(bytes)?;

@@ -7,7 +7,7 @@
 use super::conditions::Conditions;
 use super::{Dialect, check_size};
 use crate::export::arms::{Portion, Step, arms, blends};
-use crate::{Error, Job, Node, Result, Tree};
+use crate::{Error, Job, Node, Result};
 
 /// The parser of SQLite 3.40 has a stack of 100 entries, and a level takes five.
 const MAX_SQLITE_NESTING: u32 = 15;
@@ -24,13 +24,16 @@ struct Case<'c> {
 
 /// The expression that gives `at_stop` of the node where a row stops, or NULL if it is blended.
 pub(super) fn write(
-    tree: &Tree,
+    root: Node<'_>,
     conditions: &Conditions,
     at_stop: &dyn Fn(Node<'_>) -> String,
     job: &Job<'_>,
 ) -> Result<String> {
-    let mut case = Case { conditions, at_stop, nesting: vec![0; tree.n_nodes()], text: String::new() };
-    tree.nodes().rev().filter(|node| !node.is_leaf()).try_for_each(|node| job.check().map(|()| case.measure(node)))?;
+    let mut case = Case { conditions, at_stop, nesting: vec![0; root.whole_tree().len()], text: String::new() };
+    root.whole_tree()
+        .rev()
+        .filter(|node| !node.is_leaf())
+        .try_for_each(|node| job.check().map(|()| case.measure(node)))?;
     let limit = MAX_SQLITE_NESTING - if conditions.prepared.is_empty() { 0 } else { HELPER_NESTING };
     if conditions.dialect == Dialect::Sqlite && case.nesting[0] > limit {
         return Err(Error::Data(format!(
@@ -38,7 +41,7 @@ pub(super) fn write(
             case.nesting[0]
         )));
     }
-    case.write(Step::at(tree.root()), 1, job)?;
+    case.write(Step::at(root), 1, job)?;
     check_size(case.text.len())?;
     Ok(case.text)
 }

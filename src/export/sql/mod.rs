@@ -16,16 +16,17 @@ use self::blend::Blend;
 use self::conditions::Conditions;
 pub use self::dialect::Dialect;
 use self::dialect::identifier;
-use super::CELLS_PER_NODE;
 use super::arms::blends;
 use super::inputs::inputs;
 use super::labels::Labels;
-use crate::{Error, Job, Node, Result, Tree};
+use crate::model::Trees;
+use crate::tree::TargetKind;
+use crate::{Error, Job, Model, Node, Result};
 
 /// Engines take minutes to plan a query long before it reaches this size.
 const MAX_BYTES: usize = 1 << 28;
 
-/// How [`Tree::to_sql`] writes its query.
+/// How [`Model::to_sql`] writes its query.
 #[derive(Clone, Debug, Default)]
 pub struct SqlOptions {
     dialect: Dialect,
@@ -71,62 +72,55 @@ fn check_size(bytes: usize) -> Result<()> {
     Ok(())
 }
 
-impl Tree {
-    /// A `SELECT` of the columns of `table` and `prediction`. NULL and NaN are both missing.
-    pub fn to_sql(&self, table: &str, options: &SqlOptions) -> Result<String> {
-        self.to_sql_with(table, options, &Job::new())
+pub(super) fn query(model: &Model, table: &str, options: &SqlOptions, job: &Job<'_>) -> Result<String> {
+    if options.probabilities && !matches!(model.target(), TargetKind::Classes(_)) {
+        return Err(Error::Options("a regression tree has no probabilities; leave that option out".into()));
     }
+    let (dialect, inputs) = (options.dialect, inputs(model)?);
+    let tested: Vec<_> = inputs.iter().map(|input| &input.feature.name).collect();
+    let mut added = vec!["prediction".to_string()];
+    let classes = model.classes().filter(|_| options.probabilities).unwrap_or_default();
+    added.extend(classes.iter().map(|label| format!("probability_{label}")));
+    names::check_distinct(tested.iter().copied(), dialect, "rename one")?;
+    names::check_distinct(added.iter(), dialect, "rename one of the two labels, or leave out the probabilities")?;
 
-    /// As [`Tree::to_sql`], under a job's control.
-    pub fn to_sql_with(&self, table: &str, options: &SqlOptions, job: &Job<'_>) -> Result<String> {
-        job.run(self.n_nodes() * CELLS_PER_NODE, || self.query(table, options, job))
-    }
+    let conditions = Conditions::new(&inputs, dialect)?;
+    let results = results(model, &conditions, &added, job)?;
+    let mut columns = names::passed_on(options.keep.as_deref(), &tested, &added, dialect, &conditions.prepared)?;
+    columns.extend(results);
+    let path = options.schema.as_deref().into_iter().chain([table]).map(identifier).collect::<Result<Vec<_>>>()?;
+    Ok(format!("SELECT {}\nFROM {}", columns.join(",\n  "), conditions.prepared.source(&path.join("."))))
+}
 
-    fn query(&self, table: &str, options: &SqlOptions, job: &Job<'_>) -> Result<String> {
-        if options.probabilities && self.classes().is_none() {
-            return Err(Error::Options("a regression tree has no probabilities; leave that option out".into()));
-        }
-        let (dialect, inputs) = (options.dialect, inputs(self)?);
-        let tested: Vec<_> = inputs.iter().map(|input| &input.feature.name).collect();
-        let mut added = vec!["prediction".to_string()];
-        let classes = self.classes().filter(|_| options.probabilities).unwrap_or_default();
-        added.extend(classes.iter().map(|label| format!("probability_{label}")));
-        names::check_distinct(tested.iter().copied(), dialect, "rename one")?;
-        names::check_distinct(added.iter(), dialect, "rename one of the two labels, or leave out the probabilities")?;
-
-        let conditions = Conditions::new(&inputs, dialect)?;
-        let results = self.results(&conditions, &added, job)?;
-        let mut columns = names::passed_on(options.keep.as_deref(), &tested, &added, dialect, &conditions.prepared)?;
-        columns.extend(results);
-        let path = options.schema.as_deref().into_iter().chain([table]).map(identifier).collect::<Result<Vec<_>>>()?;
-        Ok(format!("SELECT {}\nFROM {}", columns.join(",\n  "), conditions.prepared.source(&path.join("."))))
-    }
-
-    /// The result columns with these names: the prediction, then any probabilities.
-    fn results(&self, conditions: &Conditions, names: &[String], job: &Job<'_>) -> Result<Vec<String>> {
-        let dialect = conditions.dialect;
-        let blend = self.nodes().any(blends).then(|| Blend::new(self, conditions, job)).transpose()?;
-        let column = |name: &str, at_stop: &dyn Fn(Node<'_>) -> String, blended: Option<String>| -> Result<String> {
-            let case = case::write(self, conditions, at_stop, job)?;
-            let result = match blended {
-                Some(blended) => format!("COALESCE({case},\n  {blended})"),
-                None => case,
-            };
-            Ok(format!("{} AS {}", conditions.prepared.around(result), identifier(name)?))
+/// The result columns with these names: the prediction, then any probabilities.
+fn results(model: &Model, conditions: &Conditions, names: &[String], job: &Job<'_>) -> Result<Vec<String>> {
+    let Trees::Single(tree) = &model.trees;
+    let root = Node::root(model, tree);
+    let dialect = conditions.dialect;
+    let blend = root.whole_tree().any(blends).then(|| Blend::new(root, conditions, job)).transpose()?;
+    let column = |name: &str, at_stop: &dyn Fn(Node<'_>) -> String, blended: Option<String>| -> Result<String> {
+        let case = case::write(root, conditions, at_stop, job)?;
+        let result = match blended {
+            Some(blended) => format!("COALESCE({case},\n  {blended})"),
+            None => case,
         };
-        let output = |name: &str, output: usize| {
-            column(name, &|node| dialect.real(node.output()[output]), blend.as_ref().map(|blend| blend.sum(output)))
-        };
-        let Some(classes) = self.classes() else { return Ok(vec![output(&names[0], 0)?]) };
-        let labels = Labels::new(classes).values().iter().map(|l| dialect.literal(l)).collect::<Result<Vec<_>>>()?;
-        let blended = blend.as_ref().map(|blend| blend.label(&labels)).transpose()?;
-        let mut results = vec![column(&names[0], &|node| labels[node.class()].clone(), blended)?];
-        let mut bytes = results[0].len();
-        for (class, name) in names[1..].iter().enumerate() {
-            results.push(output(name, class)?);
-            bytes += results[class + 1].len();
-            check_size(bytes)?;
-        }
-        Ok(results)
+        Ok(format!("{} AS {}", conditions.prepared.around(result), identifier(name)?))
+    };
+    let output = |name: &str, output: usize| {
+        column(name, &|node| dialect.real(node.output()[output]), blend.as_ref().map(|blend| blend.sum(output)))
+    };
+    let classes = match model.target() {
+        TargetKind::Classes(classes) => classes.values(),
+        TargetKind::Number => return Ok(vec![output(&names[0], 0)?]),
+    };
+    let labels = Labels::new(classes).values().iter().map(|l| dialect.literal(l)).collect::<Result<Vec<_>>>()?;
+    let blended = blend.as_ref().map(|blend| blend.label(&labels)).transpose()?;
+    let mut results = vec![column(&names[0], &|node| labels[node.class()].clone(), blended)?];
+    let mut bytes = results[0].len();
+    for (class, name) in names[1..].iter().enumerate() {
+        results.push(output(name, class)?);
+        bytes += results[class + 1].len();
+        check_size(bytes)?;
     }
+    Ok(results)
 }

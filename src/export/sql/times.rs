@@ -2,8 +2,8 @@
 
 use super::Dialect;
 use super::cells::Steps;
-use crate::read::DateOrder;
 use crate::table::DAY;
+use crate::table::text::DateOrder;
 use crate::{Result, Scale};
 
 const DIGITS: &str = "'0123456789'";

@@ -2,12 +2,12 @@
 //!
 //! The lines are no part of the format: text with any other spacing is parsed in one piece.
 
-use super::records::{Model, NodeLists};
+use super::records::{ModelRecord, NodeLists};
 use crate::{Job, Result, job};
 
 const ENTRIES_PER_LINE: usize = 2048;
 
-pub(super) fn write(model: &Model, job: &Job<'_>) -> Result<String> {
+pub(super) fn write(model: &ModelRecord, job: &Job<'_>) -> Result<String> {
     let lists = model.nodes.by_name();
     let starts = lists
         .iter()
@@ -71,13 +71,14 @@ fn split(text: &[u8]) -> Option<(Vec<u8>, Vec<Line<'_>>)> {
 }
 
 /// The model in `text`, or `None` if it has other spacing, or a fault that parsing it whole will name.
-pub(super) fn parse(text: &[u8], job: &Job<'_>) -> Result<Option<Model>> {
+pub(super) fn parse(text: &[u8], job: &Job<'_>) -> Result<Option<ModelRecord>> {
     let Some((outline, lines)) = split(text) else { return Ok(None) };
     let parse_line = |Line { opening, entries }| {
         job.check().ok()?;
         serde_json::from_slice::<NodeLists>(&[b"{", opening, entries, b"]}"].concat()).ok()
     };
-    let (model, parts) = job::join(|| serde_json::from_slice::<Model>(&outline).ok(), || job::map(lines, parse_line));
+    let (model, parts) =
+        job::join(|| serde_json::from_slice::<ModelRecord>(&outline).ok(), || job::map(lines, parse_line));
     job.check()?;
     let Some((mut model, parts)) = model.zip(parts.into_iter().collect::<Option<Vec<_>>>()) else { return Ok(None) };
     model.nodes.extend(&parts);

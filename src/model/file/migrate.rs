@@ -1,11 +1,11 @@
 //! Brings a model file of an earlier format up to the present one.
 
-use super::records::Model;
+use super::records::ModelRecord;
 use crate::{Scale, Value};
 
 /// Version 1 had five folds, of which it held back all or some. It did not record which columns
 /// had no gaps, so none of its columns takes a missing value for unseen. It took all timestamps for UTC.
-pub(super) fn from_version_1(model: &mut Model) {
+pub(super) fn from_version_1(model: &mut ModelRecord) {
     let method = match model.training.estimate {
         None => "",
         Some(estimate) if estimate.folds == 5 => "by 5-fold cross-validation",

@@ -11,14 +11,13 @@ mod write;
 use std::io::Read;
 use std::path::Path;
 
-use super::Tree;
+pub use self::records::FORMAT_VERSION;
+use super::{Model, Tree};
+use crate::atomic_file::check_name;
 use crate::job::unwatched;
 use crate::limits::MAX_MODEL_BYTES;
 use crate::{AtomicFile, Error, Job, Result};
 
-/// The version of the model file that this release writes. It reads this one and all earlier.
-pub const FORMAT_VERSION: u64 = 2;
-const FORMAT: &str = "id3rs";
 /// What is read from a file between looks at the job.
 const BYTES_PER_READ: u64 = 1 << 24;
 
@@ -29,17 +28,34 @@ fn check_size(bytes: u64) -> Result<()> {
     Ok(())
 }
 
-impl Tree {
+impl Model {
     /// The text of the model file.
     pub fn to_json(&self) -> String {
         unwatched(|job| self.to_json_with(job))
     }
 
-    /// As [`Tree::to_json`], under a job's control.
+    /// As [`Model::to_json`], under a job's control.
     pub fn to_json_with(&self, job: &Job<'_>) -> Result<String> {
         job.run(self.n_nodes() * 8, || lines::write(&write::describe(self, job)?, job))
     }
 
+    /// Writes the model file. If that fails, any old file at `path` stays whole.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.save_with(path, &Job::new())
+    }
+
+    /// As [`Model::save`], under a job's control.
+    pub fn save_with(&self, path: impl AsRef<Path>, job: &Job<'_>) -> Result<()> {
+        check_name(path.as_ref(), &["json"])?;
+        let text = self.to_json_with(job)?;
+        check_size(text.len() as u64).map_err(|_| {
+            Error::Options(format!("the model would exceed the limit of {MAX_MODEL_BYTES} bytes; grow a smaller tree"))
+        })?;
+        AtomicFile::save(path.as_ref(), text.as_bytes(), job)
+    }
+}
+
+impl Tree {
     /// Reads the text of a model file, and checks all of it.
     pub fn from_json(text: &str) -> Result<Self> {
         Self::from_json_with(text, &Job::new())
@@ -49,21 +65,6 @@ impl Tree {
     pub fn from_json_with(text: &str, job: &Job<'_>) -> Result<Self> {
         check_size(text.len() as u64)?;
         job.run(text.len() / 4, || read::parse(text.as_bytes(), job))
-    }
-
-    /// Writes the model file. If that fails, any old file at `path` stays whole.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.save_with(path, &Job::new())
-    }
-
-    /// As [`Tree::save`], under a job's control.
-    pub fn save_with(&self, path: impl AsRef<Path>, job: &Job<'_>) -> Result<()> {
-        crate::write::check_name(path.as_ref(), &["json"])?;
-        let text = self.to_json_with(job)?;
-        check_size(text.len() as u64).map_err(|_| {
-            Error::Options(format!("the model would exceed the limit of {MAX_MODEL_BYTES} bytes; grow a smaller tree"))
-        })?;
-        AtomicFile::save(path.as_ref(), text.as_bytes(), job)
     }
 
     /// Reads a model file, and checks all of it.

@@ -2,12 +2,12 @@
 
 use serde::Deserialize;
 
-use super::records::{FeatureRecord, Model, NodeLists, Number, test_kind};
-use super::{FORMAT, FORMAT_VERSION, lines, migrate};
+use super::records::{FORMAT, FORMAT_VERSION, FeatureRecord, ModelRecord, NodeLists, Number, test_kind};
+use super::{lines, migrate};
 use crate::limits::{MAX_CLASSES, MAX_COLUMNS};
-use crate::tree::cleaning::MAX_GROWTH;
-use crate::tree::{Categories, Feature, Kind, MISSING_CODE, Nodes, Schema, Side, Split, Test, Tree};
-use crate::{Error, Job, Result};
+use crate::table::text::MAX_GROWTH;
+use crate::tree::{Categories, Feature, Kind, MISSING_CODE, Nodes, Schema, Side, Split, TargetKind, Test};
+use crate::{Error, Job, Result, Tree};
 
 /// Weights stay below this, so that their sums are finite.
 const MAX_WEIGHT: f64 = 1e300;
@@ -49,7 +49,7 @@ pub(super) fn parse(text: &[u8], job: &Job<'_>) -> Result<Tree> {
     Ok(Tree::new(&schema, nodes, model.training))
 }
 
-fn parse_whole(text: &[u8]) -> Result<Model, String> {
+fn parse_whole(text: &[u8]) -> Result<ModelRecord, String> {
     serde_json::from_slice(text).map_err(|error| {
         // A later version may have fields that this one does not know: the version is the cause.
         let version = serde_json::from_slice::<Version>(text).ok();
@@ -62,7 +62,7 @@ fn parse_whole(text: &[u8]) -> Result<Model, String> {
 }
 
 /// Takes the columns and the classes out of `model`.
-fn schema(model: &mut Model) -> Result<Schema, String> {
+fn schema(model: &mut ModelRecord) -> Result<Schema, String> {
     check_version(&model.format, model.format_version)?;
     require!(model.features.len() <= MAX_COLUMNS, "it has more than {MAX_COLUMNS} columns");
     let features = model.features.drain(..).map(feature).collect::<Result<Vec<_>, _>>()?;
@@ -77,7 +77,12 @@ fn schema(model: &mut Model) -> Result<Schema, String> {
         class_weights.is_empty() || (Some(class_weights.len()) == n_classes && class_weights.iter().all(|&w| w >= 0.0)),
         "the class weights do not match the classes"
     );
-    Ok(Schema { features, classes, missing: model.missing, array_width: model.array_width })
+    Ok(Schema {
+        features,
+        target: classes.map_or(TargetKind::Number, TargetKind::Classes),
+        missing: model.missing,
+        array_width: model.array_width,
+    })
 }
 
 fn categories(values: Vec<crate::Value<'static>>, owner: &str) -> Result<Categories, String> {
@@ -177,7 +182,7 @@ fn check_lengths(lists: &NodeLists, schema: &Schema) -> Result<(), String> {
     let n_tests = |kinds: &[u8]| lists.test.iter().filter(|kind| kinds.contains(kind)).count();
     let total = |sizes: &[u32]| sizes.iter().fold(0_usize, |sum, &size| sum.saturating_add(size as usize));
     let optional = |found: usize, wanted: usize| if found == 0 { 0 } else { wanted };
-    let (has_classes, n_cells) = (schema.classes.is_some(), n_nodes.saturating_mul(schema.n_outputs()));
+    let (has_classes, n_cells) = (schema.target.classes().is_some(), n_nodes.saturating_mul(schema.n_outputs()));
     for (name, list) in lists.by_name() {
         let wanted = match name {
             "first_child" => n_nodes,

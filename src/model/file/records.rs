@@ -5,9 +5,13 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::Value;
 use crate::tree::{LeftOut, Missing, Training};
 
+/// The version of the model file that this release writes. It reads this one and all earlier.
+pub const FORMAT_VERSION: u64 = 2;
+pub(super) const FORMAT: &str = "id3rs";
+
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Model {
+pub(super) struct ModelRecord {
     pub(super) format: String,
     pub(super) format_version: u64,
     pub(super) training: Training,

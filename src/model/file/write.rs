@@ -1,12 +1,12 @@
 //! Puts a tree into the records of the model file.
 
-use super::records::{Code, FeatureRecord, Model, NodeLists, Number, test_kind};
-use super::{FORMAT, FORMAT_VERSION};
-use crate::tree::{Nodes, Side, Test, Tree};
-use crate::{Job, Result, job};
+use super::records::{Code, FORMAT, FORMAT_VERSION, FeatureRecord, ModelRecord, NodeLists, Number, test_kind};
+use crate::model::Trees;
+use crate::tree::{Nodes, Schema, Side, TargetKind, Test};
+use crate::{Job, Model, Result, job};
 
-pub(super) fn describe(tree: &Tree, job: &Job<'_>) -> Result<Model> {
-    let features = tree.features().iter().map(|feature| FeatureRecord {
+pub(super) fn describe(model: &Model, job: &Job<'_>) -> Result<ModelRecord> {
+    let features = model.features().iter().map(|feature| FeatureRecord {
         name: feature.name.clone(),
         r#type: feature.type_name().into(),
         categories: feature.categories().to_vec(),
@@ -18,15 +18,16 @@ pub(super) fn describe(tree: &Tree, job: &Job<'_>) -> Result<Model> {
         zoned: feature.is_zoned,
         complete: feature.is_complete,
     });
-    let (tests, outputs) = job::join(|| list_tests(&tree.nodes, job), || list_outputs(tree, job));
+    let Trees::Single(tree) = &model.trees;
+    let (tests, outputs) = job::join(|| list_tests(&tree.nodes, job), || list_outputs(&tree.nodes, &model.schema, job));
     let NodeLists { n_classes, class, weight, rows, probability, inherited, value, .. } = outputs?;
-    Ok(Model {
+    Ok(ModelRecord {
         format: FORMAT.into(),
         format_version: FORMAT_VERSION,
-        training: tree.training().clone(),
-        classes: tree.classes().map(<[_]>::to_vec),
-        missing: tree.missing(),
-        array_width: tree.schema.array_width,
+        training: model.training().clone(),
+        classes: model.classes().map(<[_]>::to_vec),
+        missing: model.missing(),
+        array_width: model.schema.array_width,
         features: features.collect(),
         nodes: NodeLists { n_classes, class, weight, rows, probability, inherited, value, ..tests? },
     })
@@ -68,8 +69,8 @@ fn list_tests(nodes: &Nodes, job: &Job<'_>) -> Result<NodeLists> {
     Ok(lists)
 }
 
-fn list_outputs(tree: &Tree, job: &Job<'_>) -> Result<NodeLists> {
-    let (nodes, width, mut lists) = (&tree.nodes, tree.n_outputs(), NodeLists::default());
+fn list_outputs(nodes: &Nodes, schema: &Schema, job: &Job<'_>) -> Result<NodeLists> {
+    let (width, mut lists) = (schema.n_outputs(), NodeLists::default());
     let n_counts: usize = (0..nodes.len()).map(|node| nodes.counts(node).len()).sum();
     // The classes present are named only where that takes fewer numbers than a weight for every class.
     let is_sparse = nodes.len() + 2 * n_counts < nodes.len() * width;
@@ -90,7 +91,10 @@ fn list_outputs(tree: &Tree, job: &Job<'_>) -> Result<NodeLists> {
         lists.rows = (0..nodes.len()).map(|node| Number(nodes.rows(node))).collect();
     }
     lists.inherited = nodes.inherited_shares().map(Number).collect();
-    let estimates = if tree.classes().is_some() { &mut lists.probability } else { &mut lists.value };
+    let estimates = match schema.target {
+        TargetKind::Classes(_) => &mut lists.probability,
+        TargetKind::Number => &mut lists.value,
+    };
     estimates.extend(nodes.estimates.iter().copied().map(Number));
     Ok(lists)
 }

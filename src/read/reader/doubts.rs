@@ -4,8 +4,8 @@ use hashbrown::HashSet;
 
 use super::{Field, Reader};
 use crate::read::grid::Grid;
-use crate::read::spelling::trim;
 use crate::read::{Role, at_line, quoted};
+use crate::table::text::spelling::trim;
 use crate::{Error, Result, Tree};
 
 impl Reader {

@@ -3,8 +3,8 @@
 use super::{Distinct, Typing};
 use crate::Scale;
 use crate::read::conventions::parse;
-use crate::read::numbers::{has_leading_zero, parse_number};
 use crate::read::quoted;
+use crate::table::text::numbers::{has_leading_zero, parse_number};
 
 /// With more distinct numbers than this, a column is unlikely to be meant as categories.
 const MANY_NUMBERS: usize = 10;

@@ -11,9 +11,9 @@ use super::conventions::{Conventions, Trial, parse};
 use super::declared::Declared;
 use super::gather::Gathered;
 use super::grid::Lines;
-use super::numbers::{has_leading_zero, parse_number, parse_plain};
-use super::spelling::{category_key, clean, parse_boolean};
 use super::{Case, Role, at_line, quoted};
+use crate::table::text::numbers::{has_leading_zero, parse_number, parse_plain};
+use crate::table::text::spelling::{category_key, clean, parse_boolean};
 use crate::{Chunk, Error, Job, Numbers, Result, Scale, Tick, Value};
 
 const SCALES: [Scale; 4] = [Scale::Number, Scale::Timestamp, Scale::Time, Scale::Duration];
@@ -29,7 +29,7 @@ pub(super) struct Typed {
     /// What the file leaves open, if the column was read all the same.
     pub(super) ambiguity: Option<String>,
     /// The cleaning that its texts needed, if it was not read as plain numbers or for a model.
-    pub(super) written: Option<crate::tree::Written>,
+    pub(super) written: Option<crate::table::text::Written>,
 }
 
 /// What typing one column needs.

@@ -9,15 +9,12 @@ use std::borrow::Cow;
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Categories, Cell, Feature, Tree};
-use crate::read::DateOrder;
-use crate::read::numbers::{has_leading_zero, parse_number};
-use crate::read::times::{has_zone, parse_time};
-use crate::{Column, Scale, Table, Value};
+use super::numbers::{has_leading_zero, parse_number};
+use super::times::DateOrder;
+use crate::{Scale, Value};
 
 /// No real cleaning makes text this many times as long, but a model file could ask for any.
-pub(super) const MAX_GROWTH: usize = 8;
-const ZONE_SAMPLE_ROWS: usize = 1000;
+pub(crate) const MAX_GROWTH: usize = 8;
 
 /// The steps that turn a cell's text into its value, in the order of the fields.
 /// [`Feature::markers`] are looked for after `trim`.
@@ -54,12 +51,12 @@ impl Cleaning {
         *self == Self::default()
     }
 
-    fn trimmed<'t>(&self, text: &'t str) -> &'t str {
+    pub(crate) fn trimmed<'t>(&self, text: &'t str) -> &'t str {
         text.trim_matches(|character| self.trim.contains(character))
     }
 
     /// Trimmed text after the steps that rewrite it.
-    fn rewritten<'t>(&self, text: &'t str) -> Cow<'t, str> {
+    pub(crate) fn rewritten<'t>(&self, text: &'t str) -> Cow<'t, str> {
         let (longest, mut text) = (MAX_GROWTH * text.len(), Cow::from(text));
         for (old, new) in &self.replace {
             if text.len() <= longest && text.contains(old) {
@@ -89,7 +86,7 @@ impl Cleaning {
         })
     }
 
-    fn number(&self, text: &str) -> Option<f64> {
+    pub(crate) fn number(&self, text: &str) -> Option<f64> {
         // With its comma dropped as a mark between thousands, 1,5 would pass for 15.
         let drops_marks = self.replace.iter().any(|(old, new)| new.is_empty() && (old == "," || old == "."));
         if drops_marks {
@@ -99,9 +96,9 @@ impl Cleaning {
     }
 
     /// The code for each key of a text category, and for the other ways that the rules let it be written.
-    fn keys(&self, categories: &Categories) -> HashMap<String, u32> {
+    pub(crate) fn keys(&self, categories: &[Value<'_>]) -> HashMap<String, u32> {
         let mut keys = HashMap::new();
-        for (code, category) in (0..).zip(categories.values()) {
+        for (code, category) in (0..).zip(categories) {
             if let Value::Text(text) = category {
                 keys.entry(self.key(text).into_owned()).or_insert(code);
             }
@@ -135,110 +132,4 @@ pub(crate) struct Written {
     pub(crate) markers: Vec<String>,
     pub(crate) cleaning: Cleaning,
     pub(crate) is_zoned: bool,
-}
-
-impl Tree {
-    /// The same tree, with what its training table knows of how the tested columns were written.
-    #[must_use]
-    pub fn with_rules_of(mut self, table: &Table<'_>) -> Self {
-        let columns: HashMap<&str, _> = table.columns().iter().map(|column| (column.name(), column)).collect();
-        for &position in &self.used_features {
-            let feature = &mut self.schema.features[position];
-            let Some(column) = columns.get(feature.name.as_str()) else { continue };
-            feature.is_zoned = feature.has_timestamps() && is_zoned(column);
-            if let Some(written) = &column.written {
-                feature.adopt(written);
-            }
-        }
-        self.training.reading.clone_from(&table.reading);
-        self
-    }
-}
-
-/// Whether a column of timestamps, or of their text, came with a zone.
-fn is_zoned(column: &Column<'_>) -> bool {
-    let is_zoned_text = |cell: Value<'_>| matches!(cell, Value::Text(text) if has_zone(&text));
-    column.written.as_ref().is_some_and(|written| written.is_zoned)
-        || column.chunks().iter().any(|chunk| chunk.is_zoned)
-        || column.iter().take(ZONE_SAMPLE_ROWS).any(is_zoned_text)
-}
-
-impl Feature {
-    /// Whether any cell can mean something other than it says.
-    #[inline]
-    pub fn has_rules(&self) -> bool {
-        !self.markers.is_empty() || !self.cleaning.is_empty()
-    }
-
-    /// Takes over a reader's rules. A category is never a marker.
-    fn adopt(&mut self, written: &Written) {
-        let is_category = |marker: &str| self.categories().binary_search(&marker.into()).is_ok();
-        let markers: Vec<String> = written.markers.iter().filter(|marker| !is_category(marker)).cloned().collect();
-        self.markers.extend(markers);
-        self.markers.sort();
-        self.markers.dedup();
-        (self.cleaning, self.keys) = (written.cleaning.clone(), Default::default());
-    }
-
-    /// The numbers that stand for a missing value, such as -999.
-    pub(crate) fn numeric_markers(&self) -> impl Iterator<Item = f64> {
-        let markers = if self.scale().is_none_or(|scale| scale == Scale::Number) { &self.markers[..] } else { &[] };
-        let number = |marker: &String| Scale::Number.parse(marker).or_else(|| self.cleaning.number(marker));
-        markers.iter().filter_map(number).filter(|number| !number.is_nan())
-    }
-
-    /// The code for each way that a text category can be written, once it is cleaned.
-    pub(crate) fn keys(&self, categories: &Categories) -> &HashMap<String, u32> {
-        self.keys.get_or_init(|| self.cleaning.keys(categories))
-    }
-
-    /// What a value that is not missing means in a column of categories.
-    pub(crate) fn cleaned_category(&self, categories: &Categories, value: &Value<'_>) -> Cell {
-        let code = match value {
-            _ if let Some(code) = categories.index().find(value) => Some(code),
-            Value::Text(text) if self.markers.iter().any(|marker| marker == self.cleaning.trimmed(text)) => {
-                return Cell::Missing;
-            }
-            Value::Text(text) => {
-                let key = self.cleaning.key(text);
-                self.keys(categories).get(&*key).copied().or_else(|| categories.find(&Value::Text(key)))
-            }
-            _ if self.numeric_markers().any(|marker| Value::Float(marker) == *value) => return Cell::Missing,
-            _ => categories.find(value).or_else(|| match value.clone().canonical() {
-                Value::Int(whole) if self.cleaning.padded => self.keys(categories).get(&whole.to_string()).copied(),
-                _ => None,
-            }),
-        };
-        code.map_or(Cell::Unseen, Cell::Category)
-    }
-
-    /// What text means in an ordered column, if it means anything.
-    pub(crate) fn cleaned_position(&self, scale: Scale, text: &str) -> Option<Cell> {
-        let cleaning = &self.cleaning;
-        let text = text.trim_matches(|character: char| character.is_whitespace() || cleaning.trim.contains(character));
-        if self.markers.iter().any(|marker| marker == text) {
-            return Some(Cell::Missing);
-        }
-        let position = match scale {
-            Scale::Number => cleaning.number(text),
-            _ => scale.parse(text).or_else(|| {
-                let text = cleaning.any_time_form.then(|| cleaning.rewritten(text))?;
-                let [month_first, day_first] = [false, true].map(|day_first| parse_time(scale, &text, day_first));
-                let micros = match cleaning.date_order {
-                    Some(DateOrder::Mdy) => month_first,
-                    Some(DateOrder::Dmy) => day_first,
-                    None => month_first.filter(|_| month_first == day_first),
-                };
-                micros.map(|micros| micros as f64)
-            }),
-        };
-        position.filter(|position| !position.is_nan()).map(|position| self.number_cell(position))
-    }
-
-    /// A number in an ordered column.
-    #[inline]
-    pub(crate) fn number_cell(&self, number: f64) -> Cell {
-        let is_marker = !self.markers.is_empty() && self.numeric_markers().any(|marker| marker == number);
-        if is_marker { Cell::Missing } else { Cell::Number(number) }
-    }
 }

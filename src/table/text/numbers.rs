@@ -23,7 +23,7 @@ fn add_digits(bytes: &[u8], total: &mut u64) -> usize {
 /// The number in the commonest kind of cell: digits, with a sign and the decimal `mark` if any.
 /// It is never one that [`parse_number`] reads otherwise, nor one with a leading zero.
 #[inline(always)]
-pub(super) fn parse_plain(cell: &[u8], mark: Option<u8>) -> Option<f64> {
+pub(crate) fn parse_plain(cell: &[u8], mark: Option<u8>) -> Option<f64> {
     let is_negative = *cell.first()? == b'-';
     let (digits, mut total) = (&cell[usize::from(is_negative)..], 0);
     let n_whole = add_digits(digits, &mut total);

@@ -6,7 +6,7 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// `text` without outer spaces, or the invisible characters that exports leave there.
 #[inline]
-pub(super) fn trim(text: &str) -> &str {
+pub(crate) fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{200b}' | '\u{feff}'))
 }
 
@@ -20,7 +20,7 @@ pub(crate) fn clean(text: &str) -> Cow<'_, str> {
 }
 
 /// The plain form of a full-width character, or of a typographic quote, dash or space.
-pub(super) fn plain(c: char) -> char {
+pub(crate) fn plain(c: char) -> char {
     match c {
         '\u{ff01}'..='\u{ff5e}' => char::from((u32::from(c) - 0xfee0) as u8),
         '‘' | '’' => '\'',
@@ -36,13 +36,13 @@ fn lowered(text: &str) -> String {
 }
 
 /// What is left of a category without its case, its spacing and a full stop after a word.
-pub(super) fn category_key(text: &str) -> String {
+pub(crate) fn category_key(text: &str) -> String {
     let key = lowered(text).split_whitespace().collect::<Vec<_>>().join(" ");
     key.strip_suffix('.').filter(|word| word.ends_with(char::is_alphabetic)).map(String::from).unwrap_or(key)
 }
 
 /// A column's name, cleaned, without the codes that coloured it in a terminal.
-pub(super) fn clean_name(text: &str) -> String {
+pub(crate) fn clean_name(text: &str) -> String {
     let mut parts = text.split('\x1b');
     let mut name = String::from(parts.next().unwrap_or_default());
     for part in parts {
@@ -53,11 +53,11 @@ pub(super) fn clean_name(text: &str) -> String {
 }
 
 /// What is left of a column's name without its case, spaces and underscores.
-pub(super) fn name_key(text: &str) -> String {
+pub(crate) fn name_key(text: &str) -> String {
     lowered(&clean_name(text)).replace([' ', '_'], "")
 }
 
-pub(super) fn parse_boolean(text: &str) -> Option<bool> {
+pub(crate) fn parse_boolean(text: &str) -> Option<bool> {
     [("false", false), ("true", true)]
         .into_iter()
         .find(|(word, _)| text.eq_ignore_ascii_case(word))

@@ -8,6 +8,16 @@ use crate::Scale;
 const MINUTE: i64 = 60_000_000;
 const MAX_LENGTH: usize = 60;
 
+/// How to read a date such as 01/02/2024.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DateOrder {
+    /// The month comes first.
+    Mdy,
+    /// The day comes first.
+    Dmy,
+}
+
 /// The number in `text`, if it has one of these numbers of digits and nothing else.
 fn digits(text: &str, lengths: &[usize]) -> Option<u32> {
     text.parse().ok().filter(|_| lengths.contains(&text.len()) && !text.starts_with('+'))

@@ -2,16 +2,7 @@
 //!
 //! With many classes, a probability of each at every node would far outweigh the rest of the tree.
 
-use super::Nodes;
-use crate::most_probable;
-
-/// What a node takes from its parent, and the label that results.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Inheritance {
-    share: f64,
-    parent: u32,
-    class: u32,
-}
+use super::{Inheritance, Nodes, most_probable};
 
 impl Nodes {
     /// Makes each node's probabilities a mix of its own rows' shares and its parent's

@@ -5,10 +5,12 @@
 
 mod assemble;
 mod inheritance;
+mod outputs;
 
 use std::ops::Range;
 
 pub(crate) use self::assemble::Part;
+pub use self::outputs::{CLASS_TIE, most_probable};
 
 /// Stands for a missing value among a test's category codes, and sorts after all of them.
 pub const MISSING_CODE: u32 = u32::MAX;
@@ -99,6 +101,14 @@ struct StoredNode {
     split: u32,
 }
 
+/// What a node takes from its parent, and the label that results.
+#[derive(Clone, Copy, Debug, Default)]
+struct Inheritance {
+    share: f64,
+    parent: u32,
+    class: u32,
+}
+
 /// A tree's nodes, or a part of them while it grows.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Nodes {
@@ -112,7 +122,7 @@ pub(crate) struct Nodes {
     /// probabilities are the plain shares of the counts.
     pub(crate) estimates: Vec<f64>,
     /// For each node, how its probabilities follow from its parent's. Empty unless that replaces `estimates`.
-    inheritance: Vec<inheritance::Inheritance>,
+    inheritance: Vec<Inheritance>,
 }
 
 impl Nodes {
@@ -160,6 +170,21 @@ impl Nodes {
     /// Drops the split of `node`. Its descendants stay in storage until the tree is copied.
     pub(crate) fn make_leaf(&mut self, node: usize) {
         self.nodes[node].split = LEAF;
+    }
+
+    /// The number of tests above each node, by id.
+    pub(crate) fn depths(&self) -> Vec<u32> {
+        let mut depths = vec![0; self.len()];
+        for node in 0..depths.len() {
+            let below = depths[node] + 1;
+            depths[self.children(node)].fill(below);
+        }
+        depths
+    }
+
+    /// The most tests on any path. A single leaf has depth 0.
+    pub(crate) fn depth(&self) -> usize {
+        self.depths().into_iter().max().unwrap_or(0) as usize
     }
 
     pub(crate) fn n_leaves(&self) -> usize {

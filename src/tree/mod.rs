@@ -1,0 +1,16 @@
+//! The parts of a tree: its nodes, the schema that gives them a meaning, and where a value goes.
+
+mod cells;
+mod nodes;
+mod ordered;
+mod route;
+mod schema;
+mod wording;
+
+pub use nodes::{CLASS_TIE, MISSING_CODE, Side, Test, most_probable};
+pub(crate) use nodes::{Nodes, Part, Split};
+pub(crate) use ordered::with_subsets;
+pub use route::{Cell, Missing, Route};
+pub use schema::{Categories, Estimate, Feature, Kind, LeftOut, Training};
+pub(crate) use schema::{Schema, TargetKind};
+pub use wording::{show_category, show_rounded};
