@@ -2,7 +2,7 @@
 
 use crate::encode::{Dataset, Rows, Source, Target, class_factors};
 use crate::grow::Growth;
-use crate::options::{Pruner, Settings};
+use crate::options::{Placement, Pruner, Settings};
 use crate::prune::{cost_complexity, error_based, tuning};
 use crate::tree::{Cell, LeftOut, Nodes};
 use crate::{Column, Criterion, Job, Options, Result, Table, Training, Tree, job};
@@ -121,7 +121,7 @@ impl Trainer<'_> {
         let growth = Growth { data, settings, rows, class_factors: &class_weights, job };
         let mut training = settings.training();
         let mut nodes = match settings.pruner {
-            Pruner::None if settings.c45_selection => error_based::collapse(&growth.grow()?),
+            Pruner::None if settings.method.collapses => error_based::collapse(&growth.grow()?),
             Pruner::None => growth.grow()?,
             Pruner::ErrorBased(confidence) => {
                 let collapsed = error_based::collapse(&growth.grow()?);
@@ -134,7 +134,7 @@ impl Trainer<'_> {
                 tuned.nodes
             }
         };
-        if settings.c45_selection {
+        if settings.method.threshold == Placement::TrainingValue {
             lower_thresholds(&mut nodes, data, rows);
         }
         data.check_stray_words(nodes.tested_features(), job)?;
@@ -166,4 +166,11 @@ fn lower_thresholds(nodes: &mut Nodes, data: &Dataset<'_>, rows: &Rows) {
         let lowered = lowered[feature][thresholds[feature].partition_point(|other| other < threshold)];
         *threshold = if lowered.is_finite() { lowered + 0.0 } else { *threshold };
     });
+}
+
+impl Settings {
+    /// What a tree records of these settings.
+    pub(crate) fn training(&self) -> Training {
+        Training { algorithm: self.preset.name().into(), criterion: self.criterion.name().into(), ..Default::default() }
+    }
 }

@@ -7,7 +7,7 @@ use super::survey::Survey;
 use super::{Counts, Plan, Request};
 use crate::encode::{self, Codes, Dataset, MIN_CHECKED_ROWS, Target, Weights, typing};
 use crate::limits::MAX_COUNT_CELLS;
-use crate::options::{Pruner, Settings};
+use crate::options::{Price, Pruner, Settings};
 use crate::prune::cost_complexity;
 use crate::prune::tuning::Tuned;
 use crate::prune::tuning::batches::tune_on_batches;
@@ -53,6 +53,9 @@ impl Coordinator {
     /// A level whose count tables would exceed `pass_bytes` is taken in several passes.
     pub fn new(plan: Plan, options: &Options, pass_bytes: usize) -> Result<Self> {
         let mut settings = Plan::settings(options)?;
+        if settings.criterion.task() != plan.criterion.task() {
+            return Err(Error::Options("the plan was made for another task; give both the same options".into()));
+        }
         if settings.pruner == Pruner::Tuned && options.min_samples_split.is_none() {
             settings.min_split = (plan.size * SMALLEST_SPLIT_SHARE).floor();
         }
@@ -60,7 +63,7 @@ impl Coordinator {
         let codes = plan.candidates().map(|(_, column)| no_codes(column.n_known() >= 256)).collect();
         let data = plan.dataset(codes, Target::Values(Vec::new()), Weights::default())?;
         let width = plan.classes.as_ref().map_or(4, |classes| classes.len() + 1);
-        let n_cells: usize = data.columns.iter().map(|candidate| candidate.n_codes()).sum();
+        let n_cells: usize = data.encoded.columns.iter().map(|candidate| candidate.n_codes()).sum();
         let n_counts = width * n_cells;
         if n_counts > MAX_COUNT_CELLS / 4 {
             return Err(Error::Data(format!(
@@ -71,7 +74,11 @@ impl Coordinator {
         let sums_are_exact = plan.sums_are_exact();
         let table_bytes = if sums_are_exact && !plan.has_weights { 4 * (width - 1) * n_cells } else { 8 * n_counts };
         let levels = Levels::new((pass_bytes / table_bytes.max(1)).max(1), sums_are_exact);
-        let stage = if settings.priced || plan.hold_out.is_some() { Stage::Surveying } else { Stage::Growing };
+        let stage = if settings.method.price == Price::Chance || plan.hold_out.is_some() {
+            Stage::Surveying
+        } else {
+            Stage::Growing
+        };
         let repeats = match options.repeats.unwrap_or_default() {
             Repeats::Auto if options.counts.is_some() => Repeats::Separate,
             repeats => repeats,
@@ -104,7 +111,7 @@ impl Coordinator {
         match (&self.stage, &counts.survey, &counts.levels[..]) {
             (Stage::Surveying, Some(survey), _) => self.absorb_survey(survey, job),
             (Stage::Growing, _, [level]) => {
-                let candidates = &self.data.columns;
+                let candidates = &self.data.encoded.columns;
                 let present = |position: usize| (candidates[position].n_known, candidates[position].has_missing);
                 let context = Context::new(&self.data, &self.settings, job, &Summary::default(), present);
                 job.run(counts.n_bytes() / 4, || self.levels.absorb(&context, level))?;
@@ -125,11 +132,11 @@ impl Coordinator {
             (self.distinct_share, self.settings.copies_per_row) = survey.sets.distinct_share_and_mean_size();
         }
         let n_observations = if are_copies { self.distinct_share * n_rows } else { self.plan.n_counted };
-        let can_check = !self.settings.priced || n_observations.round() >= MIN_CHECKED_ROWS;
+        let can_check = !self.settings.method.tunes_carefully || n_observations.round() >= MIN_CHECKED_ROWS;
         self.plan.hold_out =
             self.plan.hold_out.filter(|_| can_check).map(|hold_out| HoldOut { are_copies, ..hold_out });
         self.stage = Stage::Growing;
-        if !self.settings.leaves_out {
+        if !self.settings.method.leaves_out {
             return;
         }
         let profiles: Vec<_> = self.plan.columns.iter().map(|column| column.profile).collect();
@@ -150,7 +157,7 @@ impl Coordinator {
 
     fn tune(&self, grown: &Nodes, batches: &[LevelCounts]) -> Result<Tuned> {
         let grid = Grid {
-            is_auto: self.settings.priced,
+            is_careful: self.settings.method.tunes_carefully,
             unit: self.levels.variance().unwrap_or(1.0),
             rows_per_observation: self.levels.root().unit_weight() * self.settings.copies_per_row,
             width: self.data.schema.n_outputs(),
@@ -204,7 +211,7 @@ impl Coordinator {
         let tree = Tree::new(&self.data.schema, nodes, training);
         let tested = tree.used_features().iter().map(|&position| &self.plan.columns[position]);
         let profiles = tested.filter_map(|column| Some((&column.name[..], column.profile?)));
-        typing::warn_of_identifiers(profiles, n_rows, self.data.columns.len() == 1, job);
+        typing::warn_of_identifiers(profiles, n_rows, self.data.encoded.columns.len() == 1, job);
         Ok(tree)
     }
 }

@@ -8,7 +8,7 @@ use super::sketch::{ColumnSketch, SAMPLE_ROWS, Sketch, numbers_of};
 use crate::encode::typing::{self, Levels, Profile, Spelling};
 use crate::encode::{self, Bins, Codes, Dataset, EncodedColumn, MAX_BINS, Target, Weights};
 use crate::limits::MAX_CLUSTER_CATEGORIES;
-use crate::options::{Pruner, Settings};
+use crate::options::{Price, Pruner, Settings};
 use crate::tree::{Schema, TargetKind};
 use crate::{Categories, Criterion, Error, Feature, Kind, LeftOut, Missing, Options, Repeats, Result, Scale, Value};
 
@@ -53,6 +53,7 @@ pub struct Plan {
     pub(super) n_unlabelled: u64,
     pub(super) columns: Vec<ColumnPlan>,
     pub(super) is_priced: bool,
+    pub(super) criterion: Criterion,
     /// How rows are held back, if any are.
     pub(super) hold_out: Option<HoldOut>,
 }
@@ -68,13 +69,13 @@ pub(super) fn uncut(column: &str) -> Error {
 fn coding(column: &ColumnSketch, cuts: &Cuts, settings: &Settings) -> Result<Coding> {
     Ok(match (&column.levels, column.scale, &column.distinct) {
         _ if column.is_empty() => Coding::Bins(Scale::Number, Vec::new(), true),
-        (Some(levels), ..) if !settings.multiway && levels.len() > MAX_BINS => {
+        (Some(levels), ..) if !settings.method.multiway && levels.len() > MAX_BINS => {
             let problem = format!("it has over {MAX_BINS} ordered categories, the limit on a cluster; use their ranks");
             return Err(Error::column(&column.name, problem));
         }
-        (Some(levels), ..) => Coding::Levels(levels.clone(), !settings.multiway),
+        (Some(levels), ..) => Coding::Levels(levels.clone(), !settings.method.multiway),
         (_, Some(Scale::Number), Some(distinct))
-            if settings.few_numbers_are_categories && typing::are_few_whole_numbers(&numbers_of(distinct)) =>
+            if settings.method.few_numbers_are_categories && typing::are_few_whole_numbers(&numbers_of(distinct)) =>
         {
             Coding::Categories(distinct.iter().cloned().map(Value::canonical).collect())
         }
@@ -91,7 +92,7 @@ fn column_plan(column: &ColumnSketch, cuts: &Cuts, settings: &Settings, n_rows: 
     let (read, n_distinct) = (column.as_read(), column.n_distinct());
     let spelling = column.spelling.as_ref();
     let stray = spelling.and_then(|spelling| spelling.stray_word(&column.name, n_distinct, n_distinct >= 0.9 * n_rows));
-    if let Some(word) = stray.filter(|_| settings.leaves_out) {
+    if let Some(word) = stray.filter(|_| settings.method.leaves_out) {
         return Err(Spelling::refusal(&column.name, word, None));
     }
     Ok(ColumnPlan {
@@ -111,7 +112,7 @@ fn column_plans(sketch: &Sketch, cuts: &Cuts, settings: &Settings) -> Result<Vec
     let mut plans =
         sketch.columns.iter().map(|column| column_plan(column, cuts, settings, n_rows)).collect::<Result<Vec<_>>>()?;
     let mut features: Vec<Feature> = plans.iter().map(ColumnPlan::feature).collect();
-    let profiles: Vec<_> = plans.iter().map(|plan| plan.profile.filter(|_| settings.leaves_out)).collect();
+    let profiles: Vec<_> = plans.iter().map(|plan| plan.profile.filter(|_| settings.method.leaves_out)).collect();
     let can_split = |position: usize| sketch.columns[position].n_distinct() > 1.0 || plans[position].has_missing;
     typing::leave_out_identifiers(&mut features, &profiles, can_split, n_rows, 1.0);
     for ((plan, feature), column) in plans.iter_mut().zip(features).zip(&sketch.columns) {
@@ -149,8 +150,8 @@ impl Plan {
                 "groups together with order_by",
                 "give one of them",
             ),
-            (settings.min_weight_share > 0.0, "min_weight_fraction_leaf", "use min_samples_leaf"),
-            (settings.c45_selection, "algorithm=\"c45\"", "it counts every distinct value at every node"),
+            (settings.min_weight_fraction_leaf > 0.0, "min_weight_fraction_leaf", "use min_samples_leaf"),
+            (settings.method.price == Price::Cuts, "algorithm=\"c45\"", "it counts every distinct value at every node"),
             (settings.missing == Missing::Blend, "missing=\"blend\"", "a row must reach one node of each level"),
             (matches!(settings.criterion, Criterion::Custom(_)), "a criterion function", "use a named criterion"),
             (
@@ -164,7 +165,7 @@ impl Plan {
                 "raising a subtree needs its rows; use ccp_alpha",
             ),
             (
-                settings.multiway && settings.pruner == Pruner::Tuned,
+                settings.method.multiway && settings.pruner == Pruner::Tuned,
                 "ccp_alpha=\"cv\" with id3",
                 "give a number, or use cart",
             ),
@@ -204,7 +205,8 @@ impl Plan {
             n_counted: sketch.n_counted,
             n_unlabelled: sketch.n_unlabelled,
             columns: column_plans(sketch, cuts, &settings)?,
-            is_priced: settings.priced,
+            is_priced: settings.method.price == Price::Chance,
+            criterion: settings.criterion.clone(),
             hold_out: (settings.pruner == Pruner::Tuned).then(hold_out).transpose()?,
         })
     }
@@ -255,7 +257,6 @@ impl Plan {
                 missing: Missing::Route,
                 array_width: None,
             },
-            n_rows,
             candidates,
             target,
             weights,

@@ -9,9 +9,9 @@ use super::plan::{Coding, ColumnPlan, Plan, changed, uncut};
 use super::sketch::numbers_of;
 use super::survey::Survey;
 use super::{Counts, Draft, Request};
-use crate::encode::{Codes, Dataset, Rows, Target, Weights};
+use crate::encode::{Codes, Dataset, EncodedFeatures, Rows, Target, Weights};
 use crate::grow::Growth;
-use crate::options::Settings;
+use crate::options::Price;
 use crate::{Algorithm, Job, Options, Result, Value};
 
 /// An encoded partition.
@@ -109,17 +109,18 @@ impl Shard {
 
     fn count_rows(&self, rows: &Rows, level: &LevelRequest, job: &Job<'_>) -> Result<LevelCounts> {
         // Counting is the same under every preset, but for the evidence that prices need.
-        let settings = Settings {
-            priced: self.plan.is_priced && (self.plan.has_uneven_weights || !self.plan.class_factors.is_empty()),
-            ..Plan::settings(&Options::new(Algorithm::Cart))?
-        };
+        let criterion = self.plan.criterion.clone();
+        let mut settings = Plan::settings(&Options::new(Algorithm::Cart).task(criterion.task()).criterion(criterion))?;
+        if self.plan.is_priced && (self.plan.has_uneven_weights || !self.plan.class_factors.is_empty()) {
+            settings.method.price = Price::Chance;
+        }
         Growth { data: &self.data, settings: &settings, rows, class_factors: &self.plan.class_factors, job }
             .answer(level)
     }
 
     /// About how many bytes the shard takes.
     pub fn n_bytes(&self) -> usize {
-        let Dataset { n_rows, columns, n_lanes, target, weights, .. } = &self.data;
+        let Dataset { encoded: EncodedFeatures { n_rows, columns, n_lanes, .. }, target, weights, .. } = &self.data;
         let target_bytes = if matches!(target, Target::Values(_)) { 8 } else { 1 };
         n_rows * (2 * n_lanes + 4 * (columns.len() - n_lanes) + target_bytes) + 8 * weights.of_rows.len()
     }
@@ -127,7 +128,7 @@ impl Shard {
 
 impl Serialize for Shard {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let codes: Vec<&Codes> = self.data.columns.iter().map(|candidate| &candidate.codes).collect();
+        let codes: Vec<&Codes> = self.data.encoded.columns.iter().map(|candidate| &candidate.codes).collect();
         (&self.plan, self.partition, codes, &self.data.target, &self.data.weights, &self.keys).serialize(serializer)
     }
 }

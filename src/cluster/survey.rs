@@ -25,11 +25,12 @@ impl Survey {
 
     /// Surveys one partition of a table with `n_rows` rows.
     pub(super) fn of(data: &Dataset<'_>, partition: u64, n_rows: f64) -> Self {
-        let rows = data.weights.present_rows(data.n_rows);
+        let rows = data.weights.present_rows(data.encoded.n_rows);
         let hashed = rows.iter().copied().zip(data.hash_rows(&rows));
         let is_sampled = |row: &u32| is_in_share(scramble(0, partition, (*row).into()), SAMPLED_ROWS / n_rows);
         let pairings = match &data.target {
             Target::Classes(labels) => data
+                .encoded
                 .columns
                 .iter()
                 .map(|candidate| Pairing::of(candidate, labels, data.schema.n_outputs(), &rows))

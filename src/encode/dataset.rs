@@ -1,138 +1,51 @@
-//! An encoded table.
+//! Encoded features together with one target, its weights, and the links between rows.
 
-use super::bins::Bins;
-use super::categories::Codes;
+use super::columns::{EncodedColumn, EncodedFeatures};
+use super::feature::StrayWord;
 use super::links::Links;
 use super::target::Target;
 use super::weights::Weights;
-use crate::job;
-use crate::tree::{Cell, Schema};
+use crate::tree::Schema;
 
-/// Rows packed in one task.
-const PACK_ROWS: usize = 1 << 13;
-
-/// A column that can split rows.
-pub(crate) struct EncodedColumn<'a> {
-    /// Its position among the features.
-    pub(crate) feature: usize,
-    /// The number of categories or bins. A missing cell has this as its code.
-    pub(crate) n_known: usize,
-    pub(crate) has_missing: bool,
-    pub(crate) codes: Codes,
-    /// `None` for categories.
-    pub(crate) bins: Option<Bins<'a>>,
-    /// Its position in a packed row, if its codes are bytes. Columns with fewer codes come first.
-    pub(crate) lane: Option<usize>,
-}
-
-impl EncodedColumn<'_> {
-    /// The number of distinct codes.
-    #[inline]
-    pub(crate) fn n_codes(&self) -> usize {
-        self.n_known + usize::from(self.has_missing)
-    }
-
-    #[inline]
-    pub(crate) fn cell(&self, row: usize) -> Cell {
-        match (self.codes.get(row), &self.bins) {
-            (code, _) if code == self.n_known => Cell::Missing,
-            (bin, Some(bins)) => Cell::Number(bins.number(bin, row)),
-            (code, None) => Cell::Category(code as u32),
-        }
-    }
-
-    /// `answer` as a function of the row. For many rows, each category is asked about only once.
-    pub(crate) fn by_row<T: Copy>(&self, n_rows: usize, answer: impl Fn(Cell) -> T) -> impl Fn(usize) -> T {
-        let is_tabulated = self.bins.is_none() && n_rows > self.n_known;
-        let cells = (0..self.n_known as u32).map(Cell::Category).chain([Cell::Missing]);
-        let by_code: Vec<T> = cells.take_while(|_| is_tabulated).map(&answer).collect();
-        move |row| by_code.get(self.codes.get(row)).copied().unwrap_or_else(|| answer(self.cell(row)))
-    }
-}
-
-/// An encoded table with its target.
 pub(crate) struct Dataset<'a> {
     pub(crate) schema: Schema,
-    pub(crate) n_rows: usize,
-    pub(crate) columns: Vec<EncodedColumn<'a>>,
-    /// For each feature, its position among the candidates, if it is one.
-    column_of: Vec<usize>,
-    /// The byte codes again, row by row, so that a row's cells share a cache line.
-    pub(crate) packed: Vec<u8>,
-    /// Bytes in a packed row.
-    pub(crate) n_lanes: usize,
+    pub(crate) encoded: EncodedFeatures<'a>,
     pub(crate) target: Target,
     pub(crate) weights: Weights,
     pub(crate) links: Links,
     /// For each feature, or for none.
-    pub(super) stray_words: Vec<Option<super::feature::StrayWord>>,
+    pub(super) stray_words: Vec<Option<StrayWord>>,
 }
 
 impl<'a> Dataset<'a> {
-    pub(crate) fn new(
-        schema: Schema,
-        n_rows: usize,
-        mut columns: Vec<EncodedColumn<'a>>,
-        target: Target,
-        weights: Weights,
-    ) -> Self {
-        let mut column_of = vec![usize::MAX; schema.features.len()];
-        columns.iter().enumerate().for_each(|(position, column)| column_of[column.feature] = position);
-        let mut by_width: Vec<_> = columns.iter_mut().collect();
-        by_width.sort_by_key(|column| column.n_codes());
-        let mut lanes = Vec::new();
-        for EncodedColumn { codes, lane, .. } in by_width {
-            if let Codes::Narrow(codes) = codes {
-                *lane = Some(lanes.len());
-                lanes.push(&codes[..]);
-            }
-        }
-        let (packed, n_lanes) = (pack(&lanes, n_rows), lanes.len());
-        Self {
-            schema,
-            n_rows,
-            columns,
-            column_of,
-            packed,
-            n_lanes,
-            target,
-            weights,
-            links: Links::default(),
-            stray_words: Vec::new(),
-        }
+    pub(crate) fn new(schema: Schema, columns: Vec<EncodedColumn<'a>>, target: Target, weights: Weights) -> Self {
+        let encoded = EncodedFeatures::new(schema.features.len(), target.len(), columns);
+        Self { schema, encoded, target, weights, links: Links::default(), stray_words: Vec::new() }
     }
 
-    /// The candidate for a feature that some split tests.
+    /// The column of a feature that some split tests.
     #[inline]
     pub(crate) fn column(&self, feature: usize) -> &EncodedColumn<'a> {
-        &self.columns[self.column_of[feature]]
+        &self.encoded[self.encoded.id_of(feature)]
     }
-}
 
-/// Transposes columns of bytes into rows, with room after the last for a vector load.
-fn pack(columns: &[&[u8]], n_rows: usize) -> Vec<u8> {
-    let width = columns.len();
-    let mut packed = vec![0; n_rows * width + 32];
-    job::map(packed[..n_rows * width].chunks_mut(PACK_ROWS * width.max(1)).enumerate(), |(task, packed)| {
-        // Tiles of a few hundred rows keep the writes within the first cache.
-        for (tile, packed) in packed.chunks_mut(256 * width).enumerate() {
-            let rows = task * PACK_ROWS + tile * 256..task * PACK_ROWS + tile * 256 + packed.len() / width;
-            let (fours, rest) = columns.as_chunks::<4>();
-            for (group, four) in fours.iter().enumerate() {
-                let [a, b, c, d] = four.map(|column| &column[rows.clone()]);
-                let mut words = [[0; 4]; 256];
-                for (row, word) in words[..rows.len()].iter_mut().enumerate() {
-                    *word = [a[row], b[row], c[row], d[row]];
-                }
-                packed
-                    .chunks_exact_mut(width)
-                    .zip(&words)
-                    .for_each(|(row, word)| row[group * 4..][..4].copy_from_slice(word));
-            }
-            for (lane, column) in (fours.len() * 4..).zip(rest) {
-                packed.chunks_exact_mut(width).zip(&column[rows.clone()]).for_each(|(row, &code)| row[lane] = code);
-            }
+    /// How many of the rows that size limits count at `row` make one piece of evidence.
+    #[inline]
+    pub(crate) fn rows_per_observation(&self, row: usize) -> f64 {
+        match self.links.copied_sizes.get(row) {
+            Some(&size) => size.into(),
+            None if self.weights.counts.is_empty() => self.weights.copies(row),
+            None => 1.0,
         }
-    });
-    packed
+    }
+
+    /// Whether some rows are less evidence than their weight says.
+    pub(crate) fn has_uneven_evidence(&self) -> bool {
+        !self.links.copied_sizes.is_empty() || !self.weights.are_all_or_nothing()
+    }
+
+    /// Whether a row of `counts` stands for separate rows, which may go to several folds.
+    pub(crate) fn counts_are_separate(&self) -> bool {
+        !self.weights.counts.is_empty() && self.links.units.is_empty()
+    }
 }

@@ -48,7 +48,9 @@ impl Encoder<'_> {
     pub(super) fn encode<'c>(&self, selected: &'c Selected<'_>) -> Result<Encoded<'c>> {
         let column = &selected.column;
         let is_few = |scale: Scale| {
-            self.settings.few_numbers_are_categories && scale == Scale::Number && typing::has_few_whole_numbers(column)
+            self.settings.method.few_numbers_are_categories
+                && scale == Scale::Number
+                && typing::has_few_whole_numbers(column)
         };
         let mut encoded = match (&selected.levels, column.scale()) {
             (Some(levels), _) => self.levels(column, levels)?,
@@ -72,7 +74,7 @@ impl Encoder<'_> {
         match bin(&selected.column, self.present, self.job) {
             // Ids of 64 bits are too close for a float64 to tell apart, and need not be.
             Err(crate::Error::Cell { .. })
-                if self.settings.leaves_out && !selected.is_wanted && typing::is_id(&feature.name) =>
+                if self.settings.method.leaves_out && !selected.is_wanted && typing::is_id(&feature.name) =>
             {
                 feature.left_out = Some(LeftOut::Identifier);
                 Ok(Encoded::binned(feature, self.bin_all(&vec![0.0; selected.column.len()])?))
@@ -87,8 +89,8 @@ impl Encoder<'_> {
 
     fn levels(&self, column: &Column<'_>, levels: &Levels) -> Result<Encoded<'static>> {
         let (found, feature) = (categorize(column, self.job)?, levels.feature(column.name()));
-        let places = levels.place(column.name(), &found.values, !self.settings.multiway)?;
-        if self.settings.multiway {
+        let places = levels.place(column.name(), &found.values, !self.settings.method.multiway)?;
+        if self.settings.method.multiway {
             let codes = found.codes.recoded(&places, feature.order.len(), feature.order.len());
             return Ok(Encoded::coded(feature, codes, found.has_missing));
         }
@@ -111,8 +113,9 @@ impl Encoder<'_> {
                 ));
             }
             let is_nearly_distinct = n_distinct >= 0.9 * self.present.map_or(column.len(), <[u32]>::len) as f64;
-            if let Some(word) =
-                spelling.stray_word(column.name(), n_distinct, is_nearly_distinct).filter(|_| self.settings.leaves_out)
+            if let Some(word) = spelling
+                .stray_word(column.name(), n_distinct, is_nearly_distinct)
+                .filter(|_| self.settings.method.leaves_out)
             {
                 let reading = spelling.number_reading().unwrap_or(Reading::DecimalPoint);
                 let mut encoded = Encoded::binned(

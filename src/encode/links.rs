@@ -1,15 +1,9 @@
 //! What binds rows together when they are dealt to folds: copies, groups and time.
 
-use hashbrown::HashMap;
-
-use super::repeats::{CellSample, RowSets, SAMPLED_ROWS};
 use super::typing::{Levels, Spelling};
-use super::{Categorized, Dataset, Weights, categorize};
-use crate::random::{is_in_share, scramble};
-use crate::{Column, Error, Job, Options, Repeats, Result, Value};
-
-/// Copies that are under this share of the rows are too few to change the price of a split.
-const NEGLIGIBLE_COPIES: f64 = 0.01;
+use super::{Categorized, Weights, categorize};
+use crate::random::scramble;
+use crate::{Column, Error, Job, Options, Result, Value};
 
 /// Each list has an entry for every row, or none.
 #[derive(Clone, Debug, Default)]
@@ -20,7 +14,7 @@ pub(crate) struct Links {
     /// Each row's place in time.
     pub(crate) times: Vec<f64>,
     /// The size of the row and its copies together.
-    copied_sizes: Vec<f32>,
+    pub(super) copied_sizes: Vec<f32>,
     /// The number of rows that are a copy of an earlier one.
     pub(crate) n_copies: usize,
 }
@@ -121,58 +115,5 @@ impl Links {
     pub(super) fn key(&self, row: usize) -> u64 {
         let group = if self.are_groups { self.units[row] } else { 0 };
         scramble(group.into(), 0, self.times.get(row).map_or(0, |time| time.to_bits()))
-    }
-}
-
-impl Dataset<'_> {
-    /// How many of the rows that size limits count at `row` make one piece of evidence.
-    #[inline]
-    pub(crate) fn rows_per_observation(&self, row: usize) -> f64 {
-        match self.links.copied_sizes.get(row) {
-            Some(&size) => size.into(),
-            None if self.weights.counts.is_empty() => self.weights.copies(row),
-            None => 1.0,
-        }
-    }
-
-    /// Whether some rows are less evidence than their weight says.
-    pub(crate) fn has_uneven_evidence(&self) -> bool {
-        !self.links.copied_sizes.is_empty() || !self.weights.are_all_or_nothing()
-    }
-
-    /// Whether a row of `counts` stands for separate rows, which may go to several folds.
-    pub(crate) fn counts_are_separate(&self) -> bool {
-        !self.weights.counts.is_empty() && self.links.units.is_empty()
-    }
-
-    /// Binds equal rows together, if `repeats` says that they are copies or they look like it.
-    pub(super) fn link_copies(&mut self, repeats: Repeats) {
-        if repeats == Repeats::Separate || (repeats == Repeats::Auto && !self.weights.counts.is_empty()) {
-            return;
-        }
-        let rows = self.weights.present_rows(self.n_rows);
-        let repeated = self.possible_repeats(&rows);
-        let sample = || {
-            let is_sampled = |row: &u32| is_in_share(scramble(0, 0, (*row).into()), SAMPLED_ROWS / rows.len() as f64);
-            CellSample::of(self, &rows.iter().copied().filter(is_sampled).collect::<Vec<_>>())
-        };
-        if repeats == Repeats::Auto
-            && !RowSets::of(self, repeated.iter().copied()).are_copies(rows.len() as f64, 1.0, sample)
-        {
-            return;
-        }
-        let (mut firsts, mut first_of) = (HashMap::new(), Vec::from_iter(0..self.n_rows as u32));
-        for (row, hash) in repeated {
-            first_of[row as usize] = *firsts.entry((hash, self.label_key(row as usize))).or_insert(row);
-        }
-        self.links.n_copies = first_of.iter().zip(0..).filter(|&(&first, row)| first != row).count();
-        if self.links.n_copies as f64 >= NEGLIGIBLE_COPIES * rows.len() as f64 || !self.weights.counts.is_empty() {
-            let mut sizes = vec![0.0; self.n_rows];
-            rows.iter().for_each(|&row| sizes[first_of[row as usize] as usize] += self.weights.copies(row as usize));
-            self.links.copied_sizes = first_of.iter().map(|&first| sizes[first as usize] as f32).collect();
-        }
-        if !self.links.are_groups {
-            self.links.units = first_of;
-        }
     }
 }

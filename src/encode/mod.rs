@@ -2,6 +2,7 @@
 
 mod bins;
 mod categories;
+mod columns;
 mod dataset;
 mod feature;
 mod folds;
@@ -16,7 +17,8 @@ mod weights;
 
 pub(crate) use self::bins::{Bins, MAX_BINS, bin_by_edges, check_integers_differ};
 pub(crate) use self::categories::{Categorized, Codes, categorize};
-pub(crate) use self::dataset::{Dataset, EncodedColumn};
+pub(crate) use self::columns::{EncodedColumn, EncodedFeatures};
+pub(crate) use self::dataset::Dataset;
 pub(crate) use self::folds::Folds;
 pub(crate) use self::links::Links;
 pub(crate) use self::repeats::{CellSample, RowSets, SAMPLED_ROWS};

@@ -7,13 +7,15 @@ use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Codes, Dataset, EncodedColumn, Target};
-use crate::random::mix;
-use crate::{Cell, job};
+use crate::random::{is_in_share, mix, scramble};
+use crate::{Cell, Repeats, job};
 
 /// Equal rows are copies when they make this many times the pairs that independent columns would...
 const PAIRS_OVER_CHANCE: f64 = 10.0;
 /// ...and under this share of the sets of rows with equal features hold two labels.
 const MAX_MIXED_SHARE: f64 = 0.1;
+/// Copies that are under this share of the rows are too few to change the price of a split.
+const NEGLIGIBLE_COPIES: f64 = 0.01;
 /// About this many rows show how often two cells of a column are equal.
 pub(crate) const SAMPLED_ROWS: f64 = 8192.0;
 
@@ -29,18 +31,18 @@ impl Dataset<'_> {
     /// A hash of the row's codes, which is cheap and tells most rows apart.
     #[inline]
     fn hash_codes(&self, wide: &[&[u32]], row: usize) -> u64 {
-        let bytes = &self.packed[row * self.n_lanes..];
+        let bytes = &self.encoded.packed[row * self.encoded.n_lanes..];
         let word = |start: usize| {
             let word = u64::from_le_bytes(*bytes[start..].first_chunk().expect("there is room after the last row"));
-            word << (8 * (start + 8).saturating_sub(self.n_lanes))
+            word << (8 * (start + 8).saturating_sub(self.encoded.n_lanes))
         };
-        let hash = (0..self.n_lanes).step_by(8).fold(0, |hash, start| mix(hash ^ word(start)));
+        let hash = (0..self.encoded.n_lanes).step_by(8).fold(0, |hash, start| mix(hash ^ word(start)));
         wide.iter().fold(hash, |hash, codes| mix(hash ^ u64::from(codes[row])))
     }
 
     /// A hash of the codes of each of `rows`.
     pub(crate) fn hash_rows(&self, rows: &[u32]) -> Vec<u64> {
-        let wide = self.columns.iter().filter_map(|candidate| match &candidate.codes {
+        let wide = self.encoded.columns.iter().filter_map(|candidate| match &candidate.codes {
             Codes::Wide(codes) => Some(&codes[..]),
             Codes::Narrow(_) => None,
         });
@@ -56,8 +58,39 @@ impl Dataset<'_> {
         }
     }
 
+    /// Binds equal rows together, if `repeats` says that they are copies or they look like it.
+    pub(super) fn link_copies(&mut self, repeats: Repeats) {
+        if repeats == Repeats::Separate || (repeats == Repeats::Auto && !self.weights.counts.is_empty()) {
+            return;
+        }
+        let rows = self.weights.present_rows(self.encoded.n_rows);
+        let repeated = self.possible_repeats(&rows);
+        let sample = || {
+            let is_sampled = |row: &u32| is_in_share(scramble(0, 0, (*row).into()), SAMPLED_ROWS / rows.len() as f64);
+            CellSample::of(self, &rows.iter().copied().filter(is_sampled).collect::<Vec<_>>())
+        };
+        if repeats == Repeats::Auto
+            && !RowSets::of(self, repeated.iter().copied()).are_copies(rows.len() as f64, 1.0, sample)
+        {
+            return;
+        }
+        let (mut firsts, mut first_of) = (HashMap::new(), Vec::from_iter(0..self.encoded.n_rows as u32));
+        for (row, hash) in repeated {
+            first_of[row as usize] = *firsts.entry((hash, self.label_key(row as usize))).or_insert(row);
+        }
+        self.links.n_copies = first_of.iter().zip(0..).filter(|&(&first, row)| first != row).count();
+        if self.links.n_copies as f64 >= NEGLIGIBLE_COPIES * rows.len() as f64 || !self.weights.counts.is_empty() {
+            let mut sizes = vec![0.0; self.encoded.n_rows];
+            rows.iter().for_each(|&row| sizes[first_of[row as usize] as usize] += self.weights.copies(row as usize));
+            self.links.copied_sizes = first_of.iter().map(|&first| sizes[first as usize] as f32).collect();
+        }
+        if !self.links.are_groups {
+            self.links.units = first_of;
+        }
+    }
+
     /// Each of `rows` that may equal another, with a hash of its features, its group and its time.
-    pub(super) fn possible_repeats(&self, rows: &[u32]) -> Vec<(u32, u64)> {
+    fn possible_repeats(&self, rows: &[u32]) -> Vec<(u32, u64)> {
         let hashes = self.hash_rows(rows);
         // With 16 flags for each row, few rows that are alone share one, and the flags stay in the cache.
         let mut flags = vec![[0_u64; 2]; rows.len().div_ceil(4).next_power_of_two()];
@@ -70,7 +103,8 @@ impl Dataset<'_> {
         }
         let is_shared = |&(_, hash): &(u32, u64)| flags[place(hash).0][1] & place(hash).1 != 0;
         let shared: Vec<(u32, u64)> = rows.iter().copied().zip(hashes).filter(is_shared).collect();
-        let inexact: Vec<_> = self.columns.iter().filter(|c| c.bins.as_ref().is_some_and(|b| !b.are_exact())).collect();
+        let inexact: Vec<_> =
+            self.encoded.columns.iter().filter(|c| c.bins.as_ref().is_some_and(|b| !b.are_exact())).collect();
         job::collect(shared.len(), |index| {
             let (row, hash) = shared[index];
             let hash = inexact.iter().fold(hash, |hash, candidate| mix(hash ^ cell_key(candidate, row as usize)));
@@ -136,7 +170,7 @@ pub(crate) struct CellSample(Vec<Vec<u64>>);
 impl CellSample {
     pub(crate) fn of(data: &Dataset<'_>, rows: &[u32]) -> Self {
         let keys = |candidate| rows.iter().map(|&row| cell_key(candidate, row as usize)).collect();
-        Self(data.columns.iter().map(keys).collect())
+        Self(data.encoded.columns.iter().map(keys).collect())
     }
 
     pub(crate) fn merge(&mut self, other: &Self) {

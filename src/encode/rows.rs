@@ -5,7 +5,7 @@ use super::dataset::Dataset;
 /// Some rows of a dataset: all of them, a fold, or those that reach a node.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Rows {
-    /// In rising order.
+    /// In rising order. A resample lists a row as often as it was drawn.
     pub(crate) positions: Vec<u32>,
     /// How many rows each one counts as, if that is not what the dataset's weights say.
     pub(crate) sizes: Vec<f64>,
@@ -14,7 +14,7 @@ pub(crate) struct Rows {
 impl Rows {
     /// Every row that has some weight.
     pub(crate) fn all(data: &Dataset<'_>) -> Self {
-        Self { positions: data.weights.present_rows(data.n_rows), sizes: Vec::new() }
+        Self { positions: data.weights.present_rows(data.encoded.n_rows), sizes: Vec::new() }
     }
 
     /// The number of rows, as size limits count them.

@@ -7,7 +7,7 @@ use super::select::{Selection, select};
 use super::typing::{self, Pairing, Profile};
 use super::{Categorized, Dataset, Links, Target, Weights, links, target};
 use crate::limits::{MAX_COUNT_CELLS, MAX_ROWS};
-use crate::options::Settings;
+use crate::options::{Price, Settings};
 use crate::tree::{Categories, Feature, LeftOut, Schema, TargetKind};
 use crate::{Column, Error, Job, Options, Result, Table, job};
 
@@ -138,7 +138,7 @@ impl<'a> Source<'a> {
         let encode_feature = |(position, selected)| {
             let Encoded { feature, mut candidate, stray_word } = encoder.encode(selected)?;
             candidate.feature = position;
-            let profile = settings.leaves_out.then(|| encoder.profile(selected, &feature, &candidate)).flatten();
+            let profile = settings.method.leaves_out.then(|| encoder.profile(selected, &feature, &candidate)).flatten();
             Ok((feature, candidate, profile, stray_word))
         };
         // The target is one more task beside the features, and its error comes first.
@@ -161,7 +161,7 @@ impl<'a> Source<'a> {
                 distinct_share,
             )
         };
-        if settings.leaves_out {
+        if settings.method.leaves_out {
             self.leave_out_labels(&mut features, &can_split, job);
             leave_out_identifiers(&mut features, 1.0);
         }
@@ -173,15 +173,15 @@ impl<'a> Source<'a> {
             array_width: self.array_width,
         };
         check_count_tables(&schema, &candidates)?;
-        let mut data = Dataset::new(schema, self.target.len(), candidates, target, weights);
+        let mut data = Dataset::new(schema, candidates, target, weights);
         data.stray_words = stray_words;
         let (groups, times) = self.links(options, job)?;
         data.links = Links::new(groups.as_ref(), times);
         data.links.check_parted(&data.weights)?;
-        if folds || settings.priced {
+        if folds || settings.method.price == Price::Chance {
             data.link_copies(options.repeats.unwrap_or_default());
         }
-        if settings.leaves_out {
+        if settings.method.leaves_out {
             // An identifier that was copied along with its rows is distinct only among the originals.
             let distinct_share = 1.0 - data.links.n_copies as f64 / self.n_present() as f64;
             leave_out_identifiers(&mut data.schema.features, distinct_share);
@@ -210,11 +210,11 @@ impl<'a> Source<'a> {
 
     fn warn_of_pairings(&self, data: &Dataset<'_>, job: &Job<'_>) {
         let Target::Classes(labels) = &data.target else { return };
-        if data.columns.len() < 2 || (self.n_present() as f64) < MIN_CHECKED_ROWS {
+        if data.encoded.columns.len() < 2 || (self.n_present() as f64) < MIN_CHECKED_ROWS {
             return;
         }
-        let rows = self.weights.present_rows(data.n_rows);
-        for candidate in data.columns.iter().filter(|c| !self.selection.features[c.feature].is_wanted) {
+        let rows = self.weights.present_rows(data.encoded.n_rows);
+        for candidate in data.encoded.columns.iter().filter(|c| !self.selection.features[c.feature].is_wanted) {
             if Pairing::of(candidate, labels, data.schema.n_outputs(), &rows).is_one_to_one() {
                 typing::warn_of_pairing(&data.schema.features[candidate.feature].name, job);
             }
@@ -231,7 +231,7 @@ impl<'a> Source<'a> {
         typing::warn_of_identifiers(
             tested.iter().filter_map(profile),
             self.n_present() as f64,
-            data.columns.len() == 1,
+            data.encoded.columns.len() == 1,
             job,
         );
     }

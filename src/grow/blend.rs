@@ -6,6 +6,7 @@
 
 use crate::Result;
 use crate::histogram::{CodeView, RowSorter};
+use crate::options::Price;
 use crate::split::Context;
 use crate::stats::{Count, Sample, Summary, renumber, renumber_table};
 
@@ -30,7 +31,9 @@ impl<S: Sample> Blended<S> {
         let has_table = parent.spread.is_none() && context.wants_table::<S>(samples.len(), parent);
         let table = has_table.then(|| context.layout.count(context.data, &samples, parent, Vec::new()));
         let (mut n_distinct, mut sorter) = (Vec::new(), RowSorter::default());
-        for column in context.data.columns.iter().filter(|_| has_table && context.settings.c45_selection) {
+        for column in
+            context.data.encoded.columns.iter().filter(|_| has_table && context.settings.method.price == Price::Cuts)
+        {
             let mut by_bin = Vec::new();
             if let Some(bins) = &column.bins {
                 by_bin.resize(column.n_known, 0);

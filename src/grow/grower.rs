@@ -110,7 +110,7 @@ impl<S: Sample> Dealt<'_, S> {
             .count();
         sorted.drain(..sorted.len() - fitting);
         for SortedBin { column, bin, rows } in sorted {
-            let codes = &context.data.columns[*column].codes;
+            let codes = &context.data.encoded.columns[*column].codes;
             if n_lost > rows.len() || lost.clone().any(|sample| codes.get(sample.row()) == *bin) {
                 rows.retain(|row| partitioner.branch_of(row.sample.row()) == largest_child);
             }

@@ -2,7 +2,7 @@
 
 use super::grower::grow;
 use crate::encode::{Dataset, Rows, Target};
-use crate::options::Settings;
+use crate::options::{Price, Settings};
 use crate::split::{Context, ScoredSplit, Search, Workspace};
 use crate::stats::{Measured, Once, Plain, Sample, Summary, Weight, Weighted, renumber};
 use crate::tree::Nodes;
@@ -67,7 +67,7 @@ impl Growth<'_> {
     /// Runs `work` on the lightest kind of sample that can carry these rows.
     pub(crate) fn dispatch<W: OnSamples>(&self, work: W) -> Result<W::Output> {
         let Self { data, settings, rows, .. } = *self;
-        let blends = settings.missing == Missing::Blend && data.columns.iter().any(|column| column.has_missing);
+        let blends = settings.missing == Missing::Blend && data.encoded.columns.iter().any(|column| column.has_missing);
         let counts_once = self.class_factors.is_empty() && rows.sizes.is_empty() && data.weights.are_all_or_nothing();
         match &data.target {
             Target::Values(values) if counts_once && !blends => {
@@ -98,10 +98,11 @@ impl Growth<'_> {
         let (data, all_classes) = (self.data, self.all_classes());
         let summary = S::summarize(&samples, &all_classes);
         renumber(&mut samples, &all_classes, &summary);
+        let has_every_row = samples.len() == data.encoded.n_rows && self.rows.positions.is_sorted_by(|a, b| a < b);
         let present = |position: usize| {
-            let column = &data.columns[position];
+            let column = &data.encoded.columns[position];
             // Ordered categories include levels that no row has.
-            if samples.len() == data.n_rows && data.schema.features[column.feature].order.is_empty() {
+            if has_every_row && data.schema.features[column.feature].order.is_empty() {
                 return (column.n_known, column.has_missing);
             }
             let mut is_present = vec![false; column.n_known + 1];
@@ -109,7 +110,7 @@ impl Growth<'_> {
             (is_present[..column.n_known].iter().filter(|&&is_present| is_present).count(), is_present[column.n_known])
         };
         let mut context = Context::new(data, self.settings, self.job, &summary, present);
-        context.weighs_evidence = self.settings.priced
+        context.weighs_evidence = self.settings.method.price == Price::Chance
             && (self.settings.counts_all_columns || data.has_uneven_evidence() || !self.class_factors.is_empty());
         work.run(&context, samples, summary)
     }

@@ -37,8 +37,9 @@ pub(crate) struct HistogramLayout {
 
 impl HistogramLayout {
     pub(crate) fn new(data: &Dataset<'_>, takes_all: bool) -> Self {
-        let (mut starts, mut lanes, mut n_cells) = (vec![None; data.columns.len()], Vec::new(), 0);
+        let (mut starts, mut lanes, mut n_cells) = (vec![None; data.encoded.columns.len()], Vec::new(), 0);
         let mut tabled: Vec<_> = data
+            .encoded
             .columns
             .iter()
             .zip(&mut starts)
@@ -87,7 +88,8 @@ impl HistogramLayout {
     ) -> Vec<S::Count> {
         let width = S::width(summary);
         // Whole counts add in any order, so even a modest data set's root may be divided.
-        let usual = if S::Count::IS_EXACT { (data.n_rows / 3).clamp(TASK_ROWS / 8, TASK_ROWS) } else { TASK_ROWS };
+        let usual =
+            if S::Count::IS_EXACT { (data.encoded.n_rows / 3).clamp(TASK_ROWS / 8, TASK_ROWS) } else { TASK_ROWS };
         // Each task fills a table of its own, so it must have enough rows to pay for that.
         let task_rows = (usual * 20 / self.n_columns.clamp(20, 400)).max(8 * self.rows_per_table(width));
         if samples.len() > task_rows {
@@ -122,7 +124,9 @@ impl HistogramLayout {
             ),
             _ => self.update_lanes::<S, REMOVES>(data, samples, width, center, table),
         }
-        for (column, start) in data.columns.iter().zip(&self.starts).filter(|_| self.n_columns > data.n_lanes) {
+        for (column, start) in
+            data.encoded.columns.iter().zip(&self.starts).filter(|_| self.n_columns > data.encoded.n_lanes)
+        {
             let (Codes::Wide(codes), Some(start)) = (&column.codes, start) else { continue };
             let mut gathered = Vec::new();
             for samples in samples.chunks(1024) {
@@ -156,7 +160,14 @@ impl HistogramLayout {
             && width <= super::avx2::MAX_CLASSES
             && samples.len() >= 12 * width
         {
-            vector_counter.count(&data.packed, data.n_lanes, samples, width, table, change::<_, REMOVES>);
+            vector_counter.count(
+                &data.encoded.packed,
+                data.encoded.n_lanes,
+                samples,
+                width,
+                table,
+                change::<_, REMOVES>,
+            );
             return vector_counter.n_lanes;
         }
         0
@@ -191,7 +202,8 @@ impl HistogramLayout {
         assert_eq!(table.len(), self.n_cells * width);
         for (pass, starts) in self.lane_starts[first_lane..].chunks(LANES_PER_PASS).enumerate() {
             let codes = |sample: &S| {
-                &data.packed[sample.row() * data.n_lanes + first_lane + pass * LANES_PER_PASS..][..starts.len()]
+                &data.encoded.packed[sample.row() * data.encoded.n_lanes + first_lane + pass * LANES_PER_PASS..]
+                    [..starts.len()]
             };
             let mut add = |sample: &S, start: u32, code: u8| {
                 let cell = (start as usize + usize::from(code)) * width;

@@ -26,7 +26,7 @@ impl<'d> CodeView<'d> {
     pub(crate) fn new(data: &'d Dataset<'_>, column: &'d EncodedColumn<'_>, n_rows: usize) -> Self {
         match (&column.codes, column.lane) {
             (_, Some(lane)) if n_rows <= CACHED_ROWS => {
-                Self::Bytes { codes: &data.packed[lane..], stride: data.n_lanes }
+                Self::Bytes { codes: &data.encoded.packed[lane..], stride: data.encoded.n_lanes }
             }
             (Codes::Narrow(codes), _) => Self::Bytes { codes, stride: 1 },
             (Codes::Wide(codes), _) => Self::Words(codes),

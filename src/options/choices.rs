@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Column, Error, Missing, Result, Value};
+use crate::{Column, Missing, Result, Value};
 
 /// A named set of defaults.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
@@ -45,35 +45,49 @@ pub enum Task {
 /// A function from the weight of each class to an impurity. An error ends the fit.
 pub type Impurity = dyn Fn(&[f64]) -> Result<f64> + Send + Sync;
 
-/// How splits are compared.
-#[derive(Clone, serde::Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Criterion {
-    /// Information gain, in bits.
-    Entropy,
-    /// Information gain picks each column's split; its ratio to the split's own entropy picks
-    /// the column.
-    GainRatio,
-    /// The fall in Gini impurity.
-    Gini,
-    /// The fall in variance, for regression.
-    SquaredError,
-    /// The fall in an impurity of the caller's. It runs on the calling thread.
-    #[serde(skip)]
-    Custom(Arc<Impurity>),
+macro_rules! criteria {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal for $task:ident,)*) => {
+        /// How splits are compared.
+        #[derive(Clone, serde::Serialize, serde::Deserialize)]
+        #[non_exhaustive]
+        pub enum Criterion {
+            $($(#[$doc])* #[serde(rename = $name)] $variant,)*
+            /// The fall in an impurity of the caller's. It runs on the calling thread.
+            #[serde(skip)]
+            Custom(Arc<Impurity>),
+        }
+
+        impl Criterion {
+            /// The name that Python and the model file use.
+            pub fn name(&self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                    Self::Custom(_) => "custom",
+                }
+            }
+
+            /// The task whose splits it compares.
+            pub(crate) fn task(&self) -> Task {
+                match self {
+                    $(Self::$variant => Task::$task,)*
+                    Self::Custom(_) => Task::Classification,
+                }
+            }
+        }
+    };
 }
 
-impl Criterion {
-    /// The name that Python and the model file use.
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Entropy => "entropy",
-            Self::GainRatio => "gain_ratio",
-            Self::Gini => "gini",
-            Self::SquaredError => "squared_error",
-            Self::Custom(_) => "custom",
-        }
-    }
+// `stats/registry.rs` gives each of these its arithmetic.
+criteria! {
+    /// Information gain, in bits.
+    Entropy = "entropy" for Classification,
+    /// Information gain picks each column's split; its ratio to the split's own entropy picks
+    /// the column.
+    GainRatio = "gain_ratio" for Classification,
+    /// The fall in Gini impurity.
+    Gini = "gini" for Classification,
+    /// The fall in variance, for regression.
+    SquaredError = "squared_error" for Regression,
 }
 
 impl fmt::Debug for Criterion {
@@ -227,159 +241,5 @@ impl Options {
     /// The defaults of one preset.
     pub fn new(algorithm: Algorithm) -> Self {
         Self { algorithm, ..Self::default() }
-    }
-
-    /// Checks the options against each other, and fills in the preset's values.
-    pub(crate) fn resolve(&self) -> Result<Settings> {
-        let refuse = |problem: String| Err(Error::Options(problem));
-        let (preset, is_regression) = (self.algorithm, self.task == Some(Task::Regression));
-        let criterion = self.criterion.clone().unwrap_or(match preset {
-            _ if is_regression => Criterion::SquaredError,
-            Algorithm::Auto | Algorithm::Id3 => Criterion::Entropy,
-            Algorithm::C45 => Criterion::GainRatio,
-            Algorithm::Cart => Criterion::Gini,
-        });
-        if is_regression && matches!(preset, Algorithm::Id3 | Algorithm::C45) {
-            return refuse(format!(
-                "{} grows classification trees only; use algorithm=\"cart\" or \"auto\" for regression",
-                preset.name()
-            ));
-        }
-        match (is_regression, matches!(criterion, Criterion::SquaredError)) {
-            (true, false) => {
-                return refuse(format!(
-                    "the criterion {} compares classes; regression uses \"squared_error\"",
-                    criterion.name()
-                ));
-            }
-            (false, true) => return refuse("the criterion squared_error needs task=\"regression\"".into()),
-            _ => {}
-        }
-        if is_regression && self.class_weight.is_some() {
-            return refuse("regression has no classes to weigh; use sample_weight in place of class_weight".into());
-        }
-        let limits = [
-            ("max_leaves", self.max_leaves, 1),
-            ("min_samples_split", self.min_samples_split, 2),
-            ("min_samples_leaf", self.min_samples_leaf, 1),
-        ];
-        if let Some((name, _, least)) =
-            limits.iter().find(|(_, limit, least)| limit.is_some_and(|limit| limit < *least))
-        {
-            return refuse(format!("{name} must be at least {least}"));
-        }
-        if self.min_gain.is_some_and(|gain| !(0.0..f64::INFINITY).contains(&gain)) {
-            return refuse("min_gain must be a finite number of at least 0".into());
-        }
-        if self.min_weight_fraction_leaf.is_some_and(|share| !(0.0..=0.5).contains(&share)) {
-            return refuse("min_weight_fraction_leaf must be from 0 to 0.5".into());
-        }
-        let is_c45 = preset == Algorithm::C45;
-        Ok(Settings {
-            preset,
-            is_regression,
-            criterion,
-            missing: self.missing.unwrap_or(if is_c45 { Missing::Blend } else { Missing::Route }),
-            pruner: self.pruner(is_regression)?,
-            multiway: matches!(preset, Algorithm::Id3 | Algorithm::C45),
-            few_numbers_are_categories: preset == Algorithm::Id3,
-            c45_selection: is_c45,
-            counts_all_columns: false,
-            priced: preset == Algorithm::Auto,
-            max_depth: self.max_depth.unwrap_or(usize::MAX),
-            leaves_out: preset == Algorithm::Auto,
-            short_thresholds: preset == Algorithm::Auto,
-            copies_per_row: 1.0,
-            max_leaves: self.max_leaves,
-            min_split: self.min_samples_split.unwrap_or(0) as f64,
-            min_leaf: self.min_samples_leaf.unwrap_or(if is_c45 { 2 } else { 1 }) as f64,
-            min_weight_share: self.min_weight_fraction_leaf.unwrap_or(0.0),
-            min_gain: self.min_gain,
-            seed: self.seed.unwrap_or(0),
-        })
-    }
-
-    /// `confidence` or `ccp_alpha` alone selects the pruning that it belongs to.
-    fn pruner(&self, is_regression: bool) -> Result<Pruner> {
-        let refuse = |problem: &str| Err(Error::Options(problem.into()));
-        let pruning = self.pruning.unwrap_or(match self.algorithm {
-            _ if self.ccp_alpha.is_some() => Pruning::CostComplexity,
-            _ if self.confidence.is_some() => Pruning::ErrorBased,
-            Algorithm::Auto => Pruning::CostComplexity,
-            Algorithm::C45 => Pruning::ErrorBased,
-            Algorithm::Id3 | Algorithm::Cart => Pruning::None,
-        });
-        if self.confidence.is_some() && pruning != Pruning::ErrorBased {
-            return refuse("confidence belongs to pruning=\"error_based\"; drop it, or choose that pruning");
-        }
-        if self.ccp_alpha.is_some() && pruning != Pruning::CostComplexity {
-            return refuse("ccp_alpha belongs to pruning=\"cost_complexity\"; drop it, or choose that pruning");
-        }
-        match (pruning, self.confidence.unwrap_or(0.25), self.ccp_alpha.unwrap_or(Alpha::CrossValidated)) {
-            (Pruning::None, ..) => Ok(Pruner::None),
-            (Pruning::ErrorBased, ..) if is_regression => {
-                refuse("error-based pruning counts wrong labels; use pruning=\"cost_complexity\" for regression")
-            }
-            (Pruning::ErrorBased, confidence, _) if confidence > 0.0 && confidence <= 0.5 => {
-                Ok(Pruner::ErrorBased(confidence))
-            }
-            (Pruning::ErrorBased, ..) => refuse("confidence must be above 0 and at most 0.5"),
-            (Pruning::CostComplexity, _, Alpha::CrossValidated) => Ok(Pruner::Tuned),
-            (Pruning::CostComplexity, _, Alpha::Fixed(alpha)) if alpha >= 0.0 => Ok(Pruner::Priced(alpha)),
-            (Pruning::CostComplexity, ..) => refuse("ccp_alpha must be a number of at least 0, or \"cv\""),
-        }
-    }
-}
-
-/// A pruning method with its parameter.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Pruner {
-    None,
-    ErrorBased(f64),
-    Priced(f64),
-    Tuned,
-}
-
-/// Checked options with nothing left open.
-#[derive(Clone, Debug)]
-pub(crate) struct Settings {
-    pub(crate) preset: Algorithm,
-    pub(crate) is_regression: bool,
-    pub(crate) criterion: Criterion,
-    pub(crate) missing: Missing,
-    pub(crate) pruner: Pruner,
-    /// A branch for each category, in place of two subsets.
-    pub(crate) multiway: bool,
-    /// Whole numbers with at most three distinct values are categories.
-    pub(crate) few_numbers_are_categories: bool,
-    /// C4.5's size rules, threshold correction and choice among columns.
-    pub(crate) c45_selection: bool,
-    /// Splits pay for the number of candidates that they were chosen from.
-    pub(crate) priced: bool,
-    /// Identifiers and copies of the labels are no candidates.
-    pub(crate) leaves_out: bool,
-    /// A threshold is a short number near the middle of its gap, and not the midpoint.
-    pub(crate) short_thresholds: bool,
-    /// How often the average row is there, where the dataset does not link copies itself.
-    pub(crate) copies_per_row: f64,
-    /// Every column is in the count table, however many categories it has.
-    pub(crate) counts_all_columns: bool,
-    pub(crate) max_depth: usize,
-    pub(crate) max_leaves: Option<usize>,
-    pub(crate) min_split: f64,
-    pub(crate) min_leaf: f64,
-    pub(crate) min_weight_share: f64,
-    pub(crate) min_gain: Option<f64>,
-    pub(crate) seed: u64,
-}
-
-impl Settings {
-    /// What a tree records of these rules.
-    pub(crate) fn training(&self) -> crate::Training {
-        crate::Training {
-            algorithm: self.preset.name().into(),
-            criterion: self.criterion.name().into(),
-            ..Default::default()
-        }
     }
 }

@@ -8,6 +8,7 @@ use super::many_classes::SparseCells;
 use super::sweep::{Listener, Sweep, add};
 use crate::Result;
 use crate::histogram::Groups;
+use crate::options::{Price, SizeRule};
 use crate::stats::{BinSums, Sample, SplitCriterion};
 use crate::table::order_key;
 use crate::tree::MISSING_CODE;
@@ -128,7 +129,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         sorter: &mut Sorter<M::Count>,
     ) -> Result<()> {
         let (criterion, settings) = (self.criterion, self.search.context.settings);
-        let missing_code = self.search.context.data.columns[position].n_known;
+        let missing_code = self.search.context.data.encoded.columns[position].n_known;
         let KnownAndMissing { known, known_rows, .. } = self.part(groups, missing_code);
         // Routed missing values are one more category.
         let (groups, whole) = known_rows.as_ref().map_or((groups, &self.node), |whole| (known, whole));
@@ -136,13 +137,15 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         let (mut gain, mut n_present, mut n_large) = (-whole.purity, 0, 0);
         for cell in cells.clone() {
             let size = criterion.size(cell);
-            gain += if M::IS_CONCAVE || settings.multiway { criterion.purity(cell) } else { f64::INFINITY };
+            gain += if M::IS_CONCAVE || settings.method.multiway { criterion.purity(cell) } else { f64::INFINITY };
             let is_large = (size >= self.min_size) & (criterion.weight(cell) >= self.search.context.min_weight);
             (n_present, n_large) = (n_present + usize::from(size > 0.0), n_large + usize::from(is_large));
         }
         let has_many_classes = M::Sums::WIDTH.is_none() && M::IS_CONCAVE && criterion.n_orders() > FEW_CLASSES;
-        let seeks_sides =
-            has_many_classes && settings.priced && !settings.multiway && criterion.n_orders().min(n_present) > MANY;
+        let seeks_sides = has_many_classes
+            && settings.method.price == Price::Chance
+            && !settings.method.multiway
+            && criterion.n_orders().min(n_present) > MANY;
         let price = if self.bit > 0.0 {
             // That search also picks a side for each class.
             let for_classes = if seeks_sides { 0.5 * criterion.n_orders() as f64 } else { 0.0 };
@@ -162,8 +165,8 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         let present = cells.enumerate().filter(|(_, cell)| criterion.size(cell) > 0.0);
         let start = findings.codes.len();
         let mut finding = Finding { column: position, cut: None, gain, price, split_information: 0.0, open: 0..0 };
-        if settings.multiway {
-            if n_large >= if settings.c45_selection { 2 } else { n_present } {
+        if settings.method.multiway {
+            if n_large >= if settings.method.size_rule == SizeRule::TwoBranches { 2 } else { n_present } {
                 findings.codes.extend(present.clone().map(|(group, _)| code(group)));
                 finding.cut = Some(Cut::Multiway(start..findings.codes.len()));
                 finding.split_information =
@@ -175,7 +178,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         let Sorter { order, best_order, cells } = sorter;
         let (sweep, job) = (self.sweep(whole), self.search.context.job);
         let mut best = BestPrefix::new(criterion, self.tolerance, floor + price, std::mem::take(best_order));
-        let prior = if settings.priced { PRIOR_ROWS * self.unit_weight } else { 0.0 };
+        let prior = if settings.method.price == Price::Chance { PRIOR_ROWS * self.unit_weight } else { 0.0 };
         let is_sparse =
             || 8 * groups.cells.iter().filter(|&&count| count != S::Count::default()).count() < groups.cells.len();
         if n_present > MAX_PEELED && gain <= self.tolerance && best.halve(&sweep, groups.cells) {

@@ -8,7 +8,7 @@ use super::shortcuts::ScreenPlan;
 use crate::Job;
 use crate::encode::Dataset;
 use crate::histogram::HistogramLayout;
-use crate::options::Settings;
+use crate::options::{ColumnChoice, Price, Settings};
 use crate::stats::{ByClass, Count, Logs, Sample, Summary, add_to_class};
 
 /// Past this depth a split must pay its price. Noise would otherwise make long chains that pruning removes.
@@ -45,8 +45,8 @@ impl<'c> Context<'c> {
         root: &Summary,
         present: impl Fn(usize) -> (usize, bool),
     ) -> Self {
-        let columns = &data.columns;
-        let is_multiway = |position: usize| settings.multiway && columns[position].bins.is_none();
+        let columns = &data.encoded.columns;
+        let is_multiway = |position: usize| settings.method.multiway && columns[position].bins.is_none();
         let present: Vec<_> =
             (0..columns.len()).map(|position| is_multiway(position).then(|| present(position))).collect();
         let mut order: Vec<usize> = (0..columns.len())
@@ -54,7 +54,7 @@ impl<'c> Context<'c> {
             .filter(|&position| data.schema.features[columns[position].feature].left_out.is_none())
             .collect();
         let mut is_averaged = Vec::new();
-        if settings.c45_selection {
+        if settings.method.column_choice == ColumnChoice::AboveAverage {
             is_averaged.extend(
                 present
                     .iter()
@@ -67,7 +67,7 @@ impl<'c> Context<'c> {
             order.sort_by_key(|&position| present[position].map_or(2, |(known, missing)| known + usize::from(missing)));
         }
         let (layout, n_classes) = (HistogramLayout::new(data, settings.counts_all_columns), root.counts.len());
-        let min_weight = settings.min_weight_share * root.weight() * (1.0 - 1e-12);
+        let min_weight = settings.min_weight_fraction_leaf * root.weight() * (1.0 - 1e-12);
         let screening = ScreenPlan::new(data, settings, &order, min_weight);
         Self {
             data,
@@ -117,7 +117,7 @@ impl<'c> Context<'c> {
     /// Whether the best split at `depth` is to be made.
     #[inline]
     pub(crate) fn accepts(&self, scored: &ScoredSplit, depth: usize) -> bool {
-        !self.settings.priced || depth < MAX_SPECULATIVE_DEPTH || scored.gain > scored.price
+        self.settings.method.price != Price::Chance || depth < MAX_SPECULATIVE_DEPTH || scored.gain > scored.price
     }
 
     /// The [`Summary::squared_weights`] of `samples`.

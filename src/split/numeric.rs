@@ -10,6 +10,7 @@ use super::finding::{Cut, Finder, Finding, Findings, OpenBin, Place, SLACK};
 use super::sweep::{DRIFT, Listener, Running, Sweep, add};
 use crate::encode::{Bins, EncodedColumn, MAX_BINS};
 use crate::histogram::{CodeView, Groups, RowSorter, SortedBin, SortedRow};
+use crate::options::{ColumnChoice, Price, SizeRule};
 use crate::stats::{BinSums, Count, Sample, SplitCriterion, Whole};
 use crate::table::{from_order_key, order_key};
 use crate::{Missing, Result, Side};
@@ -148,8 +149,11 @@ impl<C> Listener<C> for AnyReaching {
 
 impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
     fn best(&self, floor: f64) -> Best<M> {
-        let tolerance =
-            if self.search.context.settings.c45_selection { SLACK * self.node.weight } else { self.tolerance };
+        let tolerance = if self.search.context.settings.method.column_choice == ColumnChoice::AboveAverage {
+            SLACK * self.node.weight
+        } else {
+            self.tolerance
+        };
         Best { criterion: self.criterion, tolerance, floor, gain: f64::NEG_INFINITY, left_weight: 0.0, cut: None }
     }
 
@@ -180,7 +184,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         opener: &mut Opener<S>,
     ) -> Result<()> {
         let (criterion, context) = (self.criterion, self.search.context);
-        let column = &context.data.columns[position];
+        let column = &context.data.encoded.columns[position];
         let parted = self.part(groups, column.n_known);
         let (known, whole) = (parted.known, parted.known_rows.as_ref().unwrap_or(&self.node));
         let mut sweep = self.sweep(whole);
@@ -198,7 +202,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
             price = self.bit * context.threshold_price((n_present().max(1) - 1) * n_sides + n_sides - 1);
         }
         let (mut best, first_open) = (self.best(floor + price), findings.open.len());
-        if context.settings.c45_selection {
+        if context.settings.method.size_rule == SizeRule::TwoBranches {
             sweep.min_size =
                 (0.1 * whole.size / context.n_classes as f64).min(25.0).max(context.settings.min_leaf) - SLACK;
         }
@@ -224,7 +228,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
             let view = CodeView::new(context.data, column, self.search.samples.len());
             opener.sorter.for_each_run(view, bins, self.search.samples, context.job, |rows, next| {
                 for (left, missing) in &mut lefts {
-                    if context.settings.c45_selection {
+                    if context.settings.method.price == Price::Cuts {
                         n_cuts += self.count_row_cuts(&sweep, left.as_ref(), rows, next);
                     }
                     let run = Run { column, rows, next, to_the_end: true };
@@ -235,7 +239,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
             let single_row = if context.settings.missing == Missing::Blend { 0.0 } else { 1.0 };
             for &side in sides {
                 let (mut left, missing) = left_of(side);
-                if context.settings.c45_selection {
+                if context.settings.method.price == Price::Cuts {
                     n_cuts += sweep.count_cuts(left.as_ref(), known.cells);
                 }
                 let (best, margin) = (&mut best, self.margin(floor));
@@ -243,7 +247,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
                 sweep.run(&mut left, known.cells, &mut listener);
             }
         }
-        if context.settings.c45_selection {
+        if context.settings.method.price == Price::Cuts {
             price = libm::log2(n_cuts.max(1) as f64) * criterion.bit(&self.node, self.search.summary.counts.len());
             if best.gain - price <= best.tolerance {
                 return Ok(());
@@ -293,7 +297,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
             finding.open.clone().filter(|&entry| open[entry].bound >= least).collect::<SmallVec<[usize; 8]>>()
         };
         let (survivors, position) = (reaching(floor), finding.column);
-        let column = &self.search.context.data.columns[position];
+        let column = &self.search.context.data.encoded.columns[position];
         let (Some(&first), Some(bins)) = (survivors.first(), &column.bins) else { return Ok(()) };
         let inherited =
             |bin: usize| self.search.sorted.iter().find(|sorted| (sorted.column, sorted.bin) == (position, bin));
@@ -375,7 +379,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
     ) -> f64 {
         let (mut left_size, mut most) = (self.criterion.size(left.as_ref()), f64::NEG_INFINITY);
         // C4.5's choice among near ties depends on the cuts before them.
-        if sweep.min_weight > 0.0 || self.search.context.settings.c45_selection {
+        if sweep.min_weight > 0.0 || self.search.context.settings.method.column_choice == ColumnChoice::AboveAverage {
             return most;
         }
         for pair in rows.windows(2) {

@@ -13,6 +13,7 @@ use super::midpoint::{midpoint, short_threshold};
 use super::numeric::Opener;
 use super::shortcuts::Screen;
 use crate::histogram::{CodeView, Grouper, Groups, SortedBin, TASK_ROWS, neighbours, sorting_pays};
+use crate::options::{ColumnChoice, Placement, Price};
 use crate::stats::{BinSums, Classes, Custom, Entropy, Gini, Sample, SplitCriterion, Summary, Variance};
 use crate::tree::{Split, Test};
 use crate::vectors::with_avx2;
@@ -149,7 +150,7 @@ impl<S: Sample> Search<'_, S> {
         let node = criterion.whole(cell);
         let tolerance = TIE * self.summary.spread.map_or(node.weight, |spread| spread.squared_error);
         let (mut unit_weight, mut bit) = (1.0, 0.0);
-        if settings.priced {
+        if settings.method.price == Price::Chance {
             unit_weight = self.summary.unit_weight() * settings.copies_per_row;
             bit = if self.reports_all { 0.0 } else { criterion.bit(&node, self.summary.counts.len()) * unit_weight };
         }
@@ -199,7 +200,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
     /// Whether the best priced gain wins, so that a column below it needs no exact answer.
     #[inline]
     fn is_by_gain(&self) -> bool {
-        !self.search.wants_ratios() && !self.search.context.settings.c45_selection
+        !self.search.wants_ratios() && self.search.context.settings.method.column_choice == ColumnChoice::Best
     }
 
     /// Whether the finding has a cut whose gain exceeds `min_gain`.
@@ -256,7 +257,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
                 continue;
             }
             context.job.check()?;
-            let (column, n_found) = (&context.data.columns[position], findings.list.len());
+            let (column, n_found) = (&context.data.encoded.columns[position], findings.list.len());
             let tabled = table.zip(context.layout.starts[position]);
             // C4.5 counts the cuts, so it needs every distinct number. And with many classes, a
             // cell for each bin can cost more than sorting the rows.
@@ -264,7 +265,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
                 let is_costly = self.criterion.is_wide()
                     && tabled.is_none()
                     && sorting_pays(samples.len(), column.n_codes() * width, width);
-                is_costly || (context.settings.c45_selection && !bins.are_exact())
+                is_costly || (context.settings.method.price == Price::Cuts && !bins.are_exact())
             });
             let view = || CodeView::new(context.data, column, samples.len());
             let groups = match tabled {
@@ -322,7 +323,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         }
         let (mut best, mut to_beat, mut margin, mut least_gain) =
             (None, f64::NEG_INFINITY, self.tolerance / self.node.weight, f64::NEG_INFINITY);
-        if context.settings.c45_selection {
+        if context.settings.method.column_choice == ColumnChoice::AboveAverage {
             let averaged = all.clone().filter(|(finding, _)| context.is_averaged[finding.column]);
             let (count, sum) = averaged
                 .fold((0.0, 0.0), |(count, sum), (finding, _)| (count + 1.0, sum + finding.gain - finding.price));
@@ -344,7 +345,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
     /// Turns a finding into a test: the exact threshold, or the codes in order.
     fn score(&self, finding: &Finding, codes: &[u32]) -> Option<ScoredSplit> {
         let Search { context, samples, .. } = *self.search;
-        let column = &context.data.columns[finding.column];
+        let column = &context.data.encoded.columns[finding.column];
         let question = match finding.cut.as_ref()? {
             Cut::Threshold { high: None, .. } => Question::Known,
             &Cut::Threshold { low, high: Some(high), missing } => {
@@ -356,10 +357,12 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
                 let scale = context.data.schema.features[column.feature].scale();
                 let mut threshold = match scale {
                     _ if column.bins.as_ref()?.are_rounded => below,
-                    Some(scale) if context.settings.short_thresholds => short_threshold(below, above, scale),
+                    Some(scale) if context.settings.method.threshold == Placement::Short => {
+                        short_threshold(below, above, scale)
+                    }
                     _ => midpoint(below, above, scale != Some(Scale::Number)),
                 };
-                if context.settings.c45_selection {
+                if context.settings.method.threshold == Placement::TrainingValue {
                     // C4.5 lowers this to a training value, which rounding must not put just above it.
                     let raised = (0..4).fold(threshold, |number, _| number.next_up());
                     threshold = if raised < above { raised } else { threshold };

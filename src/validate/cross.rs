@@ -48,12 +48,12 @@ impl Partition<'_> {
         let folds = match self {
             Self::Shuffled(0 | 1) => return refuse("cross-validation needs at least 2 folds".into()),
             Self::Shuffled(k) => Folds::deal(data, rows, k, trainer.settings.seed),
-            Self::Given(numbers) if numbers.len() == data.n_rows => Folds::given(data, rows, numbers),
+            Self::Given(numbers) if numbers.len() == data.encoded.n_rows => Folds::given(data, rows, numbers),
             Self::Given(numbers) => {
                 return refuse(format!(
                     "folds has {} numbers for {} rows; give one for each row",
                     numbers.len(),
-                    data.n_rows
+                    data.encoded.n_rows
                 ));
             }
         };
@@ -92,7 +92,7 @@ fn map_trees<I: Send, T: Send>(
     items: impl Iterator<Item = I>,
     work: impl Fn(I) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    if trainer.data.n_rows < 100_000 { job::try_map(items, work) } else { items.map(work).collect() }
+    if trainer.data.encoded.n_rows < 100_000 { job::try_map(items, work) } else { items.map(work).collect() }
 }
 
 /// Trains on all folds but one, and tests on that one, for each fold in turn.

@@ -6,7 +6,7 @@ use serde::de::IntoDeserializer;
 use crate::encode::Rows;
 use crate::fit::{Trainer, with_trainer};
 use crate::grow::Growth;
-use crate::options::Settings;
+use crate::options::{Method, Settings};
 use crate::split::ScoredSplit;
 use crate::stats::{entropy, gini};
 use crate::{
@@ -113,7 +113,7 @@ pub fn column_gain(
 ) -> Result<Gains> {
     let mut options = Options::new(Algorithm::Id3).features(vec![feature.into()]);
     options.categorical = is_categorical.then(|| vec![feature.into()]);
-    let settings = Settings { few_numbers_are_categories: false, ..options.resolve()? };
+    let settings = options.resolve_with(Method { few_numbers_are_categories: false, ..options.algorithm.method() })?;
     // Under another name, the target may be asked about itself.
     let target = target.clone().renamed(if target.name() == feature {
         format!("{feature} (target)")
@@ -168,7 +168,8 @@ impl Tree {
             ));
         }
         let (scorer, options) = (Scorer::new(self, table)?, self.options());
-        let settings = Settings { few_numbers_are_categories: false, ..options.resolve()? };
+        let settings =
+            options.resolve_with(Method { few_numbers_are_categories: false, ..options.algorithm.method() })?;
         let column = |(index, feature): (usize, &crate::Feature)| match table.is_named() {
             true => table.column(&feature.name).cloned(),
             false => Ok(table.columns()[self.position_in_array(index, table.columns().len())?]

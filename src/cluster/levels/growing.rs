@@ -243,11 +243,13 @@ fn choose(context: &Context<'_>, node: &Grown, table: &[f64]) -> Result<Option<(
     // The split column's cells show each child's size and classes, which spares leaves a table.
     let (mut branches, n_branches) = (Vec::new(), scored.split().test.n_branches());
     Partitioner::new(context, &scored, usize::MAX, &mut branches);
-    let position = context.data.columns.partition_point(|column| column.feature < scored.feature);
+    let position = context.data.encoded.columns.partition_point(|column| column.feature < scored.feature);
     let cells = table.chunks_exact(width).skip(context.layout.starts[position].unwrap_or(0));
     let mut children = vec![0.0; n_branches * width];
-    for (cell, &branch) in
-        cells.zip(&branches).take(context.data.columns[position].n_codes()).filter(|(cell, _)| cell[width - 1] > 0.0)
+    for (cell, &branch) in cells
+        .zip(&branches)
+        .take(context.data.encoded.columns[position].n_codes())
+        .filter(|(cell, _)| cell[width - 1] > 0.0)
     {
         children[branch as usize * width..].iter_mut().zip(cell).for_each(|(sum, count)| *sum += count);
     }

@@ -94,7 +94,7 @@ impl<'d> Routes<'d> {
     /// Moves each sample on from its place. Short loops let the loads of many rows overlap.
     fn advance<S: Sample>(&self, samples: &[S], places: &mut [u32]) {
         let (steps, next, packed, n_lanes) =
-            (&self.steps[..], &self.next[..], &self.data.packed[..], self.data.n_lanes);
+            (&self.steps[..], &self.next[..], &self.data.encoded.packed[..], self.data.encoded.n_lanes);
         for (place, sample) in places.iter_mut().zip(samples) {
             let Step { first, lane, mask } = steps[*place as usize];
             *place = first + u32::from(packed[sample.row() * n_lanes + lane as usize] & mask);

@@ -45,7 +45,7 @@ pub(crate) fn tune_on_batches(grid: &Grid, grown: &Nodes, mut batches: Vec<Batch
     let all_leaves = Leaves::of(grown, grid.width, |node| grown.split(node).is_some());
     let mean_loss = |batch: &Batch| all_leaves.sum(batch, Summary::squared_loss) / weight(batch);
     // One wild row spoils its whole batch.
-    let max_wild = if grid.is_auto && is_regression { batches.len() / 4 } else { 0 };
+    let max_wild = if grid.is_careful && is_regression { batches.len() / 4 } else { 0 };
     let limit = wild_limit(batches.iter().map(mean_loss).collect(), max_wild);
     let tame: Vec<&Batch> = batches.iter().filter(|batch| mean_loss(batch) <= limit).collect();
 
@@ -64,7 +64,8 @@ pub(crate) fn tune_on_batches(grid: &Grid, grown: &Nodes, mut batches: Vec<Batch
             [tame_mean.as_ref().unwrap_or(&one_leaf), &leaves].map(|leaves| leaves.sum(batch, Summary::squared_loss));
         Saving { loss: rival - own, weight: weight(batch), n_parts: 1.0 }
     };
-    let lead = if grid.is_auto { verdict::lead(&tame.iter().map(saving).collect::<Vec<_>>()) } else { f64::INFINITY };
+    let lead =
+        if grid.is_careful { verdict::lead(&tame.iter().map(saving).collect::<Vec<_>>()) } else { f64::INFINITY };
     let all = total(batches.iter(), grown.len());
     let [error, baseline] = [&leaves, &one_leaf].map(|leaves| leaves.sum(&all, Summary::error));
     let trials = vec![Trial { weight: weight(&all), error, baseline, gain: 0.0, training_error: 0.0 }];

@@ -42,7 +42,7 @@ fn tolerated_loss(best: f64, baseline: f64) -> f64 {
 #[derive(Clone, Copy)]
 pub(crate) struct Grid {
     /// Whether estimates are smoothed, and a smaller tree is preferred at a small loss.
-    pub(crate) is_auto: bool,
+    pub(crate) is_careful: bool,
     /// A gain of ordinary size, which stands for a price of 1.
     pub(crate) unit: f64,
     /// How many of the rows that nodes count make one piece of evidence.
@@ -72,7 +72,7 @@ impl Grid {
     }
 
     fn strengths(&self) -> impl ExactSizeIterator<Item = f64> + use<'_> {
-        let tried = &STRENGTHS[..if self.is_auto { STRENGTHS.len() } else { 1 }];
+        let tried = &STRENGTHS[..if self.is_careful { STRENGTHS.len() } else { 1 }];
         tried.iter().map(|strength| strength * self.rows_per_observation)
     }
 
@@ -198,7 +198,7 @@ impl Curves {
             options.extend(by_strength.min_by(|a, b| a.1.total_cmp(&b.1)));
         }
         let (baseline, best) = (self.root[0], options.iter().map(|option| option.1).fold(f64::INFINITY, f64::min));
-        let tolerated = if grid.is_auto { tolerated_loss(best, baseline) } else { 0.0 };
+        let tolerated = if grid.is_careful { tolerated_loss(best, baseline) } else { 0.0 };
         let chosen = options.iter().position(|option| option.1 <= best + tolerated.max(1e-12 * baseline)).unwrap_or(0);
         // Where a range of prices gives the folds the same trees, the middle is the safest.
         let n_alike = options[chosen..].iter().take_while(|option| option.1 == options[chosen].1).count();

@@ -30,7 +30,7 @@ impl Fold {
     pub(super) fn grow(growth: &Growth<'_>, grid: &Grid, [trained, held_back]: [Rows; 2]) -> Result<Self> {
         let nodes = grid.trimmed(&Growth { rows: &trained, ..*growth }.grow()?);
         // A class's loss is bounded, so only values can be wild.
-        let may_be_wild = grid.is_auto && growth.settings.is_regression;
+        let may_be_wild = grid.is_careful && growth.settings.is_regression;
         let wild = if may_be_wild { wild_rows(&Growth { rows: &held_back, ..*growth }, &nodes)? } else { Vec::new() };
         let mut fold = Self { nodes, held_back, wild, curves: Curves::default() };
         fold.curves = fold.find_curves(growth, grid)?;
@@ -114,7 +114,7 @@ pub(super) fn try_out(
     };
     let rival = folds.iter().any(|fold| !fold.wild.is_empty()).then(tame_mean);
     let tried = job::try_map(folds, |fold| fold.try_out(growth, grid, choice, rival))?;
-    let (mut places, mut savings) = (vec![u32::MAX; data.n_rows], Vec::<Saving>::new());
+    let (mut places, mut savings) = (vec![u32::MAX; data.encoded.n_rows], Vec::<Saving>::new());
     for (fold, (_, losses)) in folds.iter().zip(&tried) {
         for (index, (row, size, weight)) in
             fold.held_back.iter(data).enumerate().filter(|&(index, _)| fold.is_tame(index))

@@ -63,7 +63,7 @@ impl Evidence {
         let (n_observations, unit_weight) = (by_class.iter().sum::<f64>().round(), squared_weight / weight);
         let needed = |enough: f64, available: f64| (enough * FOLDS as f64 / available).ceil() as usize;
         let mut n_folds = needed(ENOUGH_ROWS, rows.positions.len() as f64);
-        if !growth.settings.priced {
+        if !growth.settings.method.tunes_carefully {
             return Self { n_observations, unit_weight, n_folds: n_folds.min(FOLDS) };
         }
         // Many rows may be little evidence. That earns them a whole round, and no more, since it is slow.
@@ -96,7 +96,12 @@ fn grid(growth: &Growth<'_>, evidence: &Evidence) -> Grid {
         }
     };
     // Weights keep the rows' total, so one piece of evidence counts as that many rows.
-    Grid { is_auto: settings.priced, unit, rows_per_observation: evidence.unit_weight, width: data.schema.n_outputs() }
+    Grid {
+        is_careful: settings.method.tunes_carefully,
+        unit,
+        rows_per_observation: evidence.unit_weight,
+        width: data.schema.n_outputs(),
+    }
 }
 
 /// The rounds of folds that make up `n_folds`.
@@ -129,9 +134,9 @@ fn method(growth: &Growth<'_>, rounds: &[Folds<'_>], n_folds: usize) -> String {
 pub(crate) fn grow_tuned(growth: &Growth<'_>) -> Result<Tuned> {
     let rows = growth.rows_with_weight();
     let growth = &Growth { rows: &rows, ..*growth };
-    let (data, is_auto) = (growth.data, growth.settings.priced);
+    let (data, is_careful) = (growth.data, growth.settings.method.tunes_carefully);
     let evidence = Evidence::of(growth);
-    if evidence.n_observations < if is_auto { MIN_CHECKED_ROWS } else { 2.0 } {
+    if evidence.n_observations < if is_careful { MIN_CHECKED_ROWS } else { 2.0 } {
         return growth.grow().map(Tuned::unchecked);
     }
     let grid = grid(growth, &evidence);
@@ -159,7 +164,7 @@ pub(crate) fn grow_tuned(growth: &Growth<'_>) -> Result<Tuned> {
     let is_stratified = !is_regression && !is_forward && !data.links.are_groups;
     let verdict = Verdict {
         trials,
-        lead: if is_auto { verdict::lead(&savings) } else { f64::INFINITY },
+        lead: if is_careful { verdict::lead(&savings) } else { f64::INFINITY },
         // Trees also differ in their gains when they cover other times, or have a wild value.
         are_comparable: !is_forward && folds.iter().all(|fold| fold.wild.is_empty()),
         least_baseline: if is_stratified { verdict::error_of_majority(&nodes, evidence.unit_weight) } else { 0.0 },

@@ -9,7 +9,7 @@ use fearless_simd::{Level, dispatch, f32x16, i16x16, u8x16};
 
 use super::lanes::{LANES, Row, Scores};
 use crate::encode::{Codes, Dataset, EncodedColumn, Target};
-use crate::options::Settings;
+use crate::options::{ColumnChoice, Settings};
 use crate::stats::Sample;
 use crate::{Criterion, Missing};
 
@@ -44,18 +44,25 @@ impl ScreenPlan {
     /// Screens only where gains are falls in squared error, and every row counts once.
     pub(crate) fn new(data: &Dataset<'_>, settings: &Settings, order: &[usize], min_weight: f64) -> Self {
         let is_variance = matches!(settings.criterion, Criterion::Gini) || matches!(data.target, Target::Values(_));
-        let blends = settings.missing == Missing::Blend && data.columns.iter().any(|column| column.has_missing);
-        if !is_variance || blends || settings.c45_selection || min_weight > 0.0 || !data.weights.are_all_or_nothing() {
+        let blends = settings.missing == Missing::Blend && data.encoded.columns.iter().any(|column| column.has_missing);
+        if !is_variance
+            || blends
+            || settings.method.column_choice == ColumnChoice::AboveAverage
+            || min_weight > 0.0
+            || !data.weights.are_all_or_nothing()
+        {
             return Self::default();
         }
         let fits = |column: &EncodedColumn<'_>| {
-            column.bins.is_some() || (!settings.multiway && column.n_codes() <= 1 << i16::BITS)
+            column.bins.is_some() || (!settings.method.multiway && column.n_codes() <= 1 << i16::BITS)
         };
-        let mut screened: Vec<usize> = order.iter().copied().filter(|&c| fits(&data.columns[c])).collect();
-        screened.sort_by_key(|&c| (data.columns[c].bins.is_some(), data.columns[c].lane.unwrap_or(usize::MAX)));
+        let mut screened: Vec<usize> = order.iter().copied().filter(|&c| fits(&data.encoded.columns[c])).collect();
+        screened.sort_by_key(|&c| {
+            (data.encoded.columns[c].bins.is_some(), data.encoded.columns[c].lane.unwrap_or(usize::MAX))
+        });
         let mut groups = Vec::<Group>::new();
         for &position in &screened {
-            let EncodedColumn { bins, lane, n_known, .. } = &data.columns[position];
+            let EncodedColumn { bins, lane, n_known, .. } = &data.encoded.columns[position];
             let has_room = |group: &Group| {
                 group.is_ordered == bins.is_some()
                     && group.columns.len() < LANES
@@ -124,7 +131,7 @@ impl Screen {
         }
         if self.rows.is_empty() {
             (self.rounded, self.rows) = (vec![(0, 0); plan.max_rows], vec![Row::default(); 2 * plan.max_rows]);
-            self.ceilings = vec![f64::INFINITY; data.columns.len()];
+            self.ceilings = vec![f64::INFINITY; data.encoded.columns.len()];
         }
         let (mut n_rising, mut end) = (0, n_rows);
         for sample in samples {
@@ -149,14 +156,15 @@ impl Screen {
     fn bracket_group<V: Simd>(&mut self, simd: V, group: &Group, data: &Dataset<'_>, node: &Node) {
         let (rows, means) = self.rows[..2 * node.n_rows].split_at_mut(node.n_rows);
         for (out, &(row, deviation)) in rows.iter_mut().zip(&self.rounded) {
-            let (early, late) = data.packed[row as usize * data.n_lanes + group.first_lane..][..WINDOW].split_at(LANES);
+            let (early, late) =
+                data.encoded.packed[row as usize * data.encoded.n_lanes + group.first_lane..][..WINDOW].split_at(LANES);
             let codes = u8x16::from_slice(simd, early).concat_swizzle_dyn(u8x16::from_slice(simd, late), group.places);
             let (low, high) = codes.widen();
             *out = Row { codes: low.combine(high).cast_signed().to_array(), deviation: [deviation; LANES] };
         }
         // Wide codes come last in a group. Only their equality matters, so they may wrap.
         for (slot, &position) in group.columns.iter().enumerate().rev() {
-            let Codes::Wide(codes) = &data.columns[position].codes else { break };
+            let Codes::Wide(codes) = &data.encoded.columns[position].codes else { break };
             for (out, &(row, _)) in rows.iter_mut().zip(&self.rounded) {
                 out.codes[slot] = codes[row as usize] as i16;
             }

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use crate::Missing;
 use crate::encode::EncodedColumn;
 use crate::histogram::CodeView;
+use crate::options::Price;
 use crate::split::context::Context;
 use crate::stats::{Sample, Summary};
 
@@ -60,7 +61,7 @@ impl IdealSplit {
     pub(crate) fn shortlist<S: Sample>(&self, context: &Context<'_>, samples: &[S]) -> Option<SmallVec<[usize; 8]>> {
         let (low_side, settings) = (self.low_side?, context.settings);
         let smaller_side = low_side.count_ones().min(samples.len() as u32 - low_side.count_ones());
-        if settings.priced
+        if settings.method.price == Price::Chance
             || settings.missing == Missing::Blend
             || f64::from(smaller_side) < settings.min_leaf.max(context.min_weight)
         {
@@ -68,7 +69,7 @@ impl IdealSplit {
         }
         let mut listed = SmallVec::new();
         for &position in &context.order {
-            let column = &context.data.columns[position];
+            let column = &context.data.encoded.columns[position];
             let view = CodeView::new(context.data, column, samples.len());
             let cells =
                 samples.iter().enumerate().map(|(bit, sample)| (view.code(sample.row()), low_side >> bit & 1 == 1));
