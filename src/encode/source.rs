@@ -231,7 +231,7 @@ impl<'a> Source<'a> {
         typing::warn_of_identifiers(
             tested.iter().filter_map(profile),
             self.n_present() as f64,
-            data.encoded.columns.len() == 1,
+            data.encoded.columns.iter().filter(|column| column.n_codes() > 1).count() == 1,
             job,
         );
     }

@@ -75,7 +75,7 @@ impl Output {
 
 /// The share of wrong labels, or the root mean squared error, from a sum of [`Summary::error`].
 pub(crate) fn mean_error(total: f64, weight: f64, is_regression: bool) -> f64 {
-    if is_regression { (total / weight).sqrt() } else { total / weight }
+    if is_regression { (total / weight).sqrt() } else { total / weight + 0.0 }
 }
 
 /// Describes rows, each given with its weight.

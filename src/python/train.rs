@@ -153,11 +153,13 @@ fn evaluate<'py>(
     let policy = OnUnseen::parse(on_unseen)?;
     let (evaluation, unseen) = run(py, n_jobs, None, |job| model.tree().evaluate(&table.0, &target.0, job))?;
     policy.report(py, &unseen)?;
+    let labelled = crate::encode::labelled_rows(&target.0, model.tree().classes().is_none())?;
+    let n_rows = target.0.len() - labelled.map_or(0, |labelled| labelled.null_count());
     match evaluation {
         Evaluation::Labels { labels, confusion, error } => {
-            (error, to_list(py, &labels)?, numpy::PyArray1::from_vec(py, confusion)).into_bound_py_any(py)
+            (n_rows, error, to_list(py, &labels)?, numpy::PyArray1::from_vec(py, confusion)).into_bound_py_any(py)
         }
-        Evaluation::Values { rmse, mae, r2 } => (rmse, mae, r2).into_bound_py_any(py),
+        Evaluation::Values { rmse, mae, r2 } => (n_rows, rmse, mae, r2).into_bound_py_any(py),
     }
 }
 

@@ -86,6 +86,6 @@ class Scoring(TreeBase):
             table, truth = labelled(rows, target, self._model)
             results = _core.evaluate(self._model, table, truth, n_jobs, on_unseen)
         if self._classes is None:
-            return RegressionEvaluation(table.n_rows, *results)
-        error, labels, confusion = results
-        return Evaluation(table.n_rows, error, labels, confusion.view(np.int64).reshape(len(labels), -1))
+            return RegressionEvaluation(*results)
+        n_rows, error, labels, confusion = results
+        return Evaluation(n_rows, error, labels, confusion.view(np.int64).reshape(len(labels), -1))

@@ -58,14 +58,17 @@ pub(crate) fn tune_on_batches(grid: &Grid, grown: &Nodes, mut batches: Vec<Batch
     let kept = grid.kept(grown, choice);
     let leaves = Leaves::of(&grid.smoothed(grown.clone(), choice), grid.width, |node| kept[node]);
     let one_leaf = Leaves::of(grown, grid.width, |_| false);
-    let tame_mean = (tame.len() < batches.len()).then(|| Leaves(vec![(0, vec![root.center()])]));
-    let saving = |batch: &&Batch| {
-        let [rival, own] =
-            [tame_mean.as_ref().unwrap_or(&one_leaf), &leaves].map(|leaves| leaves.sum(batch, Summary::squared_loss));
-        Saving { loss: rival - own, weight: weight(batch), n_parts: 1.0 }
+    let lead_over = |rival: &Leaves, batches: &[&Batch]| {
+        let saving = |batch: &&Batch| {
+            let loss = rival.sum(batch, Summary::squared_loss) - leaves.sum(batch, Summary::squared_loss);
+            Saving { loss, weight: weight(batch), n_parts: 1.0 }
+        };
+        verdict::lead(&batches.iter().map(saving).collect::<Vec<_>>())
     };
-    let lead =
-        if grid.is_careful { verdict::lead(&tame.iter().map(saving).collect::<Vec<_>>()) } else { f64::INFINITY };
+    let mut lead = if grid.is_careful { lead_over(&one_leaf, &Vec::from_iter(&batches)) } else { f64::INFINITY };
+    if tame.len() < batches.len() {
+        lead = lead.max(lead_over(&Leaves(vec![(0, vec![root.center()])]), &tame));
+    }
     let all = total(batches.iter(), grown.len());
     let [error, baseline] = [&leaves, &one_leaf].map(|leaves| leaves.sum(&all, Summary::error));
     let trials = vec![Trial { weight: weight(&all), error, baseline, gain: 0.0, training_error: 0.0 }];

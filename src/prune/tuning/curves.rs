@@ -27,15 +27,11 @@ fn add(sums: &mut Losses, losses: &Losses, sign: f64) {
     sums.iter_mut().zip(losses).for_each(|(sum, loss)| *sum += sign * loss);
 }
 
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|text| text.parse().ok()).unwrap_or(default)
-}
-
-/// How much more loss than the `best` a smaller tree may have, where one leaf has `baseline`.
+/// The most by which a smaller tree's loss may exceed the `best`, where one leaf has `baseline`.
 fn tolerated_loss(best: f64, baseline: f64) -> f64 {
-    // The caps keep small effects beside a large one, and a weak signal such as that of rare positives.
-    let allowance = (knob("T1", 0.012) * best).max((knob("T2", 0.003) * baseline).min(0.1 * best));
-    allowance.min(knob("T3", 0.05) * (baseline - best))
+    // Without the first cap a large effect would hide small ones. The second keeps a weak signal.
+    let allowance = (0.012 * baseline).min(0.1 * best);
+    allowance.min(0.08 * (baseline - best))
 }
 
 /// What all folds' curves share.
@@ -199,7 +195,16 @@ impl Curves {
         }
         let (baseline, best) = (self.root[0], options.iter().map(|option| option.1).fold(f64::INFINITY, f64::min));
         let tolerated = if grid.is_careful { tolerated_loss(best, baseline) } else { 0.0 };
-        let chosen = options.iter().position(|option| option.1 <= best + tolerated.max(1e-12 * baseline)).unwrap_or(0);
+        let tolerated = tolerated.max(1e-13 * baseline);
+        // The mean of the choices at every tolerance from a quarter of that to all of it. With a single
+        // one, the slight change that another seed brings to a flat curve could move the choice far.
+        let (mut least, mut n_passed) = (baseline, 0.0);
+        for &(_, loss) in &options {
+            least = least.min(loss);
+            n_passed += (((least - best) / tolerated - 0.25) / 0.75).clamp(0.0, 1.0);
+        }
+        let is_tolerated = |&position: &usize| options[position].1 <= best + tolerated;
+        let chosen = (0..=n_passed.round() as usize).rfind(is_tolerated).unwrap_or(0);
         // Where a range of prices gives the folds the same trees, the middle is the safest.
         let n_alike = options[chosen..].iter().take_while(|option| option.1 == options[chosen].1).count();
         options[chosen + if chosen == 0 { 0 } else { (n_alike / 2).min(8) }].0

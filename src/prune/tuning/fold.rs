@@ -1,15 +1,15 @@
 //! One fold's tree, and how it does on the rows that were held back from it.
 
 use super::curves::{Choice, Curves, Grid};
-use super::verdict::{Saving, Trial, training_gain};
+use super::verdict::{Saving, Trial, lead, training_gain};
 use crate::encode::Rows;
 use crate::grow::Growth;
 use crate::prune::held_back::{Output, map_outputs, summarize, wild_limit};
 use crate::tree::{Nodes, Route};
 use crate::{Result, job};
 
-/// Two held-back rows may be wild, and one more in this many.
-const ROWS_PER_WILD_ROW: usize = 500;
+/// This many held-back rows may be wild, and one more in a hundred.
+const MAX_WILD_ROWS: usize = 4;
 
 pub(super) struct Fold {
     nodes: Nodes,
@@ -22,7 +22,7 @@ pub(super) struct Fold {
 /// The indexes of the growth's rows on which `nodes` err wildly.
 fn wild_rows(growth: &Growth<'_>, nodes: &Nodes) -> Result<Vec<usize>> {
     let losses = map_outputs(growth, nodes, |row, output| output.squared_loss(row) / row.weight())?;
-    let limit = wild_limit(losses.clone(), 2 + losses.len() / ROWS_PER_WILD_ROW);
+    let limit = wild_limit(losses.clone(), MAX_WILD_ROWS + losses.len() / 100);
     Ok((0..losses.len()).filter(|&index| losses[index] > limit).collect())
 }
 
@@ -98,27 +98,13 @@ impl Fold {
     }
 }
 
-/// Scores the folds' trees at `choice`. Savings are summed by row, group or set of copies, however
-/// many rounds held them back.
-pub(super) fn try_out(
-    growth: &Growth<'_>,
-    grid: &Grid,
-    folds: &[Fold],
-    choice: Choice,
-) -> Result<(Vec<Trial>, Vec<Saving>)> {
+/// Sums the `losses` that the folds' trees save by row, group or set of copies, however many rounds held them back.
+fn savings(growth: &Growth<'_>, folds: &[Fold], losses: &[Vec<f64>], with_wild: bool) -> Vec<Saving> {
     let data = growth.data;
-    // A tree earns nothing merely by keeping a wild value out of the other rows' mean.
-    let tame_mean = || {
-        let rows: Vec<_> = folds.iter().flat_map(|fold| fold.tame_rows(growth)).collect();
-        summarize(&data.target, &rows).center()
-    };
-    let rival = folds.iter().any(|fold| !fold.wild.is_empty()).then(tame_mean);
-    let tried = job::try_map(folds, |fold| fold.try_out(growth, grid, choice, rival))?;
     let (mut places, mut savings) = (vec![u32::MAX; data.encoded.n_rows], Vec::<Saving>::new());
-    for (fold, (_, losses)) in folds.iter().zip(&tried) {
-        for (index, (row, size, weight)) in
-            fold.held_back.iter(data).enumerate().filter(|&(index, _)| fold.is_tame(index))
-        {
+    for (fold, losses) in folds.iter().zip(losses) {
+        let rows = fold.held_back.iter(data).enumerate().filter(|&(index, _)| with_wild || fold.is_tame(index));
+        for (index, (row, size, weight)) in rows {
             let place = &mut places[data.links.units.get(row).map_or(row, |&unit| unit as usize)];
             if *place == u32::MAX {
                 *place = savings.len() as u32;
@@ -127,9 +113,24 @@ pub(super) fn try_out(
             let saving = &mut savings[*place as usize];
             saving.loss += losses[index];
             saving.weight += weight * growth.class_factor(row);
-            saving.n_parts =
-                if data.counts_are_separate() { (saving.n_parts + size).min(data.weights.copies(row)) } else { 1.0 };
+            saving.n_parts = if data.counts_are_separate() { (saving.n_parts + size).min(data.weights.copies(row)) } else { 1.0 };
         }
     }
-    Ok((tried.into_iter().map(|(trial, _)| trial).collect(), savings))
+    savings
+}
+
+/// Scores the folds' trees at `choice`, and gives their lead over one leaf: on all rows, or if that is more on the tame ones.
+pub(super) fn try_out(growth: &Growth<'_>, grid: &Grid, folds: &[Fold], choice: Choice) -> Result<(Vec<Trial>, f64)> {
+    let try_all = |rival: Option<f64>| -> Result<(Vec<Trial>, f64)> {
+        let tried = job::try_map(folds, |fold| fold.try_out(growth, grid, choice, rival))?;
+        let (trials, losses): (Vec<Trial>, Vec<Vec<f64>>) = tried.into_iter().unzip();
+        Ok((trials, lead(&savings(growth, folds, &losses, rival.is_none()))))
+    };
+    let (trials, lead) = try_all(None)?;
+    if folds.iter().all(|fold| fold.wild.is_empty()) {
+        return Ok((trials, lead));
+    }
+    // A tree earns nothing merely by keeping a wild value out of the other rows' mean.
+    let tame: Vec<_> = folds.iter().flat_map(|fold| fold.tame_rows(growth)).collect();
+    Ok((trials, lead.max(try_all(Some(summarize(&growth.data.target, &tame).center()))?.1)))
 }

@@ -22,8 +22,11 @@ const FOLDS: usize = 5;
 const ENOUGH_ROWS: f64 = 8000.0;
 /// ...and this many of the rarest class that has a row for each fold.
 const ENOUGH_OF_A_CLASS: f64 = 100.0;
-/// `auto` deals a small table to folds up to this many times.
-const MAX_ROUNDS: usize = 4;
+
+/// How often `auto` may deal `n_rows` rows to folds. The smallest tables need it most, and cost least.
+fn max_rounds(n_rows: usize) -> usize {
+    (4000 / n_rows.max(1)).clamp(4, 10)
+}
 
 /// A tree whose size was chosen, with its estimate and how that was made, or why there is none.
 pub(crate) struct Tuned {
@@ -75,14 +78,14 @@ impl Evidence {
             _ => weight / unit_weight,
         };
         n_folds = n_folds.max(needed(ENOUGH_ROWS, n_effective).max(needed(ENOUGH_OF_A_CLASS, rarest)).min(FOLDS));
-        let n_folds = if n_folds > FOLDS { n_folds.next_multiple_of(FOLDS).min(MAX_ROUNDS * FOLDS) } else { n_folds };
+        let n_folds = if n_folds > FOLDS { n_folds.next_multiple_of(FOLDS).min(max_rounds(rows.positions.len()) * FOLDS) } else { n_folds };
         Self { n_observations, unit_weight, n_folds }
     }
 }
 
 /// About how many folds are grown for `n_rows` rows.
 pub(crate) fn folds_grown(n_rows: usize) -> usize {
-    (ENOUGH_ROWS as usize * FOLDS).div_ceil(n_rows.max(1)).min(MAX_ROUNDS * FOLDS)
+    (ENOUGH_ROWS as usize * FOLDS).div_ceil(n_rows.max(1)).min(max_rounds(n_rows) * FOLDS)
 }
 
 fn grid(growth: &Growth<'_>, evidence: &Evidence) -> Grid {
@@ -158,13 +161,13 @@ pub(crate) fn grow_tuned(growth: &Growth<'_>) -> Result<Tuned> {
     folds.iter().for_each(|fold| curves.merge(&fold.curves));
     let choice = curves.choose(&grid);
     let (tried, nodes) = job::join(|| try_out(growth, &grid, &folds, choice), || grid.apply(&full, choice));
-    let (trials, savings) = tried?;
+    let (trials, lead) = tried?;
 
     let (is_regression, is_forward) = (growth.settings.is_regression, rounds[0].are_forward());
     let is_stratified = !is_regression && !is_forward && !data.links.are_groups;
     let verdict = Verdict {
         trials,
-        lead: if is_careful { verdict::lead(&savings) } else { f64::INFINITY },
+        lead: if is_careful { lead } else { f64::INFINITY },
         // Trees also differ in their gains when they cover other times, or have a wild value.
         are_comparable: !is_forward && folds.iter().all(|fold| fold.wild.is_empty()),
         least_baseline: if is_stratified { verdict::error_of_majority(&nodes, evidence.unit_weight) } else { 0.0 },

@@ -1,9 +1,10 @@
 //! Whether the chosen tree beats one leaf by more than chance, and the error to expect of what is returned.
 
-use super::curves::knob;
 use crate::prune::held_back::mean_error;
 use crate::tree::{Estimate, Nodes};
 
+/// The standard errors by which a tree must beat one leaf. On noise, about one tree in forty does.
+const MIN_LEAD: f64 = 1.5;
 /// Classes whose weights are within this many standard errors may each be the commonest in new rows.
 const TIED_CLASSES: f64 = 2.5;
 /// A fold's tree stands for the returned one if neither gains this many times as much in training.
@@ -26,6 +27,7 @@ pub(crate) struct Trial {
     pub(crate) baseline: f64,
     /// The tree's [`training_gain`].
     pub(crate) gain: f64,
+    /// The tree's [`training_error`].
     pub(crate) training_error: f64,
 }
 
@@ -78,12 +80,12 @@ pub(crate) struct Verdict {
 impl Verdict {
     /// `nodes`, or only their root if the lead may be chance, with the error to expect of that tree.
     pub(crate) fn pass(&self, nodes: Nodes) -> (Nodes, Estimate) {
-        let nodes = if self.lead > knob("Z", 1.5) { nodes } else { nodes.cut(|_| true) };
+        let nodes = if self.lead > MIN_LEAD { nodes } else { nodes.cut(|_| true) };
         let baseline = self.mean(&self.trials, |trial| trial.baseline).max(self.least_baseline);
         let error = self.error_of(&nodes).map_or(baseline, |error| {
             // The size was chosen, and the tree kept, for doing well on these very rows. So, as in James
             // and Stein's estimator, the less sure its lead the less of it is believed.
-            let doubt = (knob("C", 1.0) / (self.lead * self.lead)).min(1.0);
+            let doubt = (1.0 / (self.lead * self.lead)).min(1.0);
             error + doubt * (baseline - error).max(0.0)
         });
         (nodes, Estimate { error, baseline, folds: self.trials.len() as u32 })
@@ -110,8 +112,10 @@ impl Verdict {
             0 if self.trials.iter().all(|trial| trial.gain > gain) => None,
             0 => Some(self.mean(&self.trials, |trial| trial.error)),
             _ => {
+                // A tree that fits its own rows better than the folds' trees do has found more, or fitted more
+                // noise. So half of the difference counts.
                 let trained = alike.iter().map(|trial| trial.training_error).sum::<f64>() / alike.len() as f64;
-                let shift = if self.are_comparable { knob("L", 0.0) * (training_error(&nodes) - trained) } else { 0.0 };
+                let shift = if self.are_comparable { 0.5 * (training_error(nodes) - trained) } else { 0.0 };
                 Some((self.mean(&alike, |trial| trial.error) + shift).max(0.0))
             }
         }
