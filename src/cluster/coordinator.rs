@@ -211,7 +211,12 @@ impl Coordinator {
         let tree = Tree::new(&self.data.schema, nodes, training);
         let tested = tree.used_features().iter().map(|&position| &self.plan.columns[position]);
         let profiles = tested.filter_map(|column| Some((&column.name[..], column.profile?)));
-        typing::warn_of_identifiers(profiles, n_rows, self.data.encoded.columns.iter().filter(|column| column.n_codes() > 1).count() == 1, job);
+        typing::warn_of_identifiers(
+            profiles,
+            n_rows,
+            self.data.encoded.columns.iter().filter(|column| column.n_codes() > 1).count() == 1,
+            job,
+        );
         Ok(tree)
     }
 }

@@ -113,7 +113,8 @@ fn savings(growth: &Growth<'_>, folds: &[Fold], losses: &[Vec<f64>], with_wild: 
             let saving = &mut savings[*place as usize];
             saving.loss += losses[index];
             saving.weight += weight * growth.class_factor(row);
-            saving.n_parts = if data.counts_are_separate() { (saving.n_parts + size).min(data.weights.copies(row)) } else { 1.0 };
+            saving.n_parts =
+                if data.counts_are_separate() { (saving.n_parts + size).min(data.weights.copies(row)) } else { 1.0 };
         }
     }
     savings

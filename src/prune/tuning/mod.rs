@@ -23,9 +23,9 @@ const ENOUGH_ROWS: f64 = 8000.0;
 /// ...and this many of the rarest class that has a row for each fold.
 const ENOUGH_OF_A_CLASS: f64 = 100.0;
 
-/// How often `auto` may deal `n_rows` rows to folds. The smallest tables need it most, and cost least.
-fn max_rounds(n_rows: usize) -> usize {
-    (4000 / n_rows.max(1)).clamp(4, 10)
+/// How often `auto` may deal a table to folds. The smallest need it most, and cost least.
+fn max_rounds(n_rows: usize, n_columns: usize) -> usize {
+    (80_000 / (n_rows.max(1) * n_columns.max(20))).clamp(4, 10)
 }
 
 /// A tree whose size was chosen, with its estimate and how that was made, or why there is none.
@@ -78,14 +78,18 @@ impl Evidence {
             _ => weight / unit_weight,
         };
         n_folds = n_folds.max(needed(ENOUGH_ROWS, n_effective).max(needed(ENOUGH_OF_A_CLASS, rarest)).min(FOLDS));
-        let n_folds = if n_folds > FOLDS { n_folds.next_multiple_of(FOLDS).min(max_rounds(rows.positions.len()) * FOLDS) } else { n_folds };
+        let n_folds = if n_folds > FOLDS {
+            n_folds.next_multiple_of(FOLDS).min(max_rounds(rows.positions.len(), data.encoded.columns.len()) * FOLDS)
+        } else {
+            n_folds
+        };
         Self { n_observations, unit_weight, n_folds }
     }
 }
 
 /// About how many folds are grown for `n_rows` rows.
 pub(crate) fn folds_grown(n_rows: usize) -> usize {
-    (ENOUGH_ROWS as usize * FOLDS).div_ceil(n_rows.max(1)).min(max_rounds(n_rows) * FOLDS)
+    (ENOUGH_ROWS as usize * FOLDS).div_ceil(n_rows.max(1)).min(4 * FOLDS)
 }
 
 fn grid(growth: &Growth<'_>, evidence: &Evidence) -> Grid {
