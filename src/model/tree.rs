@@ -9,7 +9,7 @@ use crate::tree::{Nodes, Schema, Training, with_subsets};
 ///
 /// It scores, saves and exports by the methods of [`Model`], to which it dereferences.
 #[derive(Clone, Debug)]
-pub struct Tree(pub(super) Model);
+pub struct Tree(Model);
 
 impl std::ops::Deref for Tree {
     type Target = Model;
@@ -23,6 +23,13 @@ impl Tree {
     pub(crate) fn new(schema: &Schema, nodes: Nodes, training: Training) -> Self {
         let tree = Member::new(with_subsets(nodes, &schema.features));
         Self(Model::new(schema, Trees::Single(tree), training))
+    }
+
+    /// The tree that `model` is.
+    pub(super) fn of(model: Model) -> Self {
+        match model.trees {
+            Trees::Single(_) => Self(model),
+        }
     }
 
     /// The same tree, with what its training table knows of how the tested columns were written.

@@ -7,18 +7,26 @@ use crate::{Job, Result, job};
 
 const ENTRIES_PER_LINE: usize = 2048;
 
-pub(super) fn write(model: &ModelRecord, job: &Job<'_>) -> Result<String> {
-    let lists = model.nodes.by_name();
+pub(super) fn write(record: &ModelRecord, job: &Job<'_>) -> Result<String> {
+    let mut text = serde_json::to_string(record).expect("the model has only text keys");
+    text.pop();
+    for (position, tree) in record.trees.iter().enumerate() {
+        text.push_str(if position == 0 { ",\"trees\":[" } else { "," });
+        write_tree(tree, &mut text, job)?;
+    }
+    Ok(text + "]}\n")
+}
+
+fn write_tree(tree: &NodeLists, text: &mut String, job: &Job<'_>) -> Result<()> {
+    let lists = tree.by_name();
     let starts = lists
         .iter()
         .flat_map(|&(name, list)| (0..list.len()).step_by(ENTRIES_PER_LINE).map(move |start| (name, list, start)));
     let lines = job::try_map(starts, |(name, list, start)| {
         job.check().map(|()| (name, list.to_json(start, ENTRIES_PER_LINE)))
     })?;
-    let mut text = serde_json::to_string(model).expect("the model has only text keys");
     text.reserve(lines.iter().map(|(_, line)| line.len() + 24).sum());
-    text.pop();
-    let mut separator = ",\"nodes\":{\n\"";
+    let mut separator = "{\n\"";
     for list in lines.chunk_by(|a, b| a.0 == b.0) {
         text.extend([separator, list[0].0, "\":"]);
         separator = ",\n\"";
@@ -32,7 +40,8 @@ pub(super) fn write(model: &ModelRecord, job: &Job<'_>) -> Result<String> {
         }
         text.push_str("\n]");
     }
-    Ok(text + "\n}}\n")
+    text.push_str("\n}");
+    Ok(())
 }
 
 /// A line of a long list, without its last comma.
@@ -71,16 +80,21 @@ fn split(text: &[u8]) -> Option<(Vec<u8>, Vec<Line<'_>>)> {
 }
 
 /// The model in `text`, or `None` if it has other spacing, or a fault that parsing it whole will name.
-pub(super) fn parse(text: &[u8], job: &Job<'_>) -> Result<Option<ModelRecord>> {
+pub(super) fn parse(
+    text: &[u8],
+    parse_outline: fn(&[u8]) -> Result<ModelRecord, String>,
+    job: &Job<'_>,
+) -> Result<Option<ModelRecord>> {
     let Some((outline, lines)) = split(text) else { return Ok(None) };
     let parse_line = |Line { opening, entries }| {
         job.check().ok()?;
         serde_json::from_slice::<NodeLists>(&[b"{", opening, entries, b"]}"].concat()).ok()
     };
-    let (model, parts) =
-        job::join(|| serde_json::from_slice::<ModelRecord>(&outline).ok(), || job::map(lines, parse_line));
+    let (record, parts) = job::join(|| parse_outline(&outline).ok(), || job::map(lines, parse_line));
     job.check()?;
-    let Some((mut model, parts)) = model.zip(parts.into_iter().collect::<Option<Vec<_>>>()) else { return Ok(None) };
-    model.nodes.extend(&parts);
-    Ok(Some(model))
+    let Some((mut record, parts)) = record.zip(parts.into_iter().collect::<Option<Vec<_>>>()) else { return Ok(None) };
+    // The lines do not say which tree they belong to.
+    let [tree] = &mut record.trees[..] else { return Ok(None) };
+    tree.extend(&parts);
+    Ok(Some(record))
 }

@@ -1,6 +1,6 @@
 //! The model file: strict JSON, with the nodes as lists of numbers. `docs/model-file.md` gives every field.
 //!
-//! `write` and `read` convert between a tree and `records`, and `lines` between those and text.
+//! `write` and `read` convert between a model and `records`, and `lines` between those and text.
 
 mod lines;
 mod migrate;
@@ -64,7 +64,7 @@ impl Tree {
     /// As [`Tree::from_json`], under a job's control.
     pub fn from_json_with(text: &str, job: &Job<'_>) -> Result<Self> {
         check_size(text.len() as u64)?;
-        job.run(text.len() / 4, || read::parse(text.as_bytes(), job))
+        job.run(text.len() / 4, || read::parse(text.as_bytes(), job)).map(Self::of)
     }
 
     /// Reads a model file, and checks all of it.
@@ -85,7 +85,7 @@ impl Tree {
                 check_size(bytes.len() as u64)?;
                 job.check()?;
             }
-            read::parse(&bytes, job)
+            read::parse(&bytes, job).map(Self::of)
         })
     }
 }

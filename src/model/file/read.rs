@@ -1,13 +1,16 @@
-//! Reads a model file and checks everything, so that the rest of the crate can trust a `Tree`.
+//! Reads a model file and checks everything, so that the rest of the crate can trust a `Model`.
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
-use super::records::{FORMAT, FORMAT_VERSION, FeatureRecord, ModelRecord, NodeLists, Number, test_kind};
-use super::{lines, migrate};
+use super::lines;
+use super::migrate::Version1;
+use super::records::{Combine, FORMAT, FORMAT_VERSION, FeatureRecord, ModelRecord, NodeLists, Number, test_kind};
 use crate::limits::{MAX_CLASSES, MAX_COLUMNS};
+use crate::model::whole::{Member, Trees};
 use crate::table::text::MAX_GROWTH;
 use crate::tree::{Categories, Feature, Kind, MISSING_CODE, Nodes, Schema, Side, Split, TargetKind, Test};
-use crate::{Error, Job, Result, Tree};
+use crate::{Error, Job, Model, Result};
 
 /// Weights stay below this, so that their sums are finite.
 const MAX_WEIGHT: f64 = 1e300;
@@ -28,61 +31,71 @@ struct Version {
     format_version: u64,
 }
 
-fn check_version(format: &str, version: u64) -> Result<(), String> {
-    require!(format == FORMAT, "its format is not {FORMAT:?}");
-    require!(version >= 1, "there is no format version 0");
-    require!(
-        version <= FORMAT_VERSION,
-        "it has format version {version}, and this release reads up to {FORMAT_VERSION}; upgrade id3rs"
-    );
-    Ok(())
-}
-
-pub(super) fn parse(text: &[u8], job: &Job<'_>) -> Result<Tree> {
+pub(super) fn parse(text: &[u8], job: &Job<'_>) -> Result<Model> {
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-    let mut model = lines::parse(text, job)?.map_or_else(|| parse_whole(text), Ok).map_err(Error::Model)?;
-    if model.format_version == 1 {
-        migrate::from_version_1(&mut model);
-    }
-    let schema = schema(&mut model).map_err(Error::Model)?;
-    let nodes = nodes(model.nodes, &schema, job)?;
-    Ok(Tree::new(&schema, nodes, model.training))
+    let mut record = lines::parse(text, record, job)?.map_or_else(|| record(text), Ok).map_err(Error::Model)?;
+    let schema = schema(&mut record).map_err(Error::Model)?;
+    let trees = record.trees.into_iter().map(|lists| nodes(lists, &schema, job).map(Member::new));
+    let mut trees = trees.collect::<Result<Vec<_>>>()?;
+    let trees = match (record.combine, trees.len()) {
+        (Combine::Single, 1) => Trees::Single(trees.remove(0)),
+        (Combine::Single, n_trees) => return Err(Error::Model(format!("it has {n_trees} trees, and needs 1"))),
+    };
+    Ok(Model::new(&schema, trees, record.training))
 }
 
-fn parse_whole(text: &[u8]) -> Result<ModelRecord, String> {
-    serde_json::from_slice(text).map_err(|error| {
-        // A later version may have fields that this one does not know: the version is the cause.
-        let version = serde_json::from_slice::<Version>(text).ok();
-        match version.and_then(|found| check_version(&found.format, found.format_version).err()) {
-            Some(problem) => problem,
-            None if error.is_eof() => format!("it is cut short ({error}); copy or save it again"),
-            None => error.to_string(),
+/// The record in a file of any version, brought up to the present one.
+fn record(text: &[u8]) -> Result<ModelRecord, String> {
+    // Trying the present version first spares most files a pass to find theirs.
+    match parse_json::<ModelRecord>(text) {
+        Ok(record) if record.format == FORMAT && record.format_version == FORMAT_VERSION => return Ok(record),
+        _ => {}
+    }
+    let Version { format, format_version } = parse_json(text)?;
+    require!(format == FORMAT, "its format is not {FORMAT:?}");
+    match format_version {
+        0 => Err("there is no format version 0".into()),
+        1 => parse_json::<Version1>(text).map(Into::into),
+        FORMAT_VERSION => parse_json(text),
+        later => {
+            Err(format!("it has format version {later}, and this release reads up to {FORMAT_VERSION}; upgrade id3rs"))
         }
+    }
+}
+
+fn parse_json<T: DeserializeOwned>(text: &[u8]) -> Result<T, String> {
+    serde_json::from_slice(text).map_err(|error| match error.is_eof() {
+        true => format!("it is cut short ({error}); copy or save it again"),
+        false => error.to_string(),
     })
 }
 
-/// Takes the columns and the classes out of `model`.
-fn schema(model: &mut ModelRecord) -> Result<Schema, String> {
-    check_version(&model.format, model.format_version)?;
-    require!(model.features.len() <= MAX_COLUMNS, "it has more than {MAX_COLUMNS} columns");
-    let features = model.features.drain(..).map(feature).collect::<Result<Vec<_>, _>>()?;
+/// Takes the columns and the classes out of `record`.
+fn schema(record: &mut ModelRecord) -> Result<Schema, String> {
+    require!(record.features.len() <= MAX_COLUMNS, "it has more than {MAX_COLUMNS} columns");
+    let features = record.features.drain(..).map(feature).collect::<Result<Vec<_>, _>>()?;
     let names: hashbrown::HashSet<_> = features.iter().map(|feature| &feature.name).collect();
     require!(names.len() == features.len(), "two columns have the same name");
     drop(names);
-    let classes = model.classes.take().map(|classes| categories(classes, "the classes")).transpose()?;
-    let n_classes = classes.as_ref().map(|classes| classes.values().len());
-    require!(n_classes.is_none_or(|n| (1..=MAX_CLASSES).contains(&n)), "it must have 1 to {MAX_CLASSES} classes");
-    let class_weights = &model.training.class_weights;
+    let class_weights = &record.training.class_weights;
     require!(
-        class_weights.is_empty() || (Some(class_weights.len()) == n_classes && class_weights.iter().all(|&w| w >= 0.0)),
+        class_weights.is_empty()
+            || (class_weights.len() == record.classes.len() && class_weights.iter().all(|&w| w >= 0.0)),
         "the class weights do not match the classes"
     );
-    Ok(Schema {
-        features,
-        target: classes.map_or(TargetKind::Number, TargetKind::Classes),
-        missing: model.missing,
-        array_width: model.array_width,
-    })
+    let target = target(&record.task, std::mem::take(&mut record.classes))?;
+    Ok(Schema { features, target, missing: record.missing, array_width: record.array_width })
+}
+
+fn target(task: &str, classes: Vec<crate::Value<'static>>) -> Result<TargetKind, String> {
+    match task {
+        "classification" => {
+            require!((1..=MAX_CLASSES).contains(&classes.len()), "it must have 1 to {MAX_CLASSES} classes");
+            Ok(TargetKind::Classes(categories(classes, "the classes")?))
+        }
+        "regression" if classes.is_empty() => Ok(TargetKind::Number),
+        _ => Err(format!("its task, {task:?}, is unknown or has no classes")),
+    }
 }
 
 fn categories(values: Vec<crate::Value<'static>>, owner: &str) -> Result<Categories, String> {
@@ -182,7 +195,11 @@ fn check_lengths(lists: &NodeLists, schema: &Schema) -> Result<(), String> {
     let n_tests = |kinds: &[u8]| lists.test.iter().filter(|kind| kinds.contains(kind)).count();
     let total = |sizes: &[u32]| sizes.iter().fold(0_usize, |sum, &size| sum.saturating_add(size as usize));
     let optional = |found: usize, wanted: usize| if found == 0 { 0 } else { wanted };
-    let (has_classes, n_cells) = (schema.target.classes().is_some(), n_nodes.saturating_mul(schema.n_outputs()));
+    let n_cells = n_nodes.saturating_mul(schema.n_outputs());
+    let (has_classes, has_values) = match schema.target {
+        TargetKind::Classes(_) => (true, false),
+        TargetKind::Number => (false, true),
+    };
     for (name, list) in lists.by_name() {
         let wanted = match name {
             "first_child" => n_nodes,
@@ -199,7 +216,7 @@ fn check_lengths(lists: &NodeLists, schema: &Schema) -> Result<(), String> {
             "rows" => optional(list.len(), n_nodes),
             "probability" if has_classes => optional(list.len(), n_cells),
             "inherited" if has_classes && lists.probability.is_empty() => optional(list.len(), n_nodes),
-            "value" if !has_classes => n_nodes,
+            "value" if has_values => n_nodes,
             _ => 0,
         };
         require!(list.len() == wanted, "the nodes' `{name}` has {} entries, and needs {wanted}", list.len());

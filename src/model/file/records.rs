@@ -15,14 +15,24 @@ pub(super) struct ModelRecord {
     pub(super) format: String,
     pub(super) format_version: u64,
     pub(super) training: Training,
-    pub(super) classes: Option<Vec<Value<'static>>>,
+    pub(super) task: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) classes: Vec<Value<'static>>,
     pub(super) missing: Missing,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) array_width: Option<usize>,
     pub(super) features: Vec<FeatureRecord>,
+    pub(super) combine: Combine,
     /// Written by `lines`.
     #[serde(skip_serializing)]
-    pub(super) nodes: NodeLists,
+    pub(super) trees: Vec<NodeLists>,
+}
+
+/// How the outputs of the trees make the model's.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Combine {
+    Single,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -77,7 +87,7 @@ impl<T: Serialize + Sync> List for Vec<T> {
 
 macro_rules! node_lists {
     ($($name:ident: $entry:ty,)*) => {
-        /// All the nodes. An absent list is an empty one.
+        /// All the nodes of one tree. An absent list is an empty one.
         #[derive(Default, Deserialize)]
         #[serde(deny_unknown_fields, default)]
         pub(super) struct NodeLists {

@@ -1,6 +1,6 @@
-//! Puts a tree into the records of the model file.
+//! Puts a model into the records of the model file.
 
-use super::records::{Code, FORMAT, FORMAT_VERSION, FeatureRecord, ModelRecord, NodeLists, Number, test_kind};
+use super::records::{Code, Combine, FORMAT, FORMAT_VERSION, FeatureRecord, ModelRecord, NodeLists, Number, test_kind};
 use crate::model::Trees;
 use crate::tree::{Nodes, Schema, Side, TargetKind, Test};
 use crate::{Job, Model, Result, job};
@@ -18,19 +18,26 @@ pub(super) fn describe(model: &Model, job: &Job<'_>) -> Result<ModelRecord> {
         zoned: feature.is_zoned,
         complete: feature.is_complete,
     });
-    let Trees::Single(tree) = &model.trees;
-    let (tests, outputs) = job::join(|| list_tests(&tree.nodes, job), || list_outputs(&tree.nodes, &model.schema, job));
-    let NodeLists { n_classes, class, weight, rows, probability, inherited, value, .. } = outputs?;
     Ok(ModelRecord {
         format: FORMAT.into(),
         format_version: FORMAT_VERSION,
         training: model.training().clone(),
-        classes: model.classes().map(<[_]>::to_vec),
+        task: model.target().task_name().into(),
+        classes: model.classes().unwrap_or_default().to_vec(),
         missing: model.missing(),
         array_width: model.schema.array_width,
         features: features.collect(),
-        nodes: NodeLists { n_classes, class, weight, rows, probability, inherited, value, ..tests? },
+        combine: match model.trees {
+            Trees::Single(_) => Combine::Single,
+        },
+        trees: job::try_map(model.trees.all(), |tree| list_nodes(&tree.nodes, &model.schema, job))?,
     })
+}
+
+fn list_nodes(nodes: &Nodes, schema: &Schema, job: &Job<'_>) -> Result<NodeLists> {
+    let (tests, outputs) = job::join(|| list_tests(nodes, job), || list_outputs(nodes, schema, job));
+    let NodeLists { n_classes, class, weight, rows, probability, inherited, value, .. } = outputs?;
+    Ok(NodeLists { n_classes, class, weight, rows, probability, inherited, value, ..tests? })
 }
 
 fn list_tests(nodes: &Nodes, job: &Job<'_>) -> Result<NodeLists> {
