@@ -18,7 +18,7 @@ from harness import Bench
 
 def shap_explainer(tree: id3rs.Tree) -> shap.TreeExplainer:
     """Return the shap package's explainer for the very same tree, which must test only thresholds."""
-    lists = json.loads(tree.to_json())["nodes"]
+    lists = json.loads(tree.to_json())["trees"][0]
     nodes = [tree.node(id) for id in range(tree.n_nodes)]
     is_inner = np.array(lists["first_child"]) > 0
     left, right = (np.where(is_inner, np.add(lists["first_child"], branch), -1) for branch in (0, 1))

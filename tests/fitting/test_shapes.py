@@ -137,7 +137,7 @@ def test_a_smoothed_model_of_many_classes_holds_one_share_for_each_node():
         ((np.arange(1000) // 10 + rng.integers(3, size=1000)) % 100).astype(str),
     )
     tree = id3rs.fit(x, labels)
-    lists, model = json.loads(tree.to_json())["nodes"], model_reference.read(tree.to_json())
+    lists, model = json.loads(tree.to_json())["trees"][0], model_reference.read(tree.to_json())
     assert (len(lists["inherited"]), "probability" in lists) == (tree.n_nodes, False)
     expected = [model_reference.score(model, {"x0": cell}) for cell in x[::10, 0]]
     for twin in (tree, id3rs.Tree.from_json(tree.to_json())):

@@ -1,6 +1,6 @@
 """The model file: its schema, files from earlier releases, and files that are not what they should be.
 
-Never change a file under fixtures/. A new format version gets a folder of its own.
+Never change a released file under fixtures/. A new format version gets a folder of its own.
 """
 
 import copy
@@ -15,38 +15,38 @@ from support import PRESETS, ROOT, module
 from support.export_trees import EPOCH, MICROSECOND, case
 from support.model_reference import number, read, score
 
-FIXTURES = sorted((ROOT / "tests" / "fixtures").glob("v*/*.json"))
 SCHEMA = json.loads((ROOT / "docs" / "model.schema.json").read_text())
+NODES = {
+    "first_child": [1, 0, 3, 0, 0],
+    "feature": [0, 1],
+    "test": [0, 4],
+    "gain": [0.1, 0.4],
+    "threshold": [0.5],
+    "n_codes": [1, 2],
+    "code": [0, 1, -1],
+    "weight": [2, 2, 1, 0, 1, 2, 1, 0, 0, 2],
+}
+SPARSE_NODES = {
+    **NODES,
+    "n_classes": [2, 1, 2, 1, 1],
+    "class": [0, 1, 0, 0, 1, 0, 1],
+    "weight": [2, 2, 1, 1, 2, 1, 2],
+    "rows": [8, 2, 6, 2, 4],
+    "probability": [0.5, 0.5, 0.75, 0.25, 0.25, 0.75, 1, 0, 0, 1],
+}
 MODEL = {
     "format": "id3rs",
-    "format_version": 1,
+    "format_version": 2,
     "training": {"algorithm": "cart", "criterion": "gini"},
+    "task": "classification",
     "classes": ["no", "yes"],
     "missing": "route",
     "features": [{"name": "x", "type": "number"}, {"name": "c", "type": "category", "categories": ["a", "b"]}],
-    "nodes": {
-        "first_child": [1, 0, 3, 0, 0],
-        "feature": [0, 1],
-        "test": [0, 4],
-        "gain": [0.1, 0.4],
-        "threshold": [0.5],
-        "n_codes": [1, 2],
-        "code": [0, 1, -1],
-        "weight": [2, 2, 1, 0, 1, 2, 1, 0, 0, 2],
-    },
+    "combine": "single",
+    "trees": [NODES],
 }
-SPARSE = {
-    **MODEL,
-    "nodes": {
-        **MODEL["nodes"],
-        "n_classes": [2, 1, 2, 1, 1],
-        "class": [0, 1, 0, 0, 1, 0, 1],
-        "weight": [2, 2, 1, 1, 2, 1, 2],
-        "rows": [8, 2, 6, 2, 4],
-        "probability": [0.5, 0.5, 0.75, 0.25, 0.25, 0.75, 1, 0, 0, 1],
-    },
-}
-INHERITED = {**MODEL, "format_version": 2, "nodes": {**MODEL["nodes"], "inherited": [0, 0.5, 0.25, 0.9, 0]}}
+SPARSE = {**MODEL, "trees": [SPARSE_NODES]}
+INHERITED = {**MODEL, "trees": [{**NODES, "inherited": [0, 0.5, 0.25, 0.9, 0]}]}
 ABSENT = object()
 
 
@@ -55,6 +55,10 @@ def validator():
     validators = module("jsonschema").Draft202012Validator
     validators.check_schema(SCHEMA)
     return validators(SCHEMA)
+
+
+def fixtures(version):
+    return sorted((ROOT / "tests" / "fixtures").glob(f"{version}/*.json"))
 
 
 def native(cell):
@@ -84,10 +88,10 @@ def paths(holder):
             yield from ((key, *rest) for rest in paths(value))
 
 
-@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+@pytest.mark.parametrize("path", fixtures("v*"), ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_saved_model_predicts_what_it_always_has(path, validator):
     tree, model = id3rs.load(path), read(path.read_text("utf-8"))
-    validator.validate(json.loads(path.read_text("utf-8")))
+    validator.validate(json.loads(tree.to_json()))
     records = [json.loads(line) for line in path.with_suffix(".jsonl").read_text("utf-8").splitlines()]
     expected = [(record["class"], record["outputs"]) for record in records]
     assert [score(model, record["row"]) for record in records] == expected
@@ -101,8 +105,25 @@ def test_a_saved_model_predicts_what_it_always_has(path, validator):
     assert found == expected
 
 
+@pytest.mark.parametrize("path", fixtures("v1"), ids=lambda path: path.stem)
+def test_a_version_1_file_opens_whole(path):
+    old, new = json.loads(path.read_text("utf-8")), json.loads(id3rs.load(path).to_json())
+    assert ("estimate_method" in new["training"]) == ("estimate" in old["training"])
+    new["training"].pop("estimate_method", None)
+    for feature in new["features"]:
+        assert feature.pop("zoned", False) == ('"timestamp"' in json.dumps(feature))
+    task = "classification" if old["classes"] else "regression"
+    trees = [old.pop("nodes")]
+    assert {"classes": None, **new} == {**old, "format_version": 2, "task": task, "combine": "single", "trees": trees}
+
+
+@pytest.mark.parametrize("path", fixtures("v2"), ids=lambda path: path.stem)
+def test_a_version_2_file_is_saved_again_unchanged(path):
+    assert id3rs.load(path).to_json() == path.read_text("utf-8")
+
+
 def test_the_fixtures_and_the_manual_cover_every_field():
-    models = [json.loads(path.read_text("utf-8")) for path in FIXTURES]
+    models = [json.loads(path.read_text("utf-8")) for path in fixtures("v2")]
     used = {keys[-1] for model in models for keys in paths(model) if "reading" not in keys[:-1]}
     fields = {keys[-1] for keys in paths(SCHEMA) if keys[-2:-1] == ("properties",)}
     manual = (ROOT / "docs" / "model-file.md").read_text("utf-8")
@@ -127,32 +148,38 @@ def test_a_new_file_fits_the_schema_and_reads_back_unchanged(name, validator, tm
     [
         (("format",), "other", "its format is not"),
         (("format_version",), 3, "format version 3.*upgrade"),
+        (("format_version",), 1, "unknown field `task`"),
+        (("task",), "survival", "is unknown"),
+        (("task",), "regression", "has no classes"),
+        (("combine",), "vote", "unknown variant"),
+        (("trees",), [], "0 trees, and needs 1"),
+        (("trees",), [NODES, NODES], "2 trees, and needs 1"),
         (("classes",), ["yes", "no"], "not sorted"),
         (("classes",), list(range(10_001)), "1 to 10000 classes"),
         (("features", 1, "name"), "x", "same name"),
-        (("nodes",), {}, "no nodes"),
-        (("nodes", "first_child", 2), 1, "cycle"),
-        (("nodes", "first_child", 2), 2, "cycle"),
-        (("nodes", "first_child", 2), 4, "past the last node"),
-        (("nodes", "first_child", 0), 2, "no earlier node leads to it"),
-        (("nodes", "first_child"), [1, 2, 0, 0, 0], "another parent"),
-        (("nodes", "first_child", 1), 3, "`feature` has 2 entries, and needs 3"),
-        (("nodes", "feature", 0), 2, "column that is not listed"),
-        (("nodes", "feature", 0), 1, "does not fit the type"),
-        (("nodes", "code"), [0, 2, -1], "does not fit the categories"),
-        (("nodes", "code"), [0, 1, -2], "does not fit the categories"),
-        (("nodes", "code"), [0, -1, 1], "not sorted"),
-        (("nodes", "code"), [0, 0, 1], "overlap"),
-        (("nodes", "code"), [-1, 0, -1], "overlap"),
-        (("nodes", "class", 2), 2, "class that is not listed"),
-        (("nodes", "class", 1), 0, "classes are not sorted"),
-        (("nodes", "weight", 2), 0, "one must be positive"),
-        (("nodes", "weight", 0), -1, "must not be negative"),
-        (("nodes", "rows", 0), 0, "rows must be a positive"),
-        (("nodes", "probability", 0), 0.6, "do not add up to 1"),
-        (("nodes", "value"), [1, 2, 3, 4, 5], "`value` has 5 entries, and needs 0"),
-        (("nodes", "threshold", 0), float("nan"), "line 1"),
-        (("nodes", "script"), "import os", "unknown field"),
+        (("trees", 0), {}, "no nodes"),
+        (("trees", 0, "first_child", 2), 1, "cycle"),
+        (("trees", 0, "first_child", 2), 2, "cycle"),
+        (("trees", 0, "first_child", 2), 4, "past the last node"),
+        (("trees", 0, "first_child", 0), 2, "no earlier node leads to it"),
+        (("trees", 0, "first_child"), [1, 2, 0, 0, 0], "another parent"),
+        (("trees", 0, "first_child", 1), 3, "`feature` has 2 entries, and needs 3"),
+        (("trees", 0, "feature", 0), 2, "column that is not listed"),
+        (("trees", 0, "feature", 0), 1, "does not fit the type"),
+        (("trees", 0, "code"), [0, 2, -1], "does not fit the categories"),
+        (("trees", 0, "code"), [0, 1, -2], "does not fit the categories"),
+        (("trees", 0, "code"), [0, -1, 1], "not sorted"),
+        (("trees", 0, "code"), [0, 0, 1], "overlap"),
+        (("trees", 0, "code"), [-1, 0, -1], "overlap"),
+        (("trees", 0, "class", 2), 2, "class that is not listed"),
+        (("trees", 0, "class", 1), 0, "classes are not sorted"),
+        (("trees", 0, "weight", 2), 0, "one must be positive"),
+        (("trees", 0, "weight", 0), -1, "must not be negative"),
+        (("trees", 0, "rows", 0), 0, "rows must be a positive"),
+        (("trees", 0, "probability", 0), 0.6, "do not add up to 1"),
+        (("trees", 0, "value"), [1, 2, 3, 4, 5], "`value` has 5 entries, and needs 0"),
+        (("trees", 0, "threshold", 0), float("nan"), "line 1"),
+        (("trees", 0, "script"), "import os", "unknown field"),
     ],
 )
 def test_a_malformed_model_is_refused_with_the_reason(path, value, reason):
@@ -168,16 +195,16 @@ def test_a_node_inherits_a_share_of_its_parents_probabilities():
     assert tree.predict(rows).tolist() == ["no", "yes", "yes"]
     pruned = tree.prune(rows, ["no", "yes", "yes"])
     np.testing.assert_allclose(pruned.predict_proba(rows), [[0.75, 0.25], [0.375, 0.625], [0.375, 0.625]])
-    assert json.loads(pruned.to_json())["nodes"]["inherited"] == [0, 0.5, 0.25]
+    assert json.loads(pruned.to_json())["trees"][0]["inherited"] == [0, 0.5, 0.25]
 
 
 @pytest.mark.parametrize(
     ("path", "value", "reason"),
     [
-        (("nodes", "inherited", 0), 0.5, "be 0 at the root"),
-        (("nodes", "inherited", 1), 1.5, "from 0 to 1"),
-        (("nodes", "weight", 0), 0, "lacks one of its classes"),
-        (("nodes", "probability"), SPARSE["nodes"]["probability"], "`inherited` has 5 entries, and needs 0"),
+        (("trees", 0, "inherited", 0), 0.5, "be 0 at the root"),
+        (("trees", 0, "inherited", 1), 1.5, "from 0 to 1"),
+        (("trees", 0, "weight", 0), 0, "lacks one of its classes"),
+        (("trees", 0, "probability"), SPARSE_NODES["probability"], "`inherited` has 5 entries, and needs 0"),
     ],
 )
 def test_shares_that_cannot_be_inherited_are_refused(path, value, reason):
@@ -187,8 +214,8 @@ def test_shares_that_cannot_be_inherited_are_refused(path, value, reason):
 
 def test_numbers_read_back_as_the_same_double():
     for threshold in (-0.0, 5e-324, 2.0**31, -(2.0**31), 2.0**53 + 2, 0.1 + 0.2, 1.7976931348623157e308):
-        saved = id3rs.Tree.from_json(json.dumps(edited(("nodes", "threshold"), [threshold]))).to_json()
-        assert float(json.loads(saved)["nodes"]["threshold"][0]).hex() == threshold.hex()
+        saved = id3rs.Tree.from_json(json.dumps(edited(("trees", 0, "threshold"), [threshold]))).to_json()
+        assert float(json.loads(saved)["trees"][0]["threshold"][0]).hex() == threshold.hex()
 
 
 def test_a_file_of_many_lines_holds_its_numbers_in_order():

@@ -14,10 +14,11 @@ KNOWN, SUBSETS, BRANCHES = 3, 4, 5
 
 
 def read(text):
-    """Return the model in a file's text, with a dict for each node in place of the lists."""
-    model = json.loads(text)
-    unread = defaultdict(lambda: iter(()), {name: iter(entries) for name, entries in model["nodes"].items()})
-    width = len(model.get("classes") or [None])
+    """Return the model in a file's text, with a dict for each node in place of its tree's lists."""
+    model = {"classes": None, **json.loads(text)}
+    (lists,) = [model["nodes"]] if model["format_version"] == 1 else model.pop("trees")
+    unread = defaultdict(lambda: iter(()), {name: iter(entries) for name, entries in lists.items()})
+    width = len(model["classes"] or [None])
 
     def take(name, count):
         return list(islice(unread[name], count))
@@ -29,7 +30,7 @@ def read(text):
         classes = take("class", next(unread["n_classes"], 0)) or range(width)
         counts = [pair for pair in zip(classes, take("weight", len(classes)), strict=True) if pair[1]]
         record = {"rows": next(unread["rows"], total(count for _, count in counts))}
-        if model.get("classes") is None:
+        if model["classes"] is None:
             record |= {"weight": counts[0][1], "value": next(unread["value"])}
         else:
             record |= {"counts": counts, "probabilities": take("probability", width) or None}
@@ -81,7 +82,8 @@ def write(model):
         for codes in [node["branches"]] if "branches" in node else node.get("subsets", []):
             lists["n_codes"].append(len(codes))
             lists["code"] += [-1 if code is None else code for code in codes]
-    return json.dumps({**model, "nodes": lists})
+    facts = {key: value for key, value in model.items() if key != "nodes" and value is not None}
+    return json.dumps({**facts, "trees": [lists]})
 
 
 def number(cell):
