@@ -14,3 +14,7 @@ pub const MAX_MODEL_BYTES: usize = 1 << 31;
 pub const MAX_COUNT_CELLS: usize = 1 << 29;
 /// Categories in one column, when training on a cluster.
 pub const MAX_CLUSTER_CATEGORIES: usize = 100_000;
+/// The most bytes in one cell of a text file.
+pub const MAX_CELL_BYTES: usize = 1 << 24;
+/// The most bytes in one row of a text file.
+pub const MAX_ROW_BYTES: usize = 1 << 27;

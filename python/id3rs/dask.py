@@ -192,7 +192,7 @@ def fit(frame: Any, target: str, *, pass_bytes: int = 2**25, progress: bool | No
             bar(None, f"pass {number}")
             shared_request = _shared(request)
             coordinator.absorb(_total([_call(_count, shared_request, *group) for group in groups]))
-    return Tree(coordinator.finish().with_rules_of(as_table(frame._meta_nonempty)))
+    return Tree(as_table(frame._meta_nonempty).lend_rules(coordinator.finish()))
 
 
 def _score(frame: Any, tree: Tree, probabilities: bool, on_unseen: OnUnseen) -> Any:

@@ -9,7 +9,7 @@ use pyo3::types::{PyDict, PyString};
 use super::run::run;
 use super::text::{Text, run_for_text};
 use super::values::{to_list, to_python};
-use crate::{Node, Test, Tree};
+use crate::{Model, Node, Test, Tree};
 
 #[pyclass(frozen, name = "Model", module = "id3rs._core")]
 pub(super) struct PyModel {
@@ -30,6 +30,10 @@ impl PyModel {
 
     #[inline]
     pub(super) fn tree(&self) -> &Tree {
+        &self.tree
+    }
+
+    pub(super) fn model(&self) -> &Model {
         &self.tree
     }
 
@@ -110,10 +114,6 @@ impl PyModel {
     #[getter]
     fn reading(&self) -> String {
         serde_json::Value::from(self.tree.training().reading.clone()).to_string()
-    }
-
-    fn with_rules_of(&self, py: Python<'_>, table: &super::input::PyTable) -> PyResult<Self> {
-        Self::new(py, self.tree.clone().with_rules_of(&table.0))
     }
 
     #[getter]

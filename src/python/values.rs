@@ -53,7 +53,8 @@ fn to_rare_value(object: &Bound<'_, PyAny>) -> PyResult<Value<'static>> {
         return Ok(value.into_owned());
     }
     let (scale, micros): (String, i64) = simpler.extract()?;
-    Ok(Value::Time(super::options::named::<Scale>("scale", &scale)?, micros))
+    let scale = Scale::named(&scale).ok_or_else(|| PyValueError::new_err(format!("there is no scale {scale:?}")))?;
+    Ok(Value::Time(scale, micros))
 }
 
 /// The message of an exception that says a cell is unusable. Any other exception is passed on.

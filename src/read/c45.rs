@@ -6,27 +6,16 @@ use std::path::Path;
 
 use super::Input;
 use super::declared::Declared;
-use super::delimited::Delimited;
+use super::delimited::{Delimited, c45_content, without_c45_marks};
 use super::dialect::Dialect;
 use super::header::Header;
 use super::sample::Sample;
-use super::text::{Block, Text};
+use super::text::Text;
 use crate::Result;
 use crate::table::text::spelling::{clean, name_key};
 
 const MAX_NAMES_BYTES: usize = 1 << 24;
 const DIALECT: Dialect = Dialect { delimiter: b',', quote: b'"' };
-
-/// A line without its comment and its final full stop.
-fn content(line: &str) -> &str {
-    let line = line.split('|').next().unwrap_or_default().trim_end();
-    line.strip_suffix('.').unwrap_or(line)
-}
-
-/// Rows as plain delimited text.
-pub(super) fn without_marks(block: &Block) -> Block {
-    Block { text: block.text.lines().flat_map(|line| [content(line), "\n"]).collect(), line: block.line }
-}
 
 fn declare(kind: &str) -> Option<Declared> {
     match kind.trim() {
@@ -42,7 +31,7 @@ fn declare(kind: &str) -> Option<Declared> {
 /// The columns that the text of a `.names` file declares.
 fn parse_names(text: &str) -> Option<Vec<(String, Declared)>> {
     let (mut classes, mut attributes) = (String::new(), Vec::<(&str, String)>::new());
-    for line in text.lines().map(content) {
+    for line in text.lines().map(c45_content) {
         match line.split_once(':').filter(|(before, _)| !before.ends_with('\\')) {
             Some((name, kind)) => attributes.push((name.trim(), kind.into())),
             None => attributes.last_mut().map_or(&mut classes, |(_, kind)| kind).push_str(line),
@@ -77,7 +66,7 @@ fn read_names(data: &Path, encoding: Option<&str>) -> Option<Vec<(String, Declar
 pub(super) fn header(input: &Input, text: &mut Text, encoding: Option<&str>) -> Result<Option<Header>> {
     let Some(columns) = input.is_path().then(|| read_names(&input.name, encoding)).flatten() else { return Ok(None) };
     let (names, declared): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
-    let Ok(sample) = Sample::new(&without_marks(&text.sample()?), DIALECT) else { return Ok(None) };
+    let Ok(sample) = Sample::new(&without_c45_marks(&text.sample()?), DIALECT) else { return Ok(None) };
     let has_own_names = |&row| sample.cells(row).zip(&names).take(2).all(|(a, b)| name_key(a) == name_key(b));
     if sample.width != names.len() || sample.rows.first().is_some_and(has_own_names) {
         return Ok(None);

@@ -10,7 +10,7 @@ use memchr::{memchr, memrchr};
 use super::dialect::Dialect;
 use super::grid::Grid;
 use super::text::{Block, count_lines};
-use super::{at_line, c45, counted, quoted};
+use super::{at_line, counted, quoted};
 use crate::Result;
 use crate::limits::MAX_COLUMNS;
 use crate::table::text::spelling::trim;
@@ -125,6 +125,17 @@ fn split_loose(&Block { ref text, mut line }: &Block, dialect: Dialect) -> Resul
     Ok(grid)
 }
 
+/// A line of C4.5's without its comment and its final full stop.
+pub(super) fn c45_content(line: &str) -> &str {
+    let line = line.split('|').next().unwrap_or_default().trim_end();
+    line.strip_suffix('.').unwrap_or(line)
+}
+
+/// C4.5's rows as plain delimited text.
+pub(super) fn without_c45_marks(block: &Block) -> Block {
+    Block { text: block.text.lines().flat_map(|line| [c45_content(line), "\n"]).collect(), line: block.line }
+}
+
 /// Every line as a row, however many cells it has. An empty line has none.
 pub(super) fn split(block: Block, dialect: Dialect) -> Result<Grid> {
     match (dialect.is_spaced(), memchr(dialect.quote, block.text.as_bytes()), dialect.quote) {
@@ -164,7 +175,7 @@ impl Delimited {
 
     /// The rows of `block` that hold anything, each with a cell for every column.
     pub(super) fn parse(&self, block: Block) -> Result<Grid> {
-        let mut grid = split(if self.is_c45 { c45::without_marks(&block) } else { block }, self.dialect)?;
+        let mut grid = split(if self.is_c45 { without_c45_marks(&block) } else { block }, self.dialect)?;
         let mut rows = std::mem::take(&mut grid.rows);
         let (mut misfit, mut n_empty) = (None, 0);
         let is_blank = |cell: &str| !cell.as_bytes().first().is_some_and(u8::is_ascii_graphic) && trim(cell).is_empty();

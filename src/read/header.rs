@@ -10,7 +10,7 @@ use super::delimited::Delimited;
 use super::grid::Row;
 use super::sample::Sample;
 use super::text::{Block, Text, count_lines};
-use super::{ReadOptions, at_line, counted, dialect, orange};
+use super::{ReadOptions, at_line, counted, detect, orange};
 use crate::table::text::numbers::is_number;
 use crate::table::text::spelling::{clean_name, name_key, trim};
 use crate::{Error, Result, Scale};
@@ -191,9 +191,9 @@ pub(super) fn read(text: &mut Text, options: &ReadOptions, expected: &[String]) 
     let given = options.names.as_deref();
     let expected: HashSet<String> = given.unwrap_or(expected).iter().map(|name| name_key(name)).collect();
     let sample = match options.delimiter.or(declared) {
-        None => dialect::detect(&block, quote, &expected, given.is_some_and(|names| names.len() == 1))?,
+        None => detect::sample(&block, quote, &expected, given.is_some_and(|names| names.len() == 1))?,
         Some(given) if given.is_ascii() && !"\"'\r\n".contains(given) => {
-            dialect::sample_with(&block, given as u8, quote)?
+            detect::sample_with(&block, given as u8, quote)?
         }
         Some(given) => {
             return Err(Error::Options(format!("the delimiter cannot be {given:?}; give one such as \";\"")));

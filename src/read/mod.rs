@@ -22,6 +22,7 @@ mod conventions;
 mod date_pattern;
 mod declared;
 mod delimited;
+mod detect;
 mod dialect;
 mod encoding;
 mod gather;
@@ -31,6 +32,7 @@ mod header;
 mod json;
 mod kept;
 mod line_ends;
+mod messages;
 pub(crate) mod needs;
 mod options;
 mod orange;
@@ -42,7 +44,6 @@ mod totals;
 mod trained;
 mod typing;
 
-use std::fmt::Display;
 use std::path::Path;
 
 pub(crate) use conventions::MISSING_MARKERS;
@@ -50,28 +51,13 @@ pub use options::{Case, Decimal, Format, ReadOptions, Role};
 pub use reader::{Batch, Reader};
 pub use text::Input;
 
+use self::messages::{at_line, counted, quoted};
+pub use crate::limits::{MAX_CELL_BYTES, MAX_ROW_BYTES};
 pub use crate::table::text::DateOrder;
-use crate::{Error, Job, Result, Table};
-
-/// The most bytes in one cell of a text file.
-pub const MAX_CELL_BYTES: usize = 1 << 24;
-/// The most bytes in one row of a text file.
-pub const MAX_ROW_BYTES: usize = 1 << 27;
+use crate::{Job, Result, Table};
 
 /// Reads a whole file on all cores, with each column's type taken from its cells.
 pub fn read_table(path: impl AsRef<Path>, options: ReadOptions) -> Result<Table<'static>> {
     let job = Job::new();
     Reader::open(Input::path(path.as_ref()), options, &[], &job)?.read_all(&job)
-}
-
-fn at_line(line: usize, problem: impl Display) -> Error {
-    Error::Data(format!("line {line}: {problem}"))
-}
-
-fn quoted(text: &str) -> String {
-    crate::Value::from(text).quoted()
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

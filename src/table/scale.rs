@@ -35,11 +35,6 @@ impl Scale {
         [Self::Number, Self::Timestamp, Self::Time, Self::Duration].into_iter().find(|scale| scale.name() == name)
     }
 
-    /// The number or the time at a position on this scale.
-    pub fn value(self, position: f64) -> super::Value<'static> {
-        if self == Self::Number { super::Value::Float(position) } else { super::Value::Time(self, position as i64) }
-    }
-
     /// Writes a position on this scale so that [`Scale::parse`] reads it back exactly.
     pub fn show(self, position: f64) -> String {
         let micros = position as i64;

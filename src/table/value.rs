@@ -49,6 +49,13 @@ pub(crate) fn from_order_key(key: u64) -> f64 {
     f64::from_bits(key ^ (((!key as i64 >> 63) as u64) | 1 << 63))
 }
 
+impl Scale {
+    /// The number or the time at a position on this scale.
+    pub fn value(self, position: f64) -> Value<'static> {
+        if self == Self::Number { Value::Float(position) } else { Value::Time(self, position as i64) }
+    }
+}
+
 impl Value<'_> {
     fn key(&self) -> Key<'_> {
         match *self {

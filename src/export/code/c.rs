@@ -1,7 +1,7 @@
 //! C: a header in which a row is a struct with a field for each tested column.
 
-use super::syntax::{Access, BRACES, Returns, Signature, Syntax, Words, check_identifier, fill, real};
-use super::walk::Program;
+use super::program::{Program, Returns};
+use super::syntax::{Access, BRACES, Signature, Syntax, Words, check_identifier, fill, real};
 use crate::export::inputs::{Form, Input};
 use crate::{Error, Result, Value};
 

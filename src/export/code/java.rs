@@ -5,8 +5,8 @@
 
 use std::borrow::Cow;
 
-use super::syntax::{Access, BRACES, Returns, Signature, Syntax, Words, check_identifier, escape_utf16, fill, real};
-use super::walk::Program;
+use super::program::{Program, Returns};
+use super::syntax::{Access, BRACES, Signature, Syntax, Words, check_identifier, escape_utf16, fill, real};
 use crate::export::inputs::{Form, Input};
 use crate::export::labels::Labels;
 use crate::{Error, Result, Value};

@@ -1,7 +1,7 @@
 //! JavaScript: an ES module in which a row is an object, a `Map` or an array.
 
+use super::program::Program;
 use super::syntax::{Access, BRACES, Signature, Syntax, Words, escape_utf16, is_visible, real};
-use super::walk::Program;
 use crate::{Result, Value};
 
 const WORDS: Words = Words {

@@ -7,6 +7,7 @@ mod c;
 mod java;
 mod javascript;
 mod outcomes;
+mod program;
 mod python;
 mod syntax;
 mod walk;

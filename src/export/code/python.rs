@@ -1,7 +1,7 @@
 //! Python: a module in which a row is a mapping or a sequence.
 
+use super::program::Program;
 use super::syntax::{Signature, Syntax, Words, is_visible, real};
-use super::walk::Program;
 use crate::{Error, Result, Value};
 
 /// Python stops at 1,000 frames, and the caller needs some.

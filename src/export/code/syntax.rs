@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::walk::Program;
+use super::program::{Program, Returns};
 use crate::export::inputs::{Form, Input};
 use crate::export::labels::Labels;
 use crate::{CLASS_TIE, Error, Result, Value};
@@ -13,17 +13,6 @@ pub(super) enum Access {
     Name,
     /// In an array, with a cell of a fixed type for each training column.
     Position,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Returns {
-    /// It adds to `out`.
-    Nothing,
-    /// It adds to `out`, and returns it.
-    Sums,
-    /// A position among the program's outcomes.
-    Outcome,
-    Value,
 }
 
 /// A function takes a row, then perhaps the outputs and a share.

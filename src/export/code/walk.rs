@@ -2,19 +2,20 @@
 //!
 //! Where a row stops at one node, a function returns that node's value or outcome. Otherwise it adds
 //! the row's outputs to `out`: a blended row takes several arms, in the order and with the products
-//! of [`Model::walk`], so the sums agree to the last bit. A block that grows too long or too deep
+//! of [`Model::walk`](crate::Model::walk), so the sums agree to the last bit. A block that grows too long or too deep
 //! moves to a function of its own, since compilers limit both.
 //!
 //! The nodes are written once for each [`Access`], so that a row is never copied, and only the
 //! cells on its path are read.
 
-use super::outcomes::{MAX_CLASSES, Outcomes};
-use super::syntax::{Access, Returns, Signature, Syntax, Words};
+use super::outcomes::MAX_CLASSES;
+use super::program::{Program, Returns};
+use super::syntax::{Access, Signature, Syntax, Words};
 use crate::export::arms::{Arm, Portion, Step, When, arms, blends};
-use crate::export::inputs::{Form, Input, slot};
+use crate::export::inputs::{Input, slot};
 use crate::job::Disposable;
 use crate::tree::TargetKind;
-use crate::{Job, Model, Node, Result};
+use crate::{Job, Node, Result};
 
 /// Levels in one function. Python allows 100.
 const MAX_NESTING: usize = 32;
@@ -23,52 +24,6 @@ const MAX_ARMS: usize = 16;
 /// Codes that are compared one by one. More are looked up in a mask.
 const MAX_LISTED_CODES: usize = 6;
 const CODES_PER_MASK: u32 = 2048;
-
-/// The functions that score a row.
-pub(super) struct Program<'p> {
-    pub(super) model: &'p Model,
-    pub(super) inputs: &'p [Input<'p>],
-    pub(super) job: &'p Job<'p>,
-    /// Each comes after those that it calls.
-    pub(super) functions: Vec<String>,
-    /// The expression that scores `row`, for each [`Access`]: its outcome, its probabilities or its value.
-    pub(super) starts: [String; 2],
-    pub(super) outcomes: Outcomes,
-    /// The longest chain of calls.
-    pub(super) call_depth: usize,
-    /// What the functions below the root return.
-    returns: Returns,
-    blends: bool,
-    has_masks: bool,
-}
-
-impl Program<'_> {
-    /// Whether the program has a need that a template names.
-    pub(super) fn has(&self, need: &str) -> bool {
-        let any = |holds: fn(&Input<'_>) -> bool| self.inputs.iter().any(holds);
-        match need {
-            _ if let Some((first, rest)) = need.split_once(" and ") => self.has(first) && self.has(rest),
-            "always" => true,
-            "classes" => matches!(self.model.target(), TargetKind::Classes(_)),
-            "value" => matches!(self.model.target(), TargetKind::Number),
-            "outcomes" => self.returns == Returns::Outcome,
-            "sums" => self.returns == Returns::Nothing,
-            "summed classes" => self.has("sums") && self.has("classes"),
-            "blends" => self.blends,
-            "masks" => self.has_masks,
-            "numbers" => any(|input| input.feature.scale().is_some() && input.time_scale().is_none()),
-            "times" => any(|input| input.time_scale().is_some()),
-            "categories" => any(|input| input.feature.scale().is_none()),
-            "numbered" => any(|input| matches!(input.form, Form::Numbered(..))),
-            "spelled" => any(|input| matches!(input.form, Form::Spelled(_))),
-            "rules" => any(|input| !input.steps().is_empty()),
-            "date forms" => any(|input| input.has_loose_times()),
-            "spelled rules" => any(|input| matches!(input.form, Form::Spelled(_)) && !input.steps().is_empty()),
-            "numeric markers" => any(|input| input.feature.numeric_markers().next().is_some()),
-            _ => unreachable!("the templates name no other need"),
-        }
-    }
-}
 
 /// Whole statements.
 #[derive(Default)]

@@ -8,8 +8,8 @@
 //! term at the first arm that the row does not take.
 
 use super::conditions::Conditions;
+use super::dialect::{Dialect, check_size};
 use super::prepared::LAST_STAGE;
-use super::{Dialect, check_size};
 use crate::export::arms::{Arm, Portion, Step, arms};
 use crate::{CLASS_TIE, Error, Job, Node, Result};
 

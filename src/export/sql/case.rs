@@ -5,7 +5,7 @@
 //! with the logarithm of the number of leaves, whatever the tree's depth.
 
 use super::conditions::Conditions;
-use super::{Dialect, check_size};
+use super::dialect::{Dialect, check_size};
 use crate::export::arms::{Portion, Step, arms, blends};
 use crate::{Error, Job, Node, Result};
 

@@ -160,3 +160,14 @@ impl Dialect {
         if self == Self::Sqlite { number.into() } else { format!("NULLIF({number}, 'NaN')") }
     }
 }
+
+/// Engines take minutes to plan a query long before it reaches this size.
+const MAX_BYTES: usize = 1 << 28;
+
+pub(super) fn check_size(bytes: usize) -> Result<()> {
+    if bytes > MAX_BYTES {
+        let remedy = "set max_leaves, leave out the probabilities, or use to_code";
+        return Err(Error::Data(format!("the query would be longer than {MAX_BYTES} bytes; {remedy}")));
+    }
+    Ok(())
+}

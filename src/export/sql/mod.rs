@@ -15,16 +15,13 @@ mod times;
 use self::blend::Blend;
 use self::conditions::Conditions;
 pub use self::dialect::Dialect;
-use self::dialect::identifier;
+use self::dialect::{check_size, identifier};
 use super::arms::blends;
 use super::inputs::inputs;
 use super::labels::Labels;
 use crate::model::Trees;
 use crate::tree::TargetKind;
 use crate::{Error, Job, Model, Node, Result};
-
-/// Engines take minutes to plan a query long before it reaches this size.
-const MAX_BYTES: usize = 1 << 28;
 
 /// How [`Model::to_sql`] writes its query.
 #[derive(Clone, Debug, Default)]
@@ -62,14 +59,6 @@ impl SqlOptions {
         self.keep = keep;
         self
     }
-}
-
-fn check_size(bytes: usize) -> Result<()> {
-    if bytes > MAX_BYTES {
-        let remedy = "set max_leaves, leave out the probabilities, or use to_code";
-        return Err(Error::Data(format!("the query would be longer than {MAX_BYTES} bytes; {remedy}")));
-    }
-    Ok(())
 }
 
 pub(super) fn query(model: &Model, table: &str, options: &SqlOptions, job: &Job<'_>) -> Result<String> {

@@ -14,7 +14,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 use super::arrow_values::{self, Viewer};
-use super::unread;
+use super::needed::unread;
 use crate::python::errors::Error;
 use crate::{Chunk, Column, Table};
 

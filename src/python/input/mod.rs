@@ -3,6 +3,7 @@
 mod arrow;
 mod arrow_values;
 mod ndarray;
+mod needed;
 mod objects;
 
 use numpy::{PyUntypedArray, PyUntypedArrayMethods};
@@ -11,8 +12,9 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 
+use self::needed::{by_position, unread};
 use super::model::PyModel;
-use crate::{Chunk, Column, Table, Tree};
+use crate::{Chunk, Column, Table};
 
 /// Reads a NumPy vector, a list, Arrow data, `("coded", codes, values)`, the same with "ordered", or `("masked", cells, mask)`.
 fn chunks(source: &Bound<'_, PyAny>) -> PyResult<Vec<Chunk<'static>>> {
@@ -49,36 +51,6 @@ fn chunks(source: &Bound<'_, PyAny>) -> PyResult<Vec<Chunk<'static>>> {
         return arrow::column(source);
     }
     Err(PyTypeError::new_err(format!("a column cannot be of type {}", source.get_type().name()?)))
-}
-
-/// A table whose columns are found by position. `column` reads one of its `width` columns.
-fn by_position(
-    n_rows: usize,
-    width: usize,
-    tree: Option<&Tree>,
-    mut column: impl FnMut(usize) -> PyResult<Chunk<'static>>,
-) -> PyResult<PyTable> {
-    crate::check_width(width)?;
-    let Some(tree) = tree else {
-        return Ok(PyTable(Table::unnamed(n_rows, (0..width).map(column).collect::<PyResult<Vec<_>>>()?)?));
-    };
-    if !tree.features().is_empty() {
-        tree.position_in_array(0, width)?;
-    }
-    let mut columns = Vec::with_capacity(tree.used_features().len());
-    for &feature in tree.used_features() {
-        columns.push(Column::from_chunks(
-            &tree.features()[feature].name,
-            [column(tree.position_in_array(feature, width)?)?],
-        ));
-    }
-    Ok(PyTable(Table::with_rows(n_rows, columns)?))
-}
-
-/// Stands for a column that the model does not test. Its name still counts, for error messages
-/// and as a duplicate.
-fn unread(len: usize) -> Chunk<'static> {
-    Chunk::unusable(len, "it was not read")
 }
 
 #[pyclass(frozen, name = "Column", module = "id3rs._core")]
@@ -135,9 +107,10 @@ impl PyTable {
         model: Option<&PyModel>,
     ) -> PyResult<Self> {
         let Some(names) = names else {
-            return by_position(n_rows, sources.len(), model.map(PyModel::tree), |position| {
+            return by_position(n_rows, sources.len(), model.map(PyModel::model), |position| {
                 Ok(chunks(&sources[position])?.remove(0))
-            });
+            })
+            .map(Self);
         };
         crate::check_width(names.len())?;
         let column = |(name, source): (String, Bound<'_, PyAny>)| {
@@ -149,12 +122,13 @@ impl PyTable {
     #[staticmethod]
     fn from_matrix(array: &Bound<'_, PyUntypedArray>, model: Option<&PyModel>) -> PyResult<Self> {
         let matrix = ndarray::Matrix::new(array, 2)?;
-        by_position(array.shape()[0], array.shape()[1], model.map(PyModel::tree), |position| matrix.column(position))
+        by_position(array.shape()[0], array.shape()[1], model.map(PyModel::model), |position| matrix.column(position))
+            .map(Self)
     }
 
     #[staticmethod]
     fn from_rows(rows: &Bound<'_, PyList>, model: Option<&PyModel>) -> PyResult<Self> {
-        objects::rows(rows, model.map(PyModel::tree))
+        objects::rows(rows, model.map(PyModel::model)).map(Self)
     }
 
     #[staticmethod]
@@ -183,6 +157,11 @@ impl PyTable {
     fn read_with(&self, reading: &str) -> PyResult<Self> {
         let reading = serde_json::from_str(reading).map_err(|error| PyTypeError::new_err(error.to_string()))?;
         Ok(Self(self.0.clone().read_with(reading)))
+    }
+
+    /// `model`, with what this table knows of how its columns were written.
+    fn lend_rules(&self, py: Python<'_>, model: &PyModel) -> PyResult<PyModel> {
+        PyModel::new(py, model.tree().clone().with_rules_of(&self.0))
     }
 
     #[getter]

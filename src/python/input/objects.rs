@@ -4,12 +4,12 @@ use arrow_buffer::NullBuffer;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PySet, PyString, PyTuple};
 
-use super::{PyTable, by_position, unread};
+use super::needed::{by_position, unread};
 use crate::limits::MAX_EMPTY_CELLS;
 use crate::python::errors::Error;
 use crate::python::model::PyModel;
 use crate::python::values::{cell_problem, to_value};
-use crate::{Chunk, Column, Numbers, Table, Tree, Value, ValueIndex};
+use crate::{Chunk, Column, Model, Numbers, Table, Value, ValueIndex};
 
 /// Rows between checks for Ctrl-C.
 pub(super) const SIGNAL_ROWS: usize = 1 << 12;
@@ -178,7 +178,7 @@ pub(super) fn collect<'py>(py: Python<'py>, objects: impl Iterator<Item: Held<'p
 }
 
 /// A list of sequences, as a table with no names.
-pub(super) fn rows(rows: &Bound<'_, PyList>, tree: Option<&Tree>) -> PyResult<PyTable> {
+pub(super) fn rows(rows: &Bound<'_, PyList>, model: Option<&Model>) -> PyResult<Table<'static>> {
     let (mut columns, mut n_rows) = (Vec::new(), 0);
     for row in rows {
         if row.is_instance_of::<PyString>()
@@ -200,11 +200,11 @@ pub(super) fn rows(rows: &Bound<'_, PyList>, tree: Option<&Tree>) -> PyResult<Py
         };
         if n_rows == 0 {
             crate::check_width(row.len())?;
-            columns.resize_with(row.len(), || tree.is_none().then(|| Cells::Floats(Vec::new())));
-            for (tree, &feature) in
-                tree.iter().flat_map(|tree| tree.used_features().iter().map(move |feature| (tree, feature)))
-            {
-                columns[tree.position_in_array(feature, row.len())?] = Some(Cells::Floats(Vec::new()));
+            columns.resize_with(row.len(), || model.is_none().then(|| Cells::Floats(Vec::new())));
+            if let Some(model) = model {
+                for &feature in model.used_features() {
+                    columns[model.position_in_array(feature, row.len())?] = Some(Cells::Floats(Vec::new()));
+                }
             }
         } else if row.len() != columns.len() {
             return Err(Error::new_err(format!(
@@ -220,7 +220,7 @@ pub(super) fn rows(rows: &Bound<'_, PyList>, tree: Option<&Tree>) -> PyResult<Py
         n_rows += 1;
         rows.py().check_signals()?;
     }
-    by_position(n_rows, columns.len(), tree, |position| {
+    by_position(n_rows, columns.len(), model, |position| {
         Ok(columns[position].take().map_or_else(|| unread(n_rows), Cells::finish))
     })
 }
