@@ -68,7 +68,7 @@ pub(crate) fn with_trainer<T: Send>(
     job: &Job<'_>,
     work: impl FnOnce(&Trainer<'_>) -> Result<T> + Send,
 ) -> Result<T> {
-    crate::check_rows(table, target)?;
+    crate::encode::check_rows(table, target)?;
     let source = Source::new(table, target, options, settings)?;
     let n_cells = match (&settings.criterion, settings.pruner) {
         (Criterion::Custom(_), _) => 0,

@@ -19,6 +19,10 @@
 //! assert_eq!(copy.predict_one(&row)?, Value::from("yes"));
 //! # Ok::<(), id3rs::Error>(())
 //! ```
+//!
+//! A call that can take long has a [`Job`] as its last argument, to set its threads, watch it or
+//! cancel it. Where the plain name does without one, as [`fit`] does, the other ends in `_with`, or
+//! in `_into` if it fills a buffer.
 
 mod atomic_file;
 #[cfg(feature = "capi")]
@@ -52,20 +56,16 @@ mod vectors;
 pub mod write;
 
 pub use atomic_file::AtomicFile;
-pub use encode::check_rows;
 pub use error::{Error, Result};
 pub use fit::{fit, fit_with};
 pub use job::Job;
 pub use kernel::Kernel;
 pub use model::{FORMAT_VERSION, Model, Node, Tree};
 pub use options::{Algorithm, Alpha, ClassWeight, Criterion, Impurity, Options, PerRow, Pruning, Repeats, Task};
-pub use score::{Outcome, Scorer, Unseen, UnseenColumn, absent};
-pub use table::{
-    Chunk, Cleaning, Column, Declared, Number, Numbers, Scale, Strided, Table, Tick, Value, ValueIndex, check_width,
-};
+pub use score::{Outcome, Scorer, Unseen, UnseenColumn};
+pub use table::{Chunk, Cleaning, Column, Declared, Number, Numbers, Scale, Strided, Table, Tick, Value};
 pub use tree::{
     CLASS_TIE, Categories, Cell, Estimate, Feature, Kind, LeftOut, MISSING_CODE, Missing, Route, Side, Test, Training,
-    most_probable, show_category, show_rounded,
 };
 pub use validate::{
     ColumnGain, CurvePoint, Distribution, Evaluation, Fold, Gains, Partition, column_gain, cross_validate, gain_table,

@@ -1,13 +1,15 @@
 //! What a path asks of one column, with all its tests of that column merged.
 
 use crate::show::show_name;
-use crate::{Cell, Feature, MISSING_CODE, Node, Route, Scale, Test, show_category};
+use crate::tree::show_category;
+use crate::{Cell, Feature, MISSING_CODE, Node, Route, Scale, Test};
 
 /// A list of categories up to this long reads better than a shorter list of exceptions.
 const SHORT_LIST: usize = 6;
 
 /// The known values that pass a [`Condition`]. Codes are sorted, and index [`Feature::categories`].
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Allowed {
     /// Positions on the column's scale with `low < x <= high`. `None` is no bound.
     Range {

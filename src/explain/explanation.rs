@@ -1,7 +1,8 @@
 //! Why one row got its prediction: the walk that scores it, written down.
 
+use crate::score::absent;
 use crate::show::show_name;
-use crate::{Cell, Node, Result, Route, Tree, Value, absent};
+use crate::{Cell, Node, Result, Route, Tree, Value};
 
 /// One test that a row met, and where it led.
 #[derive(Clone, Debug, PartialEq)]

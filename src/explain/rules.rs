@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::{Condition, unweighted_counts};
 use crate::job::Disposable;
 use crate::show::show_name;
-use crate::{Cell, Job, Node, Result, Tree, Value, show_rounded};
+use crate::tree::show_rounded;
+use crate::{Cell, Job, Node, Result, Tree, Value};
 
 /// About what a rule costs, in the cells by which a job measures its work.
 const CELLS_PER_RULE: usize = 16;

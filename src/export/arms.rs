@@ -25,14 +25,14 @@ pub(super) enum Portion {
 
 /// What a row does next.
 #[derive(Clone, Copy)]
-pub(super) enum Step<'t> {
+pub(super) enum Next<'t> {
     /// It meets this node's test.
     Test(Node<'t>),
     /// It takes this node's output.
     Stop(Node<'t>),
 }
 
-impl<'t> Step<'t> {
+impl<'t> Next<'t> {
     pub(super) fn at(node: Node<'t>) -> Self {
         if node.is_leaf() { Self::Stop(node) } else { Self::Test(node) }
     }
@@ -47,7 +47,7 @@ impl<'t> Step<'t> {
 pub(super) struct Arm<'t> {
     pub(super) when: When,
     pub(super) missing: Portion,
-    pub(super) step: Step<'t>,
+    pub(super) step: Next<'t>,
 }
 
 /// Whether a missing value takes all of the node's branches.
@@ -65,8 +65,8 @@ pub(super) fn arms(node: Node<'_>) -> Vec<Arm<'_>> {
         Some(Test::Multiway { codes }) => category_conditions(node, codes),
     };
     let missing_route = node.route(Cell::Missing);
-    let children = node.shares().enumerate().map(|(i, (child, share))| (Route::Branch(i), Step::at(child), share));
-    let exits = children.chain([(Route::Stop, Step::Stop(node), 0.0)]);
+    let children = node.shares().enumerate().map(|(i, (child, share))| (Route::Branch(i), Next::at(child), share));
+    let exits = children.chain([(Route::Stop, Next::Stop(node), 0.0)]);
     let arm = |(when, (route, step, share))| {
         let missing = match missing_route {
             Route::Blend if route != Route::Stop => Portion::Share(share),

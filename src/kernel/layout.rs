@@ -28,8 +28,9 @@ const NO_TABLE: u32 = 3 << 30;
 /// come one for a missing cell and one for a cell that needs the plain walk.
 pub(super) type Bits = u64;
 
+/// An inner node, which moves a row by one step.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Step {
+pub(super) struct CompiledNode {
     /// Infinite for a categorical test, whose codes, read as floats, never exceed it.
     pub(super) threshold: f64,
     /// The column's position among the used features.
@@ -43,7 +44,7 @@ pub(super) struct Step {
     node: u32,
 }
 
-impl Step {
+impl CompiledNode {
     /// The position of `cell`'s entry. An ordered test has three: at most, above and missing.
     #[inline(always)]
     fn entry(&self, cell: Bits) -> usize {
@@ -57,7 +58,7 @@ impl Step {
 pub(crate) struct Layout {
     /// The state in which a row starts.
     pub(super) start: u32,
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<CompiledNode>,
     pub(super) next: Vec<u32>,
     /// For each entry of `next`: 0 for the first child, 1 for the second, and 2 for anything else.
     pub(super) sides: Vec<u8>,
@@ -173,13 +174,13 @@ fn next_state(tree: &TreeView<'_>, states: &[u32], node: usize, cell: Cell) -> u
 impl Layout {
     /// The state of a row with `cell` after `step`.
     #[inline(always)]
-    pub(super) fn advance(&self, tree: &TreeView<'_>, step: &Step, cell: Bits) -> u32 {
+    pub(super) fn advance(&self, tree: &TreeView<'_>, step: &CompiledNode, cell: Bits) -> u32 {
         // A step with no table points past the end of all tables.
         self.next.get(step.entry(cell)).copied().unwrap_or_else(|| self.search(tree, step, cell))
     }
 
     #[inline(never)]
-    fn search(&self, tree: &TreeView<'_>, step: &Step, code: Bits) -> u32 {
+    fn search(&self, tree: &TreeView<'_>, step: &CompiledNode, code: Bits) -> u32 {
         let n_categories = tree.schema.features[tree.used_features[step.slot as usize]].categories().len();
         match (code as usize).cmp(&n_categories) {
             Ordering::Less => next_state(tree, &self.states, step.node as usize, Cell::Category(code as u32)),
@@ -203,7 +204,7 @@ impl Layout {
             let children = &states[nodes.children(node)];
             let outcome = |cell: Cell| next_state(tree, &states, node, cell);
             let (slot, table) = (slots[split.feature], next.len());
-            let mut step = Step {
+            let mut step = CompiledNode {
                 threshold: f64::INFINITY,
                 slot,
                 table: table as u32,

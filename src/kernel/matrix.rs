@@ -96,8 +96,8 @@ impl<T: Float> MatrixLayout<T> {
     }
 }
 
-/// Finds a block's cells. `walk` makes sure that every tested column has all the block's rows.
-trait Cells<T>: Copy {
+/// Works out the addresses of a block's cells, and reads none.
+trait Addressing<T>: Copy {
     /// What stands for a row.
     type Row: Copy;
     /// The row whose cells lie `offset` elements after each column's first.
@@ -118,7 +118,7 @@ struct ByRow<T> {
     allows_vectors: bool,
 }
 
-impl<T: Copy> Cells<T> for ByRow<T> {
+impl<T: Copy> Addressing<T> for ByRow<T> {
     type Row = *const T;
     #[inline(always)]
     fn row(self, offset: usize) -> *const T {
@@ -135,7 +135,7 @@ impl<T: Copy> Cells<T> for ByRow<T> {
     }
 }
 
-impl<T> Cells<T> for &[*const T] {
+impl<T> Addressing<T> for &[*const T] {
     type Row = usize;
     #[inline(always)]
     fn row(self, offset: usize) -> usize {
@@ -149,9 +149,14 @@ impl<T> Cells<T> for &[*const T] {
 
 /// Takes `steps` steps with some rows. Returns false if it met a missing value that is unseen or,
 /// unless it `ROUTES` them, any missing value.
+///
+/// # Safety
+///
+/// `nodes` must be positions in `layout`, and `cells` must lead from each row to a live cell of
+/// every column that `layout` tests.
 #[inline(always)]
 #[expect(clippy::neg_cmp_op_on_partial_ord, reason = "NaN on either side must count, and this is one carry flag")]
-fn advance<T: Float, C: Cells<T>, const ROUTES: bool>(
+unsafe fn advance<T: Float, C: Addressing<T>, const ROUTES: bool>(
     layout: &MatrixLayout<T>,
     cells: C,
     rows: &[C::Row],
@@ -175,8 +180,8 @@ fn advance<T: Float, C: Cells<T>, const ROUTES: bool>(
     for _ in 0..steps {
         for (rows, nodes) in rows.as_chunks::<LANES>().0.iter().zip(nodes.as_chunks_mut::<LANES>().0) {
             for lane in 0..LANES {
-                // SAFETY: `walk_group` starts rows at the root, and a node leads only to its two
-                // children or, from a leaf, to itself, whatever the cell. Its rows are the block's.
+                // SAFETY: the caller vouches for the rows and their first nodes. A node leads only
+                // to its two children or, from a leaf, to itself, whatever the cell.
                 let (threshold, link, cell) = unsafe {
                     let link = links.get_unchecked(nodes[lane] as usize);
                     (*thresholds.get_unchecked(nodes[lane] as usize), link, *cells.at(rows[lane], link.column.into()))
@@ -195,8 +200,12 @@ fn advance<T: Float, C: Cells<T>, const ROUTES: bool>(
 }
 
 /// Scores the rows from `first_row` on. Returns false if it met a NaN that it cannot route.
+///
+/// # Safety
+///
+/// As for [`walk_groups`], with rows counted from `first_row`.
 #[inline(never)]
-fn walk_group<T: Float, C: Cells<T>, const ROUTES: bool>(
+unsafe fn walk_group<T: Float, C: Addressing<T>, const ROUTES: bool>(
     layout: &MatrixLayout<T>,
     cells: C,
     stride: usize,
@@ -210,7 +219,8 @@ fn walk_group<T: Float, C: Cells<T>, const ROUTES: bool>(
     let (mut n_live, mut steps) = (states.len(), layout.first_steps);
     while n_live > 0 {
         let n_lanes = n_live.next_multiple_of(2 * LANES);
-        if !advance::<T, C, ROUTES>(layout, cells, &rows[..n_lanes], &mut nodes[..n_lanes], steps) {
+        // SAFETY: every lane holds one of the caller's rows, at the root or where `advance` left it.
+        if !unsafe { advance::<T, C, ROUTES>(layout, cells, &rows[..n_lanes], &mut nodes[..n_lanes], steps) } {
             return false;
         }
         if layout.is_level {
@@ -238,19 +248,28 @@ fn walk_group<T: Float, C: Cells<T>, const ROUTES: bool>(
     true
 }
 
-fn walk_groups<T: Float>(
+/// Scores as many leading rows as it can, and returns their number.
+///
+/// # Safety
+///
+/// For each row that has a state, and each column that `layout` tests, `cells` must lead to a live cell.
+unsafe fn walk_groups<T: Float>(
     tree: &TreeView<'_>,
     layout: &MatrixLayout<T>,
-    cells: impl Cells<T>,
+    cells: impl Addressing<T>,
     stride: usize,
     states: &mut [u32],
 ) -> usize {
     let (mut done, mut has_missing) = (0, false);
     for states in states.chunks_mut(GROUP) {
-        has_missing = has_missing || !walk_group::<T, _, false>(layout, cells, stride, done, states);
-        if has_missing
-            && (tree.schema.missing == Missing::Blend || !walk_group::<T, _, true>(layout, cells, stride, done, states))
-        {
+        // SAFETY: these are some of the caller's rows.
+        let is_scored = unsafe {
+            has_missing = has_missing || !walk_group::<T, _, false>(layout, cells, stride, done, states);
+            !has_missing
+                || (tree.schema.missing == Missing::Route
+                    && walk_group::<T, _, true>(layout, cells, stride, done, states))
+        };
+        if !is_scored {
             break;
         }
         done += states.len();
@@ -283,9 +302,11 @@ pub(super) fn walk<T: Float>(
         block.as_ptr() == rows.start.wrapping_add(feature - used[0]) && block.as_ptr_range().end <= rows.end
     };
     if blocks.iter().zip(used).all(lies_in_row) {
-        return walk_groups(tree, layout, ByRow { first: rows.start, allows_vectors }, stride, states);
+        // SAFETY: each block has all the rows, and lies where `ByRow` looks, within the first column's memory.
+        return unsafe { walk_groups(tree, layout, ByRow { first: rows.start, allows_vectors }, stride, states) };
     }
     let mut starts = vec![rows.start; used[used.len() - 1] - used[0] + 1];
     blocks.iter().zip(used).for_each(|(block, feature)| starts[feature - used[0]] = block.as_ptr());
-    walk_groups(tree, layout, &starts[..], stride, states)
+    // SAFETY: each tested column starts at its own block, which has all the rows.
+    unsafe { walk_groups(tree, layout, &starts[..], stride, states) }
 }

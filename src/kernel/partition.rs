@@ -3,12 +3,15 @@
 //! A node reads its one column in place, so a cell that no path tests is never touched and its
 //! text is never looked up.
 
-use super::layout::{Layout, STOPPED, Step, TreeView};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x16, u16x8};
+
+use super::layout::{CompiledNode, Layout, STOPPED, TreeView};
 use super::reader::Reader;
 
 /// Rows in one call. Their positions fit 16 bits.
 pub(crate) const MAX_ROWS: usize = 1 << 14;
-/// Rows dealt at a time. Each list has this much room past its end.
+/// Rows split at a time. Each list has this much room past its end.
 const LANES: usize = 8;
 
 #[derive(Default)]
@@ -25,7 +28,7 @@ pub(super) struct Partition {
 impl Partition {
     /// Writes the final state of each row. No reader may have unreadable cells.
     pub(super) fn walk(&mut self, tree: &TreeView<'_>, columns: &[(&Reader<'_>, usize)], states: &mut [u32]) {
-        let layout = tree.layout();
+        let (layout, level) = (tree.layout(), Level::new());
         let Self { rows, pending, sides, spare } = self;
         let mut end = states.len();
         rows.clear();
@@ -53,7 +56,8 @@ impl Partition {
                 });
                 end = start + kept;
             }
-            let n_left = deal(&mut rows[start..end + LANES], &mut sides[..end - start + LANES], spare);
+            let (rows, sides) = (&mut rows[start..end + LANES], &mut sides[..end - start + LANES]);
+            let n_left = dispatch!(level, simd => split_rows(simd, rows, sides, spare));
             pending.extend([(step.children[0], start), (step.children[1], start + n_left)]);
         }
     }
@@ -63,7 +67,7 @@ impl Partition {
 #[inline(never)]
 fn choose_sides(
     layout: &Layout,
-    step: &Step,
+    step: &CompiledNode,
     reader: &Reader<'_>,
     first_row: usize,
     rows: &[u16],
@@ -104,75 +108,40 @@ fn choose_sides(
     sides.iter().fold(0, |all, side| all | side) < 2
 }
 
+/// For each set of lanes, the byte shuffle that moves them to the front.
+static SHUFFLES: [[u8; 2 * LANES]; 256] = {
+    let (mut shuffles, mut set) = ([[0; 2 * LANES]; 256], 0);
+    while set < 256 {
+        let (mut byte, mut filled) = (0, 0);
+        while byte < 2 * LANES {
+            shuffles[set][filled] = byte as u8;
+            filled += set >> (byte / 2) & 1;
+            byte += 1;
+        }
+        set += 1;
+    }
+    shuffles
+};
+
 /// Moves the rows of the first side to the front, in order, and returns their number. Both slices
 /// end in [`LANES`] elements that may be overwritten.
-fn deal(rows: &mut [u16], sides: &mut [u8], spare: &mut [u16]) -> usize {
-    let n_rows = rows.len() - LANES;
+#[inline(always)]
+fn split_rows<S: Simd>(simd: S, rows: &mut [u16], sides: &mut [u8], spare: &mut [u16]) -> usize {
+    let (n_rows, mut n_left) = (rows.len() - LANES, 0);
     // The padding goes to the second side, after all real rows.
     sides[n_rows..].fill(1);
-    let sides = &sides.as_chunks().0[..n_rows.div_ceil(LANES)];
-    #[cfg(target_arch = "x86_64")]
-    let n_left = match is_x86_feature_detected!("avx2") {
-        // SAFETY: the processor has AVX2.
-        true => unsafe { shuffled::deal(rows, sides, spare) },
-        false => deal_portably(rows, sides, spare),
-    };
-    #[cfg(not(target_arch = "x86_64"))]
-    let n_left = deal_portably(rows, sides, spare);
+    for (group, &sides) in sides.as_chunks().0[..n_rows.div_ceil(LANES)].iter().enumerate() {
+        // The product moves the low bit of each byte into the top byte.
+        let right = (u64::from_le_bytes(sides).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+        let batch = u16x8::from_slice(simd, &rows[group * LANES..][..LANES]);
+        let first = batch.swizzle_dyn_within_blocks(u8x16::from_slice(simd, &SHUFFLES[usize::from(!right)]));
+        let second = batch.swizzle_dyn_within_blocks(u8x16::from_slice(simd, &SHUFFLES[usize::from(right)]));
+        second.store_slice(&mut spare[group * LANES - n_left..][..LANES]);
+        first.store_slice(&mut rows[n_left..][..LANES]);
+        n_left += right.count_zeros() as usize;
+    }
     rows[n_left..n_rows].copy_from_slice(&spare[..n_rows - n_left]);
     n_left
-}
-
-fn deal_portably(rows: &mut [u16], sides: &[[u8; LANES]], spare: &mut [u16]) -> usize {
-    let (mut n_left, mut n_right) = (0, 0);
-    for (group, &sides) in sides.iter().enumerate() {
-        let batch: [u16; LANES] = std::array::from_fn(|lane| rows[group * LANES + lane]);
-        for (row, side) in batch.into_iter().zip(sides.map(usize::from)) {
-            (rows[n_left], spare[n_right]) = (row, row);
-            (n_left, n_right) = (n_left + 1 - side, n_right + side);
-        }
-    }
-    n_left
-}
-
-#[cfg(target_arch = "x86_64")]
-mod shuffled {
-    use std::arch::x86_64::*;
-
-    use super::LANES;
-
-    /// For each set of lanes, the byte shuffle that moves them to the front.
-    static GATHERS: [[u16; LANES]; 256] = {
-        let (mut gathers, mut set) = ([[0; LANES]; 256], 0);
-        while set < 256 {
-            let (mut lane, mut filled) = (0, 0);
-            while lane < LANES {
-                gathers[set][filled] = 0x0100 + 0x0202 * lane as u16;
-                filled += set >> lane & 1;
-                lane += 1;
-            }
-            set += 1;
-        }
-        gathers
-    };
-
-    #[target_feature(enable = "avx2,popcnt")]
-    pub(super) fn deal(rows: &mut [u16], sides: &[[u8; LANES]], spare: &mut [u16]) -> usize {
-        // SAFETY: each touches 16 bytes of a slice that the index shows to have them.
-        let load = |lanes: &[u16]| unsafe { _mm_loadu_si128(lanes[..LANES].as_ptr().cast()) };
-        // SAFETY: as above.
-        let store = |lanes: &mut [u16], vector| unsafe { _mm_storeu_si128(lanes[..LANES].as_mut_ptr().cast(), vector) };
-        let mut n_left = 0;
-        for (group, &sides) in sides.iter().enumerate() {
-            let right = (u64::from_le_bytes(sides).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
-            let batch = load(&rows[group * LANES..]);
-            let [first, second] = [!right, right].map(|set| _mm_shuffle_epi8(batch, load(&GATHERS[usize::from(set)])));
-            store(&mut spare[group * LANES - n_left..], second);
-            store(&mut rows[n_left..], first);
-            n_left += right.count_zeros() as usize;
-        }
-        n_left
-    }
 }
 
 #[cfg(test)]
@@ -180,21 +149,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn both_ways_of_dealing_keep_the_order() {
+    fn splitting_rows_keeps_their_order() {
         for n_rows in 0..70_u16 {
             let is_right = |row: &u16| (row * row + n_rows) % 5 < 2;
             let (right, left): (Vec<u16>, Vec<u16>) = (0..n_rows).partition(is_right);
             let all: Vec<u16> = (0..n_rows + LANES as u16).collect();
             let (mut rows, mut spare) = (all.clone(), all.clone());
             let mut sides: Vec<u8> = all.iter().map(|row| is_right(row).into()).collect();
-            assert_eq!(deal(&mut rows, &mut sides, &mut spare), left.len());
+            let n_left = dispatch!(Level::new(), simd => split_rows(simd, &mut rows, &mut sides, &mut spare));
+            assert_eq!(n_left, left.len());
             assert_eq!(rows[..n_rows.into()], [&left[..], &right].concat());
-            rows = all;
-            assert_eq!(
-                deal_portably(&mut rows, &sides.as_chunks().0[..usize::from(n_rows).div_ceil(LANES)], &mut spare),
-                left.len()
-            );
-            assert_eq!((&rows[..left.len()], &spare[..right.len()]), (&left[..], &right[..]));
         }
     }
 }

@@ -91,7 +91,7 @@ fn score<'py>(
 /// The position of each row's predicted class, given its probabilities.
 #[pyfunction]
 fn most_probable<'py>(probabilities: numpy::PyReadonlyArray2<'py, f64>) -> Bound<'py, PyArray1<i64>> {
-    let class = |row: numpy::ndarray::ArrayView1<'_, f64>| crate::most_probable(row.iter().copied()) as i64;
+    let class = |row: numpy::ndarray::ArrayView1<'_, f64>| crate::tree::most_probable(row.iter().copied()) as i64;
     PyArray1::from_iter(probabilities.py(), probabilities.as_array().outer_iter().map(class))
 }
 
@@ -197,7 +197,7 @@ fn floats<T: Element + Copy + Into<f64>>(row: &Bound<'_, PyAny>) -> Option<Vec<f
 #[cold]
 fn by_spelling<'py>(cells: &Bound<'py, PyDict>, name: &str) -> PyResult<Bound<'py, PyAny>> {
     let found = cells.iter().find(|(key, _)| key.str().is_ok_and(|key| key == name));
-    Ok(found.ok_or_else(|| crate::absent(name))?.1)
+    Ok(found.ok_or_else(|| crate::score::absent(name))?.1)
 }
 
 #[inline]

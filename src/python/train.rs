@@ -27,7 +27,7 @@ impl Request<'_> {
         let Self(table, target, options, n_jobs, progress) = self;
         let (py, table, target, interruption) = (options.py(), &table.0, &target.0, Arc::<Interruption>::default());
         // Reading the options copies the weights.
-        crate::check_rows(table, target)?;
+        crate::encode::check_rows(table, target)?;
         let options = super::options::parse(options, &interruption)?;
         interruption.rethrow(run(py, *n_jobs, progress.as_ref(), |job| work(table, target, &options, job)))
     }

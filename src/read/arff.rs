@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::date_pattern::DatePattern;
-use super::declared::Declared;
 use super::grid::Grid;
+use super::hints::Hints;
 use super::text::{Block, Text};
 use super::{DateOrder, MAX_ROW_BYTES, Role, at_line, counted, quoted};
 use crate::{Error, Result};
@@ -16,7 +16,7 @@ const KEYWORDS: [&str; 7] = ["@relation", "@attribute", "@data", "@input", "@inp
 
 pub(super) struct Attribute {
     pub(super) name: String,
-    pub(super) declared: Declared,
+    pub(super) declared: Hints,
     /// The cell of a sparse row that leaves this column out.
     zero: String,
 }
@@ -138,15 +138,15 @@ impl Arff {
         let (name, kind) = (tokens.next_word()?.into_owned(), tokens.next_word()?.to_lowercase());
         // A range may follow the type with no space: real[0,1].
         let (declared, zero) = match kind.split('[').next().unwrap_or_default() {
-            "" if tokens.take('{') => (Declared::listed(), tokens.next_word()?.into_owned()),
-            "numeric" | "real" | "integer" => (Declared::numbers(), "0".into()),
-            "string" => (Declared::text(), String::new()),
+            "" if tokens.take('{') => (Hints::listed(), tokens.next_word()?.into_owned()),
+            "numeric" | "real" | "integer" => (Hints::numbers(), "0".into()),
+            "string" => (Hints::text(), String::new()),
             "date" => {
                 let pattern = tokens.next_word()?;
                 let order =
                     [('d', DateOrder::Dmy), ('M', DateOrder::Mdy)].into_iter().find(|(c, _)| pattern.starts_with(*c));
                 self.date_order = self.date_order.or(order.map(|(_, order)| order));
-                (Declared { pattern: DatePattern::new(&pattern), ..Declared::default() }, String::new())
+                (Hints { pattern: DatePattern::new(&pattern), ..Hints::default() }, String::new())
             }
             other => {
                 let problem = format!(
@@ -157,7 +157,7 @@ impl Arff {
             }
         };
         self.attributes.push(Attribute { name, declared, zero });
-        crate::check_width(self.attributes.len())
+        crate::table::check_width(self.attributes.len())
     }
 
     /// Whether a quoted '?' can be no value of a column, and so is missing too.

@@ -5,10 +5,10 @@
 use std::path::Path;
 
 use super::Input;
-use super::declared::Declared;
 use super::delimited::{Delimited, c45_content, without_c45_marks};
 use super::dialect::Dialect;
 use super::header::Header;
+use super::hints::Hints;
 use super::sample::Sample;
 use super::text::Text;
 use crate::Result;
@@ -17,19 +17,19 @@ use crate::table::text::spelling::{clean, name_key};
 const MAX_NAMES_BYTES: usize = 1 << 24;
 const DIALECT: Dialect = Dialect { delimiter: b',', quote: b'"' };
 
-fn declare(kind: &str) -> Option<Declared> {
+fn declare(kind: &str) -> Option<Hints> {
     match kind.trim() {
-        "continuous" => Some(Declared::numbers()),
-        "ignore" | "label" => Some(Declared::aside()),
-        "date" | "time" | "timestamp" => Some(Declared::default()),
-        kind if kind.starts_with("discrete") => Some(Declared::categories()),
-        list if list.contains(',') || !list.contains(' ') => Some(Declared::listed()),
+        "continuous" => Some(Hints::numbers()),
+        "ignore" | "label" => Some(Hints::aside()),
+        "date" | "time" | "timestamp" => Some(Hints::default()),
+        kind if kind.starts_with("discrete") => Some(Hints::categories()),
+        list if list.contains(',') || !list.contains(' ') => Some(Hints::listed()),
         _ => None,
     }
 }
 
 /// The columns that the text of a `.names` file declares.
-fn parse_names(text: &str) -> Option<Vec<(String, Declared)>> {
+fn parse_names(text: &str) -> Option<Vec<(String, Hints)>> {
     let (mut classes, mut attributes) = (String::new(), Vec::<(&str, String)>::new());
     for line in text.lines().map(c45_content) {
         match line.split_once(':').filter(|(before, _)| !before.ends_with('\\')) {
@@ -50,7 +50,7 @@ fn parse_names(text: &str) -> Option<Vec<(String, Declared)>> {
     Some(columns)
 }
 
-fn read_names(data: &Path, encoding: Option<&str>) -> Option<Vec<(String, Declared)>> {
+fn read_names(data: &Path, encoding: Option<&str>) -> Option<Vec<(String, Hints)>> {
     let data = if data.extension()? == "gz" { data.with_extension("") } else { data.into() };
     let extension = data.extension()?.to_str()?;
     ["data", "test", "cases"].iter().find(|known| extension.eq_ignore_ascii_case(known))?;

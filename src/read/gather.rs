@@ -3,10 +3,11 @@
 
 use super::Role;
 use super::conventions::Conventions;
-use super::declared::Declared;
 use super::grid::Grid;
+use super::hints::Hints;
+use crate::table::ValueIndex;
 use crate::table::text::numbers::parse_plain;
-use crate::{Scale, ValueIndex, job};
+use crate::{Scale, job};
 
 pub(super) enum Gathered {
     Nothing,
@@ -52,7 +53,7 @@ fn add_numbers(
 }
 
 impl Gathered {
-    pub(super) fn new(role: &Role, declared: &Declared, conventions: &Conventions) -> Self {
+    pub(super) fn new(role: &Role, declared: &Hints, conventions: &Conventions) -> Self {
         match role {
             Role::Skipped => Self::Nothing,
             _ if declared.pattern.is_some() => Self::texts(),

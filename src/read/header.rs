@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use hashbrown::{HashMap, HashSet};
 
 use super::conventions::{MISSING_MARKERS, parse};
-use super::declared::Declared;
 use super::delimited::Delimited;
 use super::grid::Row;
+use super::hints::Hints;
 use super::sample::Sample;
 use super::text::{Block, Text, count_lines};
 use super::{ReadOptions, at_line, counted, detect, orange};
@@ -24,7 +24,7 @@ pub(super) struct Header {
     /// Empty for a column that has no name.
     pub(super) names: Vec<String>,
     /// What the file says of its first columns, if anything.
-    pub(super) declared: Vec<Declared>,
+    pub(super) declared: Vec<Hints>,
     /// The number of rows of text above the names.
     pub(super) n_titles: usize,
     /// The line of a row of units that was passed over.
@@ -123,7 +123,7 @@ impl Sample {
     }
 
     /// What Orange's two rows below the names declare, and the second of them, which may be blank.
-    fn orange_rows(&self, position: usize, is_named_tab: bool) -> Option<(Vec<Declared>, Row)> {
+    fn orange_rows(&self, position: usize, is_named_tab: bool) -> Option<(Vec<Hints>, Row)> {
         let &types = self.rows.get(position + 1)?;
         let next = self.grid.rows.iter().find(|row| row.line > types.line);
         [self.rows.get(position + 2), next].into_iter().flatten().find_map(|&flags| {

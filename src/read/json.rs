@@ -7,11 +7,12 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::declared::Declared;
 use super::grid::Grid;
+use super::hints::Hints;
 use super::text::{Block, count_lines};
 use super::{at_line, quoted};
-use crate::{Result, Value, ValueIndex};
+use crate::table::ValueIndex;
+use crate::{Result, Value};
 
 /// Every row holds a cell for every key, so keys that seldom repeat would cost the square of the file's size.
 const MAX_CELLS_PER_BYTE: usize = 32;
@@ -157,15 +158,15 @@ impl Keys {
 
     pub(super) fn merge(&mut self, later: &Self) -> Result<()> {
         later.index.values().iter().zip(&later.has_text).for_each(|(key, &has_text)| self.add(key, has_text));
-        crate::check_width(self.has_text.len())
+        crate::table::check_width(self.has_text.len())
     }
 
     pub(super) fn names(&self) -> Vec<String> {
         self.index.values().iter().map(ToString::to_string).collect()
     }
 
-    pub(super) fn declared(&self) -> Vec<Declared> {
-        self.has_text.iter().map(|&is_text| Declared { is_text, ..Declared::default() }).collect()
+    pub(super) fn declared(&self) -> Vec<Hints> {
+        self.has_text.iter().map(|&is_text| Hints { is_text, ..Hints::default() }).collect()
     }
 
     /// A row for each object. Null and an absent key are empty cells, and a nested value is its text.

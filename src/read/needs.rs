@@ -8,7 +8,7 @@ use unicode_normalization::char::canonical_combining_class;
 
 use super::DateOrder;
 use super::conventions::Conventions;
-use crate::table::text::Written;
+use crate::table::text::TextRules;
 use crate::table::text::numbers::has_leading_zero;
 use crate::table::text::spelling::{clean, plain, trim};
 use crate::table::text::times::{has_zone, parse_time};
@@ -23,14 +23,15 @@ fn pair(old: impl Into<String>, new: impl Into<String>) -> Pair {
 /// All rules for a column, if it has any: those `of_texts`, or else those of plain numbers. A marker
 /// that the caller gave holds for every column, and one of the usual ones only where it was found.
 pub(super) fn of_column(
-    of_texts: Option<Written>,
+    of_texts: Option<TextRules>,
     marker_counts: &[usize],
     conventions: &Conventions,
     given_markers: &[String],
-) -> Option<Arc<Written>> {
+) -> Option<Arc<TextRules>> {
     let mut written = of_texts.unwrap_or_else(|| {
         let found = conventions.markers.iter().zip(marker_counts).filter(|(_, count)| **count > 0);
-        let mut written = Written { markers: found.map(|(marker, _)| marker.clone()).collect(), ..Written::default() };
+        let mut written =
+            TextRules { markers: found.map(|(marker, _)| marker.clone()).collect(), ..TextRules::default() };
         written.cleaning.replace.extend((conventions.decimal_mark() == Some(b',')).then(|| pair(",", ".")));
         written
     });
@@ -40,8 +41,8 @@ pub(super) fn of_column(
 
 /// The rules that turn each of a column's distinct texts into its value. An ordered column has a
 /// `reading`: its scale, and whether it has decimal commas or its days first.
-pub(crate) fn of_texts(raw: &[Value<'_>], values: &[Value<'_>], reading: Option<(Scale, bool)>) -> Written {
-    let (mut written, mut outer, mut known) = (Written::default(), BTreeSet::new(), Vec::new());
+pub(crate) fn of_texts(raw: &[Value<'_>], values: &[Value<'_>], reading: Option<(Scale, bool)>) -> TextRules {
+    let (mut written, mut outer, mut known) = (TextRules::default(), BTreeSet::new(), Vec::new());
     for (raw, value) in raw.iter().zip(values) {
         let Value::Text(text) = raw else { continue };
         let inner = if raw == value { text } else { trim(text) };

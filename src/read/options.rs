@@ -10,6 +10,7 @@ use crate::{Scale, Value};
 /// A kind of text file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Format {
     /// Delimited text, whatever its delimiter.
     Csv,
@@ -95,6 +96,7 @@ pub struct ReadOptions {
 
 /// What a column is read as.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Role {
     /// Whatever its cells show it to be.
     #[default]

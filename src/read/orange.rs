@@ -1,6 +1,6 @@
 //! Orange's `.tab`: delimited text with a row of types and a row of flags below the names.
 
-use super::declared::Declared;
+use super::hints::Hints;
 
 /// The words of each row. Each also stands as its first letter.
 const TYPES: [&str; 5] = ["continuous", "discrete", "string", "text", "time"];
@@ -11,7 +11,7 @@ fn is_one_of(words: &[&str], text: &str) -> bool {
 }
 
 /// What the two rows below the names declare, if they are Orange's. Rows may be cut short.
-pub(super) fn declarations(types: &[&str], flags: &[&str], is_named_tab: bool) -> Option<Vec<Declared>> {
+pub(super) fn declarations(types: &[&str], flags: &[&str], is_named_tab: bool) -> Option<Vec<Hints>> {
     // A type may also be the list of a column's categories.
     let n_types = types.iter().filter(|cell| cell.is_empty() || is_one_of(&TYPES, cell) || cell.contains(' ')).count();
     let is_flag = |word: &str| is_one_of(&FLAGS, word) || word.contains('=');
@@ -29,13 +29,13 @@ pub(super) fn declarations(types: &[&str], flags: &[&str], is_named_tab: bool) -
     let declare = |(position, kind): (usize, &&str)| {
         let mut words = flags.get(position).unwrap_or(&"").split_whitespace();
         let declared = match *kind {
-            "c" | "continuous" => Declared::numbers(),
-            "s" | "string" | "text" => Declared::text(),
-            "d" | "discrete" => Declared::categories(),
-            list if list.contains(' ') => Declared::listed(),
-            _ => Declared::default(),
+            "c" | "continuous" => Hints::numbers(),
+            "s" | "string" | "text" => Hints::text(),
+            "d" | "discrete" => Hints::categories(),
+            list if list.contains(' ') => Hints::listed(),
+            _ => Hints::default(),
         };
-        Declared { is_aside: words.any(|word| is_one_of(&FLAGS[1..], word)), ..declared }
+        Hints { is_aside: words.any(|word| is_one_of(&FLAGS[1..], word)), ..declared }
     };
     is_clear.then(|| types.iter().enumerate().map(declare).collect())
 }

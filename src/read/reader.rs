@@ -7,9 +7,9 @@ use std::cell::OnceCell;
 use hashbrown::{HashMap, HashSet};
 
 use super::conventions::Conventions;
-use super::declared::Declared;
 use super::gather::{Gathered, gather};
 use super::grid::{Grid, Lines};
+use super::hints::Hints;
 use super::kept::as_written;
 use super::rows::{Layout, Rows};
 use super::text::BLOCK_BYTES;
@@ -33,7 +33,7 @@ struct Field {
     name: String,
     has_name: bool,
     role: Role,
-    declared: Declared,
+    declared: Hints,
     may_be_ambiguous: bool,
     ambiguity: Option<String>,
     swapped: Option<bool>,
@@ -298,7 +298,7 @@ impl Reader {
             }
             self.warnings.extend(warning.map(|warning| format!("column {:?}, {warning}", field.name)));
             let mut column = Column::from_chunks(&field.name, [chunk]);
-            column.written = super::needs::of_column(written, &marker_counts, conventions, &self.given_markers);
+            column.rules = super::needs::of_column(written, &marker_counts, conventions, &self.given_markers);
             (field.marker_counts, field.ambiguity) = (marker_counts, ambiguity);
             columns.push(column);
         }

@@ -1,9 +1,9 @@
 //! A file of any format as column names, and then grids of rows.
 
 use super::arff::Arff;
-use super::declared::Declared;
 use super::delimited::Delimited;
 use super::grid::Grid;
+use super::hints::Hints;
 use super::json::{self, Keys};
 use super::text::{Block, Text, whole_lines};
 use super::{Format, Input, ReadOptions, c45, header};
@@ -56,7 +56,7 @@ pub(super) struct Rows {
     /// Empty for a column that has no name.
     pub(super) names: Vec<String>,
     /// What the file says of its first columns, if anything.
-    pub(super) declared: Vec<Declared>,
+    pub(super) declared: Vec<Hints>,
     pub(super) n_titles: usize,
     pub(super) units_line: Option<usize>,
 }

@@ -5,6 +5,7 @@ mod row;
 mod scorer;
 mod unseen;
 
-pub use row::{Outcome, absent};
+pub use row::Outcome;
+pub(crate) use row::absent;
 pub use scorer::Scorer;
 pub use unseen::{Unseen, UnseenColumn};

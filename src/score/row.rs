@@ -91,6 +91,6 @@ impl Model {
 }
 
 /// The error for a row that lacks a column that its path tests.
-pub fn absent(column: &str) -> Error {
+pub(crate) fn absent(column: &str) -> Error {
     Error::column(column, "the row has no such key, and its path tests it; add it, with None if the value is missing")
 }

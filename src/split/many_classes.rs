@@ -90,7 +90,7 @@ impl<'s, M: SplitCriterion> SparseCells<'s, M> {
         let Sweep { criterion, whole, .. } = *self.sweep;
         let totals: Vec<f64> =
             (0..criterion.n_orders()).map(|class| criterion.ranked(whole.cell.as_ref(), class)).collect();
-        let heaviest = crate::most_probable(totals.iter().copied());
+        let heaviest = crate::tree::most_probable(totals.iter().copied());
         let guesses: [&dyn Fn(usize) -> bool; 3] =
             [&|class| class == heaviest, &|class| 2 * class < totals.len(), &|class| class % 2 == 0];
         for guess in guesses {

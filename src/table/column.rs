@@ -13,7 +13,7 @@ pub struct Column<'a> {
     /// The first row of each chunk, then the number of rows.
     starts: smallvec::SmallVec<[usize; 2]>,
     /// How a file's reader got these values from their text.
-    pub(crate) written: Option<std::sync::Arc<crate::table::text::Written>>,
+    pub(crate) rules: Option<std::sync::Arc<crate::table::text::TextRules>>,
 }
 
 impl<'a> Column<'a> {
@@ -25,7 +25,7 @@ impl<'a> Column<'a> {
         for chunk in &chunks {
             starts.push(starts[starts.len() - 1] + chunk.len());
         }
-        Self { name: name.into(), chunks, starts, written: None }
+        Self { name: name.into(), chunks, starts, rules: None }
     }
 
     /// Numbers, read in place. NaN is missing.

@@ -118,7 +118,7 @@ impl Text {
 
 /// Distinct values, each with the code that it got when it was first added.
 #[derive(Clone, Debug)]
-pub struct ValueIndex {
+pub(crate) struct ValueIndex {
     values: Vec<Value<'static>>,
     /// Each key and the code of its first text, after one entry that stands for a vacant slot.
     keyed: Vec<(u128, u32)>,
@@ -147,12 +147,12 @@ impl Default for ValueIndex {
 
 impl ValueIndex {
     /// The values, in the order of their codes.
-    pub fn values(&self) -> &[Value<'static>] {
+    pub(crate) fn values(&self) -> &[Value<'static>] {
         &self.values
     }
 
     /// Gives up the values, in the order of their codes.
-    pub fn into_values(self) -> Vec<Value<'static>> {
+    pub(crate) fn into_values(self) -> Vec<Value<'static>> {
         self.values
     }
 
@@ -191,7 +191,7 @@ impl ValueIndex {
 
     /// The code of `value`, if it was added.
     #[inline]
-    pub fn find(&self, value: &Value<'_>) -> Option<u32> {
+    pub(crate) fn find(&self, value: &Value<'_>) -> Option<u32> {
         match value {
             Value::Text(text) => self.find_text(text.as_bytes()),
             other => self.others.get(&other.clone().into_owned()).copied(),
@@ -201,7 +201,7 @@ impl ValueIndex {
     /// The code of `value`, which is added if it is new. An integer past 64 bits is added as its
     /// digits, since the model file and the exports have no type for it.
     #[inline]
-    pub fn add(&mut self, value: &Value<'_>) -> u32 {
+    pub(crate) fn add(&mut self, value: &Value<'_>) -> u32 {
         self.find(value).unwrap_or_else(|| match *value {
             Value::Int(whole) if !(i64::MIN.into()..=u64::MAX.into()).contains(&whole) => {
                 self.add_text(&whole.to_string())

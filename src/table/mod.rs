@@ -17,8 +17,7 @@ pub(crate) use band::respelled_band;
 pub(crate) use chunk::{Cells, Text};
 pub use chunk::{Chunk, Declared, Tick};
 pub use column::Column;
-pub(crate) use index::KEY_BATCH;
-pub use index::ValueIndex;
+pub(crate) use index::{KEY_BATCH, ValueIndex};
 pub(crate) use numbers::{BATCH, for_each_bit, with_numbers};
 pub use numbers::{Number, Numbers, Strided};
 pub(crate) use scale::DAY;
@@ -135,7 +134,7 @@ impl<'a> Table<'a> {
 }
 
 /// Fails if a table of `n_columns` columns is over the limit.
-pub fn check_width(n_columns: usize) -> Result<()> {
+pub(crate) fn check_width(n_columns: usize) -> Result<()> {
     if n_columns > MAX_COLUMNS {
         let problem = format!("the table has {n_columns} columns, and the limit is {MAX_COLUMNS}; select fewer");
         return Err(Error::Data(problem));

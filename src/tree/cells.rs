@@ -11,7 +11,7 @@ const ZONE_SAMPLE_ROWS: usize = 1000;
 /// Whether a column of timestamps, or of their text, came with a zone.
 fn is_zoned(column: &Column<'_>) -> bool {
     let is_zoned_text = |cell: Value<'_>| matches!(cell, Value::Text(text) if has_zone(&text));
-    column.written.as_ref().is_some_and(|written| written.is_zoned)
+    column.rules.as_ref().is_some_and(|rules| rules.is_zoned)
         || column.chunks().iter().any(|chunk| chunk.is_zoned)
         || column.iter().take(ZONE_SAMPLE_ROWS).any(is_zoned_text)
 }
@@ -62,13 +62,13 @@ impl Feature {
     /// Takes over what the training `column` knows of how it was written. A category is never a marker.
     pub(crate) fn adopt_rules(&mut self, column: &Column<'_>) {
         self.is_zoned = self.has_timestamps() && is_zoned(column);
-        let Some(written) = &column.written else { return };
+        let Some(rules) = &column.rules else { return };
         let is_category = |marker: &str| self.categories().binary_search(&marker.into()).is_ok();
-        let markers: Vec<String> = written.markers.iter().filter(|marker| !is_category(marker)).cloned().collect();
+        let markers: Vec<String> = rules.markers.iter().filter(|marker| !is_category(marker)).cloned().collect();
         self.markers.extend(markers);
         self.markers.sort();
         self.markers.dedup();
-        (self.cleaning, self.keys) = (written.cleaning.clone(), Default::default());
+        (self.cleaning, self.keys) = (rules.cleaning.clone(), Default::default());
     }
 
     /// The numbers that stand for a missing value, such as -999.

@@ -7,10 +7,10 @@ mod route;
 mod schema;
 mod wording;
 
-pub use nodes::{CLASS_TIE, MISSING_CODE, Side, Test, most_probable};
-pub(crate) use nodes::{Nodes, Part, Split};
+pub use nodes::{CLASS_TIE, MISSING_CODE, Side, Test};
+pub(crate) use nodes::{Nodes, Part, Split, most_probable};
 pub(crate) use ordered::with_subsets;
 pub use route::{Cell, Missing, Route};
 pub use schema::{Categories, Estimate, Feature, Kind, LeftOut, Training};
 pub(crate) use schema::{Schema, TargetKind};
-pub use wording::{show_category, show_rounded};
+pub(crate) use wording::{show_category, show_rounded};

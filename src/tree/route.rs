@@ -19,6 +19,7 @@ pub enum Cell {
 /// What a missing value does at a node that tests it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Missing {
     /// It takes one branch.
     Route,

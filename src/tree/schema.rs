@@ -5,6 +5,8 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 use super::Missing;
+use crate::table::text::numbers::has_leading_zero;
+use crate::table::text::spelling::{clean, parse_boolean};
 use crate::table::{ValueIndex, respelled_band};
 use crate::{Cleaning, Scale, Value};
 
@@ -24,11 +26,10 @@ struct Lookup {
 
 /// The number, boolean or time that `text` spells.
 fn spelled_value(text: &str) -> Option<Value<'static>> {
-    let flag = || ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word));
     let time = |scale: Scale| Some(Value::Time(scale, scale.parse(text)? as i64));
     (text.parse::<i128>().ok().map(Value::Int))
         .or_else(|| Scale::Number.parse(text).filter(|number| number.is_finite()).map(Value::Float))
-        .or_else(|| flag().map(|flag| Value::Bool(flag == 1)))
+        .or_else(|| parse_boolean(text).map(Value::Bool))
         .or_else(|| time(Scale::Timestamp).or_else(|| time(Scale::Time)))
 }
 
@@ -53,7 +54,7 @@ impl Categories {
                     && let Some(spelled) = spelled_value(text)
                 {
                     // "007" is an identifier, not 7, and of "4" and "4.0" the plain one comes first.
-                    let padded = text.len() > 1 && text.starts_with('0') && text.bytes().all(|b| b.is_ascii_digit());
+                    let padded = has_leading_zero(text) && text.bytes().all(|byte| byte.is_ascii_digit());
                     if !padded {
                         lookup.spelled.entry(spelled).or_insert(code);
                     }
@@ -79,7 +80,7 @@ impl Categories {
     /// file: with its outer spaces, or without its leading zeros.
     pub(crate) fn find_label(&self, label: &Value<'_>) -> Option<u32> {
         self.find(label).or_else(|| match label {
-            Value::Text(text) => self.find(&Value::Text(crate::table::text::spelling::clean(text))),
+            Value::Text(text) => self.find(&Value::Text(clean(text))),
             _ => {
                 let spells = |class: &Value<'_>| matches!(class, Value::Text(text) if spelled_value(text).as_ref() == Some(label));
                 self.values.iter().position(spells).map(|code| code as u32)
@@ -109,6 +110,7 @@ impl Categories {
 
 /// How a column's values are compared.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Kind {
     /// By threshold.
     Ordered(Scale),

@@ -8,7 +8,7 @@ use crate::{Scale, Value};
 
 /// A category as conditions show it: quoted if it could be misread as a list, a threshold, the
 /// missing branch, or another of `feature`'s categories.
-pub fn show_category<'f>(feature: &'f Feature, code: u32) -> Cow<'f, str> {
+pub(crate) fn show_category<'f>(feature: &'f Feature, code: u32) -> Cow<'f, str> {
     let categories = feature.categories();
     match categories.get(code as usize) {
         Some(Value::Text(text)) => {
@@ -29,7 +29,7 @@ pub fn show_category<'f>(feature: &'f Feature, code: u32) -> Cow<'f, str> {
 }
 
 /// A measured quantity to six significant digits, with all its whole digits kept.
-pub fn show_rounded(number: f64) -> String {
+pub(crate) fn show_rounded(number: f64) -> String {
     let rounded = if number.abs() >= 1e5 { number.round() } else { format!("{number:.5e}").parse().unwrap_or(number) };
     Scale::Number.show(rounded)
 }

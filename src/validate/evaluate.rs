@@ -99,6 +99,7 @@ impl Truth {
 
 /// How well a tree does on some rows.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Evaluation {
     /// For a classification tree.
     Labels {

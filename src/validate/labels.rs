@@ -52,7 +52,7 @@ impl Distribution {
 
     /// The most common label. A tie goes to the first in sorted order.
     pub fn most_common(&self) -> &Value<'static> {
-        &self.labels[crate::most_probable(self.counts.iter().map(|&count| count as f64))]
+        &self.labels[crate::tree::most_probable(self.counts.iter().map(|&count| count as f64))]
     }
 }
 

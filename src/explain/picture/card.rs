@@ -4,7 +4,8 @@ use super::palette::Colour;
 use super::select::Shown;
 use super::text::{Font, Line, count, grouped, percent, shortened, visible};
 use crate::explain::{Explanation, unweighted_counts};
-use crate::{Feature, MISSING_CODE, Node, Scale, Test, Tree, Value, show_category, show_rounded};
+use crate::tree::{show_category, show_rounded};
+use crate::{Feature, MISSING_CODE, Node, Scale, Test, Tree, Value};
 
 pub(super) const TITLE: Font = Font { size: 14, is_bold: true };
 pub(super) const ANSWER: Font = Font { size: 13, is_bold: false };

@@ -14,19 +14,19 @@
 //! down the tree and sums up it, so a row costs O(nodes * points), where the usual algorithm
 //! costs O(leaves * depth^2). Every row visits every node, so rows go in lanes that vectorise.
 
-mod plan;
 mod quadrature;
+mod traversal;
 mod walk;
 
-use self::plan::Plan;
-use self::walk::{Cells, LANES, Lanes, Walker};
+use self::traversal::Traversal;
+use self::walk::{ColumnLanes, LANES, Lanes, Walker};
 use crate::model::Trees;
 use crate::{Cell, Column, Error, Job, Model, Node, Result, Scorer, Table, Unseen, job};
 
 /// One call's model and rows.
 struct Batch<'b> {
     model: &'b Model,
-    plan: Plan<'b>,
+    traversal: Traversal<'b>,
     scorer: Scorer<'b>,
     /// For each used feature, its column if that holds nothing but positions on the right scale.
     plain_columns: Vec<Option<&'b Column<'b>>>,
@@ -39,10 +39,15 @@ impl<'b> Batch<'b> {
         };
         let plain_columns = model.bind(table)?.into_iter().zip(model.used_features()).map(if_plain).collect();
         let Trees::Single(tree) = &model.trees;
-        Ok(Self { model, plan: Plan::new(Node::root(model, tree)), scorer: Scorer::new(model, table)?, plain_columns })
+        Ok(Self {
+            model,
+            traversal: Traversal::new(Node::root(model, tree)),
+            scorer: Scorer::new(model, table)?,
+            plain_columns,
+        })
     }
 
-    fn read(&self, first_row: usize, n_rows: usize, cells: &mut [Cells], unseen: &mut Unseen) -> Result<()> {
+    fn read(&self, first_row: usize, n_rows: usize, cells: &mut [ColumnLanes], unseen: &mut Unseen) -> Result<()> {
         for ((cells, &feature), plain) in cells.iter_mut().zip(self.model.used_features()).zip(&self.plain_columns) {
             if let Some(column) = plain {
                 column.read_ordered(first_row, &mut cells.numbers.0[..n_rows]);
@@ -62,10 +67,10 @@ impl<'b> Batch<'b> {
     /// Writes the values of the rows from `first_row` on, as many as `out` has room for.
     fn fill(&self, first_row: usize, out: &mut [f64], job: &Job<'_>) -> Result<Unseen> {
         let (features, used) = (self.model.features(), self.model.used_features());
-        let (n_outputs, n_tracked) = (self.model.n_outputs(), self.plan.n_tracked);
+        let (n_outputs, n_tracked) = (self.model.n_outputs(), self.traversal.n_tracked);
         let (width, mut walker, mut unseen) =
-            (features.len() * n_outputs, Walker::new(&self.plan, used.len()), Unseen::default());
-        let blank = |&feature: &usize| Cells {
+            (features.len() * n_outputs, Walker::new(&self.traversal, used.len()), Unseen::default());
+        let blank = |&feature: &usize| ColumnLanes {
             numbers: Lanes::ZERO,
             categories: features[feature].scale().is_none().then_some([Cell::Missing; LANES]),
         };

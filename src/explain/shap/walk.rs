@@ -1,6 +1,6 @@
-//! Takes a block of rows through every edge of a [`Plan`], one row to a lane.
+//! Takes a block of rows through every edge of a [`Traversal`], one row to a lane.
 
-use super::plan::{BLEND, Below, Edge, Plan, branch_number};
+use super::traversal::{BLEND, Below, Edge, Traversal, branch_number};
 use crate::vectors::with_avx2;
 use crate::{Cell, Job, Node, Result, Route};
 
@@ -17,7 +17,7 @@ impl Lanes {
 
 /// One column's cells for a block of rows.
 #[derive(Clone)]
-pub(super) struct Cells {
+pub(super) struct ColumnLanes {
     /// For an ordered column, with NaN for missing.
     pub(super) numbers: Lanes,
     /// For a column of categories.
@@ -49,7 +49,7 @@ struct Frame {
 }
 
 pub(super) struct Walker<'w> {
-    plan: &'w Plan<'w>,
+    traversal: &'w Traversal<'w>,
     /// One for each depth. The root's never changes, and stands for a column not yet tested.
     frames: Vec<Frame>,
     /// For each used feature, the depth of the path's last edge that tests it; 0 if none does.
@@ -74,7 +74,7 @@ fn add_scaled(sum: &mut Lanes, lanes: &Lanes, scale: f64) {
     }
 }
 
-fn route_each(node: Node<'_>, cells: &Cells, taken: &mut Lanes) {
+fn route_each(node: Node<'_>, cells: &ColumnLanes, taken: &mut Lanes) {
     let test = node.test();
     for lane in 0..LANES {
         let number = Some(cells.numbers.0[lane]).filter(|number| !number.is_nan());
@@ -86,21 +86,22 @@ fn route_each(node: Node<'_>, cells: &Cells, taken: &mut Lanes) {
 }
 
 impl<'w> Walker<'w> {
-    pub(super) fn new(plan: &'w Plan<'w>, n_used: usize) -> Self {
+    pub(super) fn new(traversal: &'w Traversal<'w>, n_used: usize) -> Self {
         let ones = Lanes([1.0; LANES]);
         let at_point = |&(_, weight)| AtPoint { inverse: ones, effect: Lanes::ZERO, product: Lanes([weight; LANES]) };
-        let (points, sums) = (plan.points.iter().map(at_point), vec![Lanes::ZERO; plan.points.len() * plan.n_summed]);
+        let (points, sums) =
+            (traversal.points.iter().map(at_point), vec![Lanes::ZERO; traversal.points.len() * traversal.n_summed]);
         let root = Frame { slot: 0, earlier: 0, follows: ones, taken: Lanes::ZERO, points: points.collect(), sums };
         Self {
-            plan,
-            frames: vec![root; plan.depth + 1],
+            traversal,
+            frames: vec![root; traversal.depth + 1],
             last_tests: vec![0; n_used],
-            values: vec![Lanes::ZERO; n_used * plan.n_tracked],
+            values: vec![Lanes::ZERO; n_used * traversal.n_tracked],
         }
     }
 
     /// Sets `values` to those of the rows with these cells, one entry for each used feature.
-    pub(super) fn walk(&mut self, cells: &[Cells], job: &Job<'_>) -> Result<()> {
+    pub(super) fn walk(&mut self, cells: &[ColumnLanes], job: &Job<'_>) -> Result<()> {
         with_avx2(
             #[inline(always)]
             || self.walk_edges(cells, job),
@@ -108,21 +109,21 @@ impl<'w> Walker<'w> {
     }
 
     #[inline(always)]
-    fn walk_edges(&mut self, cells: &[Cells], job: &Job<'_>) -> Result<()> {
+    fn walk_edges(&mut self, cells: &[ColumnLanes], job: &Job<'_>) -> Result<()> {
         self.values.fill(Lanes::ZERO);
-        let (plan, mut n_open) = (self.plan, 0);
-        if plan.depth == 0 || plan.n_tracked == 0 {
+        let (traversal, mut n_open) = (self.traversal, 0);
+        if traversal.depth == 0 || traversal.n_tracked == 0 {
             return Ok(());
         }
-        let mut outputs = &plan.outputs[..];
-        for edge in &plan.edges {
+        let mut outputs = &traversal.outputs[..];
+        for edge in &traversal.edges {
             while n_open > edge.depth {
                 n_open -= 1;
                 self.ascend(n_open);
             }
-            if matches!(edge.below, Below::Output(_)) && plan.n_summed > 0 {
-                self.credit_leaf(edge, &outputs[..plan.n_summed]);
-                outputs = &outputs[plan.n_summed..];
+            if matches!(edge.below, Below::Output(_)) && traversal.n_summed > 0 {
+                self.credit_leaf(edge, &outputs[..traversal.n_summed]);
+                outputs = &outputs[traversal.n_summed..];
                 continue;
             }
             job.check()?;
@@ -140,7 +141,7 @@ impl<'w> Walker<'w> {
 
     /// Steps down `edge`, and asks the question of the node below.
     #[inline(always)]
-    fn descend(&mut self, edge: &Edge<'_>, cells: &[Cells]) {
+    fn descend(&mut self, edge: &Edge<'_>, cells: &[ColumnLanes]) {
         let (above, below) = self.frames.split_at_mut(edge.depth);
         let frame = &mut below[0];
         match edge.below {
@@ -159,7 +160,7 @@ impl<'w> Walker<'w> {
         (frame.slot, frame.earlier) = (edge.slot, edge.earlier);
         self.last_tests[edge.slot] = edge.depth;
         follow(edge, &parent.taken, &earlier.follows, &mut frame.follows);
-        for (point, &(t, _)) in self.plan.points.iter().enumerate() {
+        for (point, &(t, _)) in self.traversal.points.iter().enumerate() {
             step(
                 edge.cover,
                 t,
@@ -175,7 +176,7 @@ impl<'w> Walker<'w> {
     #[inline(always)]
     fn ascend(&mut self, depth: usize) {
         let (above, below) = self.frames.split_at_mut(depth);
-        let (frame, n_summed) = (&below[0], self.plan.n_summed);
+        let (frame, n_summed) = (&below[0], self.traversal.n_summed);
         self.last_tests[frame.slot] = frame.earlier;
         for (point, at_point) in frame.points.iter().enumerate() {
             // An earlier edge on the column is credited with these leaves too, so its effect is taken off.
@@ -192,7 +193,7 @@ impl<'w> Walker<'w> {
     /// ends. Only the classes that the node has cost anything.
     #[inline(always)]
     fn credit_path(&mut self, depth: usize, node: usize) {
-        let (n_tracked, outputs) = (self.plan.n_tracked, self.plan.nodes.sparse_output(node));
+        let (n_tracked, outputs) = (self.traversal.n_tracked, self.traversal.nodes.sparse_output(node));
         for (slot, &last_test) in self.last_tests.iter().enumerate().filter(|&(_, &last_test)| last_test > 0) {
             let mut credit = Lanes::ZERO;
             for (end, test) in self.frames[depth].points.iter().zip(&self.frames[last_test].points) {
@@ -212,7 +213,7 @@ impl<'w> Walker<'w> {
         let (mut follows, mut credit, mut product) = (Lanes::ZERO, Lanes::ZERO, Lanes::ZERO);
         let (parent, frames) = (edge.depth - 1, &mut self.frames);
         follow(edge, &frames[parent].taken, &frames[edge.earlier].follows, &mut follows);
-        for (point, &(t, _)) in self.plan.points.iter().enumerate() {
+        for (point, &(t, _)) in self.traversal.points.iter().enumerate() {
             let (above, earlier) = (&frames[parent].points[point], &frames[edge.earlier].points[point]);
             for lane in 0..LANES {
                 let (gap, others) = (follows.0[lane] - edge.cover, above.product.0[lane] * earlier.inverse.0[lane]);

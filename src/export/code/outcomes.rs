@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use crate::most_probable;
+use crate::tree::most_probable;
 
 /// An outcome lists every class. With more, it is shorter for leaves to set only those that they hold.
 pub(super) const MAX_CLASSES: usize = 16;

@@ -11,7 +11,7 @@
 use super::outcomes::MAX_CLASSES;
 use super::program::{Program, Returns};
 use super::syntax::{Access, Signature, Syntax, Words};
-use crate::export::arms::{Arm, Portion, Step, When, arms, blends};
+use crate::export::arms::{Arm, Next, Portion, When, arms, blends};
 use crate::export::inputs::{Input, slot};
 use crate::job::Disposable;
 use crate::tree::TargetKind;
@@ -105,7 +105,7 @@ impl Writer<'_> {
             self.program.job.check()?;
             blocks.0[node.id()] = self.test(node, &mut blocks.0);
         }
-        let mut whole = self.step(Step::at(root), &mut blocks.0);
+        let mut whole = self.step(Next::at(root), &mut blocks.0);
         self.program.call_depth = self.program.call_depth.max(whole.call_depth + 1);
         if self.program.returns != Returns::Nothing {
             return Ok(format!("{}(row)", self.define(&whole, root, self.program.returns)));
@@ -143,10 +143,10 @@ impl Writer<'_> {
         call
     }
 
-    fn step(&mut self, step: Step<'_>, blocks: &mut [Block]) -> Block {
+    fn step(&mut self, step: Next<'_>, blocks: &mut [Block]) -> Block {
         match step {
-            Step::Test(node) => std::mem::take(&mut blocks[node.id()]),
-            Step::Stop(node) => self.stop(node),
+            Next::Test(node) => std::mem::take(&mut blocks[node.id()]),
+            Next::Stop(node) => self.stop(node),
         }
     }
 

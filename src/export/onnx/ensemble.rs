@@ -4,7 +4,7 @@
 //! category becomes a binary search over the codes.
 
 use super::proto::{Attribute, Element, Tensor};
-use crate::export::arms::{Arm, Portion, Step, When, arms};
+use crate::export::arms::{Arm, Next, Portion, When, arms};
 use crate::export::inputs::slot;
 use crate::{Job, Node, Result};
 
@@ -22,11 +22,11 @@ pub(super) fn position(code: u32) -> f64 {
 
 /// What is yet to be written under one side of a fork.
 enum Work<'t> {
-    Step(Step<'t>),
+    Next(Next<'t>),
     /// Runs of codes in one column, each with its last position, and the run that missing values join.
     Search {
         slot: usize,
-        runs: Vec<(f64, Step<'t>)>,
+        runs: Vec<(f64, Next<'t>)>,
         missing: Option<usize>,
     },
 }
@@ -57,7 +57,7 @@ fn search<'t>(node: Node<'t>, arms: &[Arm<'t>]) -> Work<'t> {
         match &arm.when {
             When::Among(codes) => {
                 if codes[0] > next_code {
-                    runs.push((position(codes[0] - 1), Step::Stop(node)));
+                    runs.push((position(codes[0] - 1), Next::Stop(node)));
                 }
                 runs.push((position(codes[0]), arm.step));
                 next_code = codes[0] + 1;
@@ -81,18 +81,18 @@ fn two_way<'t>(node: Node<'t>, first: &Arm<'t>, second: &Arm<'t>) -> (Fork, [Wor
     };
     let missing_passes = passing.missing == Portion::Whole;
     let fork = Fork { slot: slot(node), threshold, members, missing_passes, ..Fork::default() };
-    (fork, [passing, failing].map(|arm| Work::Step(arm.step)))
+    (fork, [passing, failing].map(|arm| Work::Next(arm.step)))
 }
 
 impl<'t> Ensemble<'t> {
     /// No node of `tree` may blend.
     pub(super) fn new(root: Node<'t>, job: &Job<'_>) -> Result<Self> {
         let mut ensemble = Self::default();
-        let mut pending = vec![(Work::Step(Step::at(root)), None)];
+        let mut pending = vec![(Work::Next(Next::at(root)), None)];
         while let Some((work, parent)) = pending.pop() {
             job.check()?;
             let (fork, sides) = match work {
-                Work::Step(Step::Test(node)) => match &arms(node)[..] {
+                Work::Next(Next::Test(node)) => match &arms(node)[..] {
                     [first, second] => two_way(node, first, second),
                     arms => {
                         pending.push((search(node, arms), parent));
@@ -100,8 +100,8 @@ impl<'t> Ensemble<'t> {
                     }
                 },
                 // The operator needs a fork even for a tree of one leaf.
-                Work::Step(stop) if parent.is_none() => (Fork::default(), [Work::Step(stop), Work::Step(stop)]),
-                Work::Step(Step::Stop(node)) => {
+                Work::Next(stop) if parent.is_none() => (Fork::default(), [Work::Next(stop), Work::Next(stop)]),
+                Work::Next(Next::Stop(node)) => {
                     ensemble.link(parent, (true, ensemble.stops.len()));
                     ensemble.stops.push(node);
                     continue;
@@ -112,7 +112,7 @@ impl<'t> Ensemble<'t> {
                     let fork = Fork { slot, threshold: runs[half - 1].0, missing_passes, ..Fork::default() };
                     let upper = (runs.split_off(half), missing.and_then(|run| run.checked_sub(half)));
                     let side = |(runs, missing): (Vec<_>, _)| match runs[..] {
-                        [(_, step)] => Work::Step(step),
+                        [(_, step)] => Work::Next(step),
                         _ => Work::Search { slot, runs, missing },
                     };
                     (fork, [(runs, missing.filter(|_| missing_passes)), upper].map(side))

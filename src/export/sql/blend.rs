@@ -10,7 +10,7 @@
 use super::conditions::Conditions;
 use super::dialect::{Dialect, check_size};
 use super::prepared::LAST_STAGE;
-use crate::export::arms::{Arm, Portion, Step, arms};
+use crate::export::arms::{Arm, Next, Portion, arms};
 use crate::{CLASS_TIE, Error, Job, Node, Result};
 
 /// SQLite and DuckDB limit an expression's depth to 1,000, and each factor or term adds a level.
@@ -75,18 +75,18 @@ impl Blend {
         let dialect = conditions.dialect;
         let (mut terms, mut bytes, mut path) = (vec![Vec::new(); root.model().n_outputs()], 0, Path::default());
         // Each entry is a step, the lengths of the path above it, its own part, and its least share.
-        let mut pending = vec![(Step::at(root), (0, 0), Path::default(), 1.0)];
+        let mut pending = vec![(Next::at(root), (0, 0), Path::default(), 1.0)];
         while let Some((step, above, last, least)) = pending.pop() {
             job.check()?;
             path.guards.replace_range(above.0.., &last.guards);
             path.factors.replace_range(above.1.., &last.factors);
             let lengths = (path.guards.len(), path.factors.len());
             match step {
-                Step::Test(node) => pending.extend(arms(node).iter().enumerate().rev().map(|(branch, arm)| {
+                Next::Test(node) => pending.extend(arms(node).iter().enumerate().rev().map(|(branch, arm)| {
                     let share = if let Portion::Share(share) = arm.missing { share } else { 1.0 };
                     (arm.step, lengths, Path::of_arm(conditions, node, branch, arm), least * share)
                 })),
-                Step::Stop(node) => {
+                Next::Stop(node) => {
                     for (terms, value) in terms.iter_mut().zip(node.output()).filter(|(_, value)| *value != 0.0) {
                         if dialect == Dialect::Postgres && least * value.abs() < SMALLEST_TERM {
                             return Err(too_deep(depth));

@@ -6,7 +6,7 @@
 
 use super::conditions::Conditions;
 use super::dialect::{Dialect, check_size};
-use crate::export::arms::{Portion, Step, arms, blends};
+use crate::export::arms::{Next, Portion, arms, blends};
 use crate::{Error, Job, Node, Result};
 
 /// The parser of SQLite 3.40 has a stack of 100 entries, and a level takes five.
@@ -41,14 +41,14 @@ pub(super) fn write(
             case.nesting[0]
         )));
     }
-    case.write(Step::at(root), 1, job)?;
+    case.write(Next::at(root), 1, job)?;
     check_size(case.text.len())?;
     Ok(case.text)
 }
 
 impl Case<'_> {
-    fn nesting(&self, step: Step<'_>) -> u32 {
-        if let Step::Test(node) = step { self.nesting[node.id()] } else { 0 }
+    fn nesting(&self, step: Next<'_>) -> u32 {
+        if let Next::Test(node) = step { self.nesting[node.id()] } else { 0 }
     }
 
     /// A step that needs no `CASE` gives the result of its own node.
@@ -67,7 +67,7 @@ impl Case<'_> {
     }
 
     /// This recurses on the nesting alone, which stays below 32.
-    fn write(&mut self, mut step: Step<'_>, indent: usize, job: &Job<'_>) -> Result<()> {
+    fn write(&mut self, mut step: Next<'_>, indent: usize, job: &Job<'_>) -> Result<()> {
         if self.nesting(step) == 0 {
             self.text.push_str(&(self.at_stop)(step.node()));
             return Ok(());

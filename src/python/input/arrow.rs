@@ -183,7 +183,7 @@ impl Batches {
             .filter(|(_, name)| !name.starts_with("__index_level_"))
             .map(|(position, name)| (position, is_wanted(&name), name, Vec::new()))
             .collect();
-        crate::check_width(columns.len())?;
+        crate::table::check_width(columns.len())?;
         self.viewers.resize_with(self.schema.children().count(), || Viewer::new(self.is_from_polars));
         let (mut n_rows, mut n_batches) = (0, 0);
         while n_batches < max_batches

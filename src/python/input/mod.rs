@@ -112,7 +112,7 @@ impl PyTable {
             })
             .map(Self);
         };
-        crate::check_width(names.len())?;
+        crate::table::check_width(names.len())?;
         let column = |(name, source): (String, Bound<'_, PyAny>)| {
             Ok(Column::from_chunks(name, if source.is_none() { vec![unread(n_rows)] } else { chunks(&source)? }))
         };

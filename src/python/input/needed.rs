@@ -11,7 +11,7 @@ pub(super) fn by_position(
     model: Option<&Model>,
     mut column: impl FnMut(usize) -> PyResult<Chunk<'static>>,
 ) -> PyResult<Table<'static>> {
-    crate::check_width(width)?;
+    crate::table::check_width(width)?;
     let Some(model) = model else {
         return Ok(Table::unnamed(n_rows, (0..width).map(column).collect::<PyResult<Vec<_>>>()?)?);
     };

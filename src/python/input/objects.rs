@@ -9,7 +9,8 @@ use crate::limits::MAX_EMPTY_CELLS;
 use crate::python::errors::Error;
 use crate::python::model::PyModel;
 use crate::python::values::{cell_problem, to_value};
-use crate::{Chunk, Column, Model, Numbers, Table, Value, ValueIndex};
+use crate::table::ValueIndex;
+use crate::{Chunk, Column, Model, Numbers, Table, Value};
 
 /// Rows between checks for Ctrl-C.
 pub(super) const SIGNAL_ROWS: usize = 1 << 12;
@@ -17,7 +18,7 @@ pub(super) const SIGNAL_ROWS: usize = 1 << 12;
 const REMEMBERED: [usize; 2] = [64, 4096];
 
 /// A column's cells so far, in the tightest form that holds them all.
-enum Cells<'py> {
+enum Collector<'py> {
     Floats(Vec<f64>),
     /// With the rows that are missing.
     Integers(Vec<i64>, Vec<usize>),
@@ -32,7 +33,7 @@ enum Cells<'py> {
     Unusable(usize, String),
 }
 
-impl<'py> Cells<'py> {
+impl<'py> Collector<'py> {
     fn len(&self) -> usize {
         match self {
             Self::Floats(numbers) => numbers.len(),
@@ -167,7 +168,7 @@ impl<'py> Held<'py> for Borrowed<'_, 'py, PyAny> {
 }
 
 pub(super) fn collect<'py>(py: Python<'py>, objects: impl Iterator<Item: Held<'py>>) -> PyResult<Chunk<'static>> {
-    let mut cells = Cells::Floats(Vec::new());
+    let mut cells = Collector::Floats(Vec::new());
     for (row, object) in objects.enumerate() {
         cells.push(object.borrow())?;
         if row % SIGNAL_ROWS == SIGNAL_ROWS - 1 {
@@ -199,11 +200,11 @@ pub(super) fn rows(rows: &Bound<'_, PyList>, model: Option<&Model>) -> PyResult<
             row.cast().cloned().or_else(|_| PyTuple::new(row.py(), row.try_iter()?.collect::<PyResult<Vec<_>>>()?))?
         };
         if n_rows == 0 {
-            crate::check_width(row.len())?;
-            columns.resize_with(row.len(), || model.is_none().then(|| Cells::Floats(Vec::new())));
+            crate::table::check_width(row.len())?;
+            columns.resize_with(row.len(), || model.is_none().then(|| Collector::Floats(Vec::new())));
             if let Some(model) = model {
                 for &feature in model.used_features() {
-                    columns[model.position_in_array(feature, row.len())?] = Some(Cells::Floats(Vec::new()));
+                    columns[model.position_in_array(feature, row.len())?] = Some(Collector::Floats(Vec::new()));
                 }
             }
         } else if row.len() != columns.len() {
@@ -221,13 +222,13 @@ pub(super) fn rows(rows: &Bound<'_, PyList>, model: Option<&Model>) -> PyResult<
         rows.py().check_signals()?;
     }
     by_position(n_rows, columns.len(), model, |position| {
-        Ok(columns[position].take().map_or_else(|| unread(n_rows), Cells::finish))
+        Ok(columns[position].take().map_or_else(|| unread(n_rows), Collector::finish))
     })
 }
 
 /// Adds the cell of `row` to a column that is read, after missing cells for the rows that lacked it.
 #[inline(always)]
-fn push_at<'py>(cells: &mut Option<Cells<'py>>, row: usize, object: Borrowed<'_, 'py, PyAny>) -> PyResult<()> {
+fn push_at<'py>(cells: &mut Option<Collector<'py>>, row: usize, object: Borrowed<'_, 'py, PyAny>) -> PyResult<()> {
     let Some(cells) = cells else { return Ok(()) };
     (cells.len()..row).for_each(|_| cells.push_value(&Value::Missing));
     cells.push(object)
@@ -250,7 +251,7 @@ pub(super) fn records(records: &Bound<'_, PyList>, model: Option<&PyModel>) -> P
     let (positions, mut n_rows) = (PyDict::new(records.py()), 0);
     // The columns that are read, and the cells that the rows so far have given.
     let (mut n_read, mut n_given) = (0, 0);
-    let mut columns: Vec<(Bound<'_, PyAny>, String, Option<Cells<'_>>)> = Vec::new();
+    let mut columns: Vec<(Bound<'_, PyAny>, String, Option<Collector<'_>>)> = Vec::new();
     for record in records {
         let record = record
             .cast_into::<PyDict>()
@@ -276,10 +277,10 @@ pub(super) fn records(records: &Bound<'_, PyList>, model: Option<&PyModel>) -> P
             let position = match positions.get_item(&key)? {
                 Some(position) => position.extract()?,
                 None => {
-                    crate::check_width(columns.len() + 1)?;
+                    crate::table::check_width(columns.len() + 1)?;
                     positions.set_item(&key, columns.len())?;
                     let name = key.str()?.to_str()?.to_owned();
-                    let cells = model.is_none_or(|model| model.tests(&name)).then(|| Cells::Floats(Vec::new()));
+                    let cells = model.is_none_or(|model| model.tests(&name)).then(|| Collector::Floats(Vec::new()));
                     n_read += usize::from(cells.is_some());
                     check_filled(n_read, n_rows + 1, records.len(), n_given)?;
                     columns.push((key, name, cells));
@@ -291,7 +292,7 @@ pub(super) fn records(records: &Bound<'_, PyList>, model: Option<&PyModel>) -> P
         n_rows += 1;
         records.py().check_signals()?;
     }
-    let finish = |(_, name, cells): (_, String, Option<Cells<'_>>)| {
+    let finish = |(_, name, cells): (_, String, Option<Collector<'_>>)| {
         let chunk = cells.map_or_else(
             || unread(n_rows),
             |mut cells| {

@@ -8,9 +8,9 @@ use std::cell::OnceCell;
 use hashbrown::{HashMap, HashSet};
 
 use super::conventions::{Conventions, Trial, parse};
-use super::declared::Declared;
 use super::gather::Gathered;
 use super::grid::Lines;
+use super::hints::Hints;
 use super::{Case, Role, at_line, quoted};
 use crate::table::text::numbers::{has_leading_zero, parse_number, parse_plain};
 use crate::table::text::spelling::{category_key, clean, parse_boolean};
@@ -29,13 +29,13 @@ pub(super) struct Typed {
     /// What the file leaves open, if the column was read all the same.
     pub(super) ambiguity: Option<String>,
     /// The cleaning that its texts needed, if it was not read as plain numbers or for a model.
-    pub(super) written: Option<crate::table::text::Written>,
+    pub(super) written: Option<crate::table::text::TextRules>,
 }
 
 /// What typing one column needs.
 pub(super) struct Typing<'t> {
     pub(super) role: &'t Role,
-    pub(super) declared: &'t Declared,
+    pub(super) declared: &'t Hints,
     /// Where to note an ambiguity and read on. With `None`, one makes the column unusable.
     pub(super) ambiguity: Option<OnceCell<String>>,
     pub(super) conventions: &'t Conventions,

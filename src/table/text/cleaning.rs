@@ -128,7 +128,7 @@ impl Cleaning {
 
 /// The rules that a reader found for a column, on their way to the model.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Written {
+pub(crate) struct TextRules {
     pub(crate) markers: Vec<String>,
     pub(crate) cleaning: Cleaning,
     pub(crate) is_zoned: bool,

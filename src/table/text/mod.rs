@@ -6,5 +6,5 @@ pub(crate) mod spelling;
 pub(crate) mod times;
 
 pub use cleaning::Cleaning;
-pub(crate) use cleaning::{MAX_GROWTH, Written};
+pub(crate) use cleaning::{MAX_GROWTH, TextRules};
 pub use times::DateOrder;

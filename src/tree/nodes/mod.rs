@@ -10,7 +10,8 @@ mod outputs;
 use std::ops::Range;
 
 pub(crate) use self::assemble::Part;
-pub use self::outputs::{CLASS_TIE, most_probable};
+pub use self::outputs::CLASS_TIE;
+pub(crate) use self::outputs::most_probable;
 
 /// Stands for a missing value among a test's category codes, and sorts after all of them.
 pub const MISSING_CODE: u32 = u32::MAX;
@@ -28,6 +29,7 @@ pub enum Side {
 /// The question that a node asks about its column. Codes are sorted, and may end in
 /// [`MISSING_CODE`].
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Test<'t> {
     /// `x <= threshold` takes the first child, and any other value the second.
     Threshold {

@@ -7,7 +7,7 @@ pub const CLASS_TIE: f64 = 1e-12;
 
 /// The position of the most probable class. A tie goes to the first.
 #[inline]
-pub fn most_probable(probabilities: impl IntoIterator<Item = f64>) -> usize {
+pub(crate) fn most_probable(probabilities: impl IntoIterator<Item = f64>) -> usize {
     let mut best = (0, f64::NEG_INFINITY);
     for (class, probability) in probabilities.into_iter().enumerate() {
         if probability > best.1 + CLASS_TIE {

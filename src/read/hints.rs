@@ -5,7 +5,7 @@ use super::date_pattern::DatePattern;
 use crate::Scale;
 
 #[derive(Clone, Default)]
-pub(super) struct Declared {
+pub(super) struct Hints {
     pub(super) role: Role,
     /// Whether the categories are listed, so that two spellings of one word are meant.
     pub(super) is_listed: bool,
@@ -16,7 +16,7 @@ pub(super) struct Declared {
     pub(super) pattern: Option<DatePattern>,
 }
 
-impl Declared {
+impl Hints {
     pub(super) fn numbers() -> Self {
         Self { role: Role::Ordered(Scale::Number), ..Self::default() }
     }

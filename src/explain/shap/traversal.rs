@@ -47,7 +47,7 @@ pub(super) struct Edge<'t> {
     pub(super) below: Below<'t>,
 }
 
-pub(super) struct Plan<'t> {
+pub(super) struct Traversal<'t> {
     pub(super) nodes: &'t Nodes,
     /// Depth first, starting with a stand-in for the edge into the root.
     pub(super) edges: Vec<Edge<'t>>,
@@ -73,7 +73,7 @@ fn below(node: Node<'_>) -> Below<'_> {
     }
 }
 
-impl<'t> Plan<'t> {
+impl<'t> Traversal<'t> {
     pub(super) fn new(root: Node<'t>) -> Self {
         let n_tracked = match root.model().target() {
             TargetKind::Classes(classes) => classes.values().len() - 1,
