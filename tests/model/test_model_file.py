@@ -110,8 +110,9 @@ def test_a_version_1_file_opens_whole(path):
     old, new = json.loads(path.read_text("utf-8")), json.loads(id3rs.load(path).to_json())
     assert ("estimate_method" in new["training"]) == ("estimate" in old["training"])
     new["training"].pop("estimate_method", None)
-    for feature in new["features"]:
-        assert feature.pop("zoned", False) == ('"timestamp"' in json.dumps(feature))
+    for position, feature in enumerate(new["features"]):
+        is_tested = position in old["nodes"].get("feature", [])
+        assert feature.pop("zoned", False) == (is_tested and '"timestamp"' in json.dumps(feature))
     task = "classification" if old["classes"] else "regression"
     trees = [old.pop("nodes")]
     assert {"classes": None, **new} == {**old, "format_version": 2, "task": task, "combine": "single", "trees": trees}
@@ -248,8 +249,8 @@ def test_a_later_version_is_named_even_if_its_fields_are_unknown():
         id3rs.Tree.from_json(json.dumps({"forest": [], **MODEL, "format_version": 7}))
 
 
-def test_a_file_cut_anywhere_is_called_cut_short():
-    text = json.dumps(MODEL)
+@pytest.mark.parametrize("text", [json.dumps(MODEL), fixtures("v1")[0].read_text("utf-8").strip()], ids=["v2", "v1"])
+def test_a_file_cut_anywhere_is_called_cut_short(text):
     for end in range(len(text)):
         with pytest.raises(id3rs.Error, match="cut short"):
             id3rs.Tree.from_json(text[:end])

@@ -64,9 +64,13 @@ fn record(text: &[u8]) -> Result<ModelRecord, String> {
 }
 
 fn parse_json<T: DeserializeOwned>(text: &[u8]) -> Result<T, String> {
-    serde_json::from_slice(text).map_err(|error| match error.is_eof() {
-        true => format!("it is cut short ({error}); copy or save it again"),
-        false => error.to_string(),
+    serde_json::from_slice(text).map_err(|error| {
+        // A number that is skipped and ends too soon is a syntax error to the parser.
+        let ends_in_number = error.is_syntax() && text.last().is_some_and(|byte| b".-+e".contains(byte));
+        match error.is_eof() || ends_in_number {
+            true => format!("it is cut short ({error}); copy or save it again"),
+            false => error.to_string(),
+        }
     })
 }
 
@@ -104,18 +108,7 @@ fn categories(values: Vec<crate::Value<'static>>, owner: &str) -> Result<Categor
 }
 
 fn feature(record: FeatureRecord) -> Result<Feature, String> {
-    let FeatureRecord {
-        name,
-        r#type,
-        categories: listed,
-        left_out,
-        order,
-        from_text,
-        markers,
-        cleaning,
-        complete,
-        zoned,
-    } = record;
+    let FeatureRecord { name, categories: listed, left_out, order, from_text, markers, cleaning, .. } = record;
     require!(
         cleaning.replace.iter().all(|(old, new)| !old.is_empty() && new.len() <= MAX_GROWTH * old.len()),
         "the cleaning of {name:?} replaces empty text, or makes text far longer"
@@ -126,21 +119,15 @@ fn feature(record: FeatureRecord) -> Result<Feature, String> {
         codes.is_empty() || codes.into_iter().eq(0..listed.len() as u32),
         "the order of {name:?} does not list each of its categories once"
     );
-    let kind = match crate::Scale::named(&r#type) {
+    let kind = match crate::Scale::named(&record.r#type) {
         Some(scale) if listed.is_empty() => Kind::Ordered(scale),
-        None if r#type == "category" => Kind::Categorical(categories(listed, &format!("the categories of {name:?}"))?),
+        None if record.r#type == "category" => {
+            Kind::Categorical(categories(listed, &format!("the categories of {name:?}"))?)
+        }
         _ => return Err(format!("column {name:?} has an unknown type, or categories that its type does not allow")),
     };
-    Ok(Feature {
-        left_out,
-        order,
-        from_text,
-        markers,
-        cleaning,
-        is_complete: complete,
-        is_zoned: zoned,
-        ..Feature::new(name, kind)
-    })
+    let (is_complete, is_zoned) = (record.complete, record.zoned);
+    Ok(Feature { left_out, order, from_text, markers, cleaning, is_complete, is_zoned, ..Feature::new(name, kind) })
 }
 
 fn nodes(mut lists: NodeLists, schema: &Schema, job: &Job<'_>) -> Result<Nodes> {
