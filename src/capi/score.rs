@@ -4,6 +4,7 @@ use super::columns::id3rs_column;
 use super::status::{guard, id3rs_status, input, output, write};
 use super::tree::id3rs_tree;
 use super::value::id3rs_value;
+use crate::tree::TargetKind;
 use crate::{Column, Error, Job, Result, Scorer, Table, Tree, Unseen};
 
 /// Where results go. Only the buffers that are not null are filled.
@@ -28,7 +29,7 @@ impl id3rs_results {
         }
         // SAFETY: the caller's promise.
         let results = &unsafe { input(results, 1, "results") }?[0];
-        if !results.classes.is_null() && tree.classes().is_none() {
+        if !results.classes.is_null() && !matches!(tree.target(), TargetKind::Classes(_)) {
             return Err(Error::Options("a regression tree has no classes; read its values from `outputs`".into()));
         }
         Ok(results)

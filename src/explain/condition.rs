@@ -120,7 +120,7 @@ impl Allowed {
 pub struct Condition {
     /// The node below the last of the merged tests.
     pub node: usize,
-    /// The column's position in [`Tree::features`](crate::Tree::features).
+    /// The column's position in [`Model::features`](crate::Model::features).
     pub feature: usize,
     /// The known values that pass.
     pub allowed: Allowed,

@@ -1,6 +1,5 @@
 //! Why one row got its prediction: the walk that scores it, written down.
 
-use crate::score::absent;
 use crate::show::show_name;
 use crate::{Cell, Node, Result, Route, Tree, Value};
 
@@ -11,7 +10,7 @@ pub struct Step {
     pub from: usize,
     /// The node that the row went to; `from` again if it stopped there.
     pub to: usize,
-    /// The tested column's position in [`Tree::features`].
+    /// The tested column's position in [`Model::features`](crate::Model::features).
     pub feature: usize,
     /// The row's own value.
     pub value: Value<'static>,
@@ -28,7 +27,7 @@ pub struct Explanation {
     pub steps: Vec<Step>,
     /// The label or value that the row gets.
     pub prediction: Value<'static>,
-    /// The position of that label in [`Tree::classes`]; 0 in regression.
+    /// The position of that label in [`Model::classes`](crate::Model::classes); 0 in regression.
     pub class: usize,
     /// The probability of each class, or the one value.
     pub output: Vec<f64>,
@@ -55,43 +54,31 @@ fn note(node: Node<'_>, value: &Value<'_>, cell: Cell) -> Option<String> {
     Some(format!("{cause}, so the row {effect}."))
 }
 
-impl Tree {
-    /// Explains one row, given as names and cells.
-    pub fn explain(&self, row: &[(&str, Value<'_>)]) -> Result<Explanation> {
-        self.explain_with(|feature| {
-            let wanted = &self.features()[feature].name;
-            let found = row.iter().find(|(name, _)| name == wanted);
-            found.map(|(_, value)| value.clone().into_owned()).ok_or_else(|| absent(wanted))
-        })
-    }
-
-    /// Explains one row. `value` supplies its value in a feature, by position, when a node tests it.
-    pub fn explain_with<E: From<crate::Error>>(
-        &self,
-        mut value: impl FnMut(usize) -> Result<Value<'static>, E>,
-    ) -> Result<Explanation, E> {
-        let (mut read, mut visits) = (hashbrown::HashMap::new(), Vec::new());
-        let cell = |feature: usize| {
-            let value = value(feature)?;
-            let cell = self.features()[feature].cell(&value, 0)?;
-            read.insert(feature, (if value.is_missing() { Value::Missing } else { value }, cell));
-            Ok::<_, E>(cell)
-        };
-        let outcome = self.walk(cell, |id, share, route| visits.extend(self.node(id).map(|n| (n, share, route))))?;
-        let step = |from: Node<'_>, to: Node<'_>, share: f64| {
-            let feature = from.feature_index()?;
-            let (value, cell) = read.get(&feature)?;
-            let note = note(from, value, *cell);
-            Some(Step { from: from.id(), to: to.id(), feature, value: value.clone(), share, note })
-        };
-        let mut steps = Vec::new();
-        for (node, share, route) in visits {
-            steps.extend(node.parent().and_then(|(parent, _)| step(parent, node, share)));
-            if route == Route::Stop {
-                steps.extend(step(node, node, share));
-            }
+pub(super) fn explain<E: From<crate::Error>>(
+    tree: &Tree,
+    mut value: impl FnMut(usize) -> Result<Value<'static>, E>,
+) -> Result<Explanation, E> {
+    let (mut read, mut visits) = (hashbrown::HashMap::new(), Vec::new());
+    let cell = |feature: usize| {
+        let value = value(feature)?;
+        let cell = tree.features()[feature].cell(&value, 0)?;
+        read.insert(feature, (if value.is_missing() { Value::Missing } else { value }, cell));
+        Ok::<_, E>(cell)
+    };
+    let outcome = tree.walk(cell, |id, share, route| visits.extend(tree.node(id).map(|n| (n, share, route))))?;
+    let step = |from: Node<'_>, to: Node<'_>, share: f64| {
+        let feature = from.feature_index()?;
+        let (value, cell) = read.get(&feature)?;
+        let note = note(from, value, *cell);
+        Some(Step { from: from.id(), to: to.id(), feature, value: value.clone(), share, note })
+    };
+    let mut steps = Vec::new();
+    for (node, share, route) in visits {
+        steps.extend(node.parent().and_then(|(parent, _)| step(parent, node, share)));
+        if route == Route::Stop {
+            steps.extend(step(node, node, share));
         }
-        let prediction = outcome.prediction(self).into_owned();
-        Ok(Explanation { steps, prediction, class: outcome.class(self), output: outcome.output(self) })
     }
+    let prediction = outcome.prediction(tree).into_owned();
+    Ok(Explanation { steps, prediction, class: outcome.class(tree), output: outcome.output(tree) })
 }

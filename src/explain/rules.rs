@@ -3,10 +3,10 @@
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use super::{Condition, unweighted_counts};
+use super::Condition;
 use crate::job::Disposable;
 use crate::show::show_name;
-use crate::tree::show_rounded;
+use crate::tree::{TargetKind, show_rounded};
 use crate::{Cell, Job, Node, Result, Tree, Value};
 
 /// About what a rule costs, in the cells by which a job measures its work.
@@ -76,48 +76,48 @@ impl fmt::Display for Rule {
 }
 
 fn class_shares(node: Node<'_>) -> Vec<f64> {
-    let counts = unweighted_counts(node);
+    let counts = node.unweighted_counts();
     let total: f64 = counts.iter().sum();
     counts.into_iter().map(|count| count / total).collect()
 }
 
-impl Tree {
-    /// One rule for each leaf, in the order in which the tree prints them.
-    pub fn rules(&self, job: &Job<'_>) -> Result<Vec<Rule>> {
-        let (priors, met_missing) = (class_shares(self.root()), self.features_that_met_missing());
-        let rule = |leaf: Node<'_>, conditions| {
-            let confidence = self.classes().map(|_| class_shares(leaf)[leaf.class()]);
-            let lift = confidence.map(|confidence| confidence / priors[leaf.class()]);
-            let prediction = leaf.prediction().into_owned();
-            Rule { node: leaf.id(), conditions, prediction, support: leaf.rows(), confidence, lift }
+pub(super) fn rules(tree: &Tree, job: &Job<'_>) -> Result<Vec<Rule>> {
+    let (priors, met_missing) = (class_shares(tree.root()), features_that_met_missing(tree));
+    let rule = |leaf: Node<'_>, conditions| {
+        let confidence = match tree.target() {
+            TargetKind::Classes(_) => Some(class_shares(leaf)[leaf.class()]),
+            TargetKind::Number => None,
         };
-        job.run(self.n_leaves() * CELLS_PER_RULE, || {
-            let mut rules = Disposable(Vec::with_capacity(self.n_leaves()));
-            let mut pending = vec![(self.root(), Vec::<Arc<Condition>>::new())];
-            while let Some((node, conditions)) = pending.pop() {
-                job.check()?;
-                let Some(feature) = node.feature_index() else {
-                    rules.0.push(rule(node, conditions));
-                    continue;
-                };
-                let slot = conditions.iter().take_while(|condition| condition.feature != feature).count();
-                let (before, earlier) = (&conditions[..slot], conditions.get(slot).map(Arc::as_ref));
-                let after = conditions.get(slot + 1..).unwrap_or_default();
-                for child in node.children().rev() {
-                    let merged = Condition::leading_to(child, earlier, met_missing[feature]).map(Arc::new);
-                    pending.push((child, [before, merged.as_slice(), after].concat()));
-                }
+        let lift = confidence.map(|confidence| confidence / priors[leaf.class()]);
+        let prediction = leaf.prediction().into_owned();
+        Rule { node: leaf.id(), conditions, prediction, support: leaf.rows(), confidence, lift }
+    };
+    job.run(tree.n_leaves() * CELLS_PER_RULE, || {
+        let mut rules = Disposable(Vec::with_capacity(tree.n_leaves()));
+        let mut pending = vec![(tree.root(), Vec::<Arc<Condition>>::new())];
+        while let Some((node, conditions)) = pending.pop() {
+            job.check()?;
+            let Some(feature) = node.feature_index() else {
+                rules.0.push(rule(node, conditions));
+                continue;
+            };
+            let slot = conditions.iter().take_while(|condition| condition.feature != feature).count();
+            let (before, earlier) = (&conditions[..slot], conditions.get(slot).map(Arc::as_ref));
+            let after = conditions.get(slot + 1..).unwrap_or_default();
+            for child in node.children().rev() {
+                let merged = Condition::leading_to(child, earlier, met_missing[feature]).map(Arc::new);
+                pending.push((child, [before, merged.as_slice(), after].concat()));
             }
-            Ok(std::mem::take(&mut rules.0))
-        })
-    }
-
-    /// For each column, whether some test learned a branch for its missing values.
-    fn features_that_met_missing(&self) -> Vec<bool> {
-        let mut met_missing = vec![false; self.features().len()];
-        for (feature, test) in self.nodes().filter_map(|node| node.feature_index().zip(node.test())) {
-            met_missing[feature] |= test.branch(Cell::Missing).is_some();
         }
-        met_missing
+        Ok(std::mem::take(&mut rules.0))
+    })
+}
+
+/// For each column, whether some test learned a branch for its missing values.
+fn features_that_met_missing(tree: &Tree) -> Vec<bool> {
+    let mut met_missing = vec![false; tree.features().len()];
+    for (feature, test) in tree.nodes().filter_map(|node| node.feature_index().zip(node.test())) {
+        met_missing[feature] |= test.branch(Cell::Missing).is_some();
     }
+    met_missing
 }

@@ -22,7 +22,7 @@ pub(super) struct Input<'t> {
     pub(super) form: Form,
 }
 
-/// The tested columns, in the order of [`Tree::used_features`].
+/// The tested columns, in the order of [`Model::used_features`].
 pub(super) fn inputs(model: &Model) -> Result<Vec<Input<'_>>> {
     model.used_features().iter().map(|&feature| Input::new(&model.features()[feature])).collect()
 }

@@ -108,6 +108,18 @@ impl<'t> Node<'t> {
         counts
     }
 
+    /// The weight of each class, with class weights taken out again.
+    pub(crate) fn unweighted_counts(self) -> Vec<f64> {
+        let mut counts = self.counts();
+        let factors = &self.model.training().class_weights;
+        counts
+            .iter_mut()
+            .zip(factors)
+            .filter(|(_, factor)| **factor > 0.0)
+            .for_each(|(count, factor)| *count /= factor);
+        counts
+    }
+
     /// What a row gets if it stops here: a probability for each class, or the one value.
     pub fn output(self) -> Vec<f64> {
         self.tree.nodes.output(self.id, self.model.n_outputs())

@@ -17,7 +17,8 @@ use super::totals::Tail;
 use super::typing::{Typed, Typing};
 use super::{Decimal, Input, ReadOptions, Role, counted, quoted};
 use crate::show::show_name;
-use crate::{Column, Error, Job, Result, Table, Tree, job};
+use crate::tree::TargetKind;
+use crate::{Column, Error, Job, Model, Result, Table, job};
 
 const MAX_LISTED_COLUMNS: usize = 6;
 
@@ -148,14 +149,14 @@ impl Reader {
         self.conventions.markers.extend_from_slice(errors);
     }
 
-    /// Reads only the columns that `tree` tests, or with `all_features` all that it was trained on,
+    /// Reads only the columns that `model` tests, or with `all_features` all that it was trained on,
     /// each with the type that it had then. `target` names a column of true labels to read too.
-    pub fn use_tree(&mut self, tree: &Tree, all_features: bool, target: Option<&str>) {
+    pub fn use_tree(&mut self, model: &Model, all_features: bool, target: Option<&str>) {
         self.is_scoring = true;
-        self.conventions.fall_back_on(tree, &self.options);
+        self.conventions.fall_back_on(model, &self.options);
         self.fields.iter_mut().for_each(|field| field.role = Role::Skipped);
-        for (index, feature) in tree.features().iter().enumerate() {
-            let role = match (tree.used_features().binary_search(&index).is_ok(), feature.scale()) {
+        for (index, feature) in model.features().iter().enumerate() {
+            let role = match (model.used_features().binary_search(&index).is_ok(), feature.scale()) {
                 (false, _) if !all_features => continue,
                 (_, Some(scale)) => Role::Ordered(scale),
                 (true, None) => Role::known(feature.categories()),
@@ -164,7 +165,11 @@ impl Reader {
             self.set_role(&feature.name, role);
         }
         if let Some(target) = target {
-            self.set_role(target, tree.classes().map_or(Role::Ordered(crate::Scale::Number), Role::known));
+            let role = match model.target() {
+                TargetKind::Classes(classes) => Role::known(classes.values()),
+                TargetKind::Number => Role::Ordered(crate::Scale::Number),
+            };
+            self.set_role(target, role);
         }
     }
 

@@ -10,7 +10,7 @@ pub struct Outcome {
     /// The node where the row stops or is first blended.
     pub node: usize,
     /// The mixed probabilities, or the mixed value, of a blended row.
-    blend: Option<Vec<f64>>,
+    pub(super) blend: Option<Vec<f64>>,
 }
 
 impl Outcome {
@@ -56,38 +56,29 @@ impl Outcome {
     }
 }
 
-impl Model {
-    /// Follows one row through the nodes, calling `visit` with each node on its way, the share of
-    /// the row that reaches it and what the row does there. `cell` supplies the row's cell in a
-    /// feature, by position. This is the plain walk that defines every prediction.
-    pub fn walk<E>(
-        &self,
-        cell: impl FnMut(usize) -> Result<Cell, E>,
-        mut visit: impl FnMut(usize, f64, Route),
-    ) -> Result<Outcome, E> {
-        let Trees::Single(tree) = &self.trees;
-        let mut outcome = Outcome { node: 0, blend: None };
-        tree.nodes.walk(0, self.missing(), cell, |node, share, route| {
-            visit(node, share, route);
-            match (&mut outcome.blend, route) {
-                (Some(output), Route::Stop) => tree.nodes.add_output(node, share, output),
-                (None, Route::Stop) => outcome.node = node,
-                (None, Route::Blend) => outcome = Outcome { node, blend: Some(vec![0.0; self.n_outputs()]) },
-                _ => {}
-            }
-        })?;
-        Ok(outcome)
-    }
-
-    /// Scores one row as [`Model::walk`] does, but faster. A cell may be asked for more than once.
-    #[inline]
-    pub fn score_row<E>(&self, mut cell: impl FnMut(usize) -> Result<Cell, E>) -> Result<Outcome, E> {
-        let Trees::Single(tree) = &self.trees;
-        match self.view(tree).find_stop(&mut cell)? {
-            Some(node) => Ok(Outcome { node, blend: None }),
-            None => self.walk(cell, |_, _, _| {}),
+/// See [`Model::walk`].
+pub(super) fn walk<E>(
+    model: &Model,
+    cell: impl FnMut(usize) -> Result<Cell, E>,
+    mut visit: impl FnMut(usize, f64, Route),
+) -> Result<Outcome, E> {
+    let Trees::Single(tree) = &model.trees;
+    let mut outcome = Outcome { node: 0, blend: None };
+    tree.nodes.walk(0, model.missing(), cell, |node, share, route| {
+        visit(node, share, route);
+        match (&mut outcome.blend, route) {
+            (Some(output), Route::Stop) => tree.nodes.add_output(node, share, output),
+            (None, Route::Stop) => outcome.node = node,
+            (None, Route::Blend) => outcome = Outcome { node, blend: Some(vec![0.0; model.n_outputs()]) },
+            _ => {}
         }
-    }
+    })?;
+    Ok(outcome)
+}
+
+/// The value under `name` in a row of names and cells.
+pub(crate) fn named_value<'r, 'v>(row: &'r [(&str, Value<'v>)], name: &str) -> Result<&'r Value<'v>> {
+    row.iter().find(|(key, _)| *key == name).map(|(_, value)| value).ok_or_else(|| absent(name))
 }
 
 /// The error for a row that lacks a column that its path tests.

@@ -1,6 +1,6 @@
 //! Scores a table in blocks of rows, on all cores.
 
-use super::{Outcome, Unseen};
+use super::{Outcome, Unseen, row};
 use crate::kernel::{self, ESCAPE, Kernel, STOPPED, TreeView, Walker, Workspace};
 use crate::model::Trees;
 use crate::tree::{Cell, TargetKind};
@@ -136,7 +136,7 @@ impl<'s> Scorer<'s> {
                 for row in escaped {
                     job.check()?;
                     let outcome =
-                        self.model.walk(|feature| self.cell(feature, first_row + row, unseen), |_, _, _| {})?;
+                        row::walk(self.model, |feature| self.cell(feature, first_row + row, unseen), |_, _, _| {})?;
                     write(&outcome, &mut out[row * width..][..width]);
                 }
                 Ok(())

@@ -3,8 +3,8 @@
 use super::palette::Colour;
 use super::select::Shown;
 use super::text::{Font, Line, count, grouped, percent, shortened, visible};
-use crate::explain::{Explanation, unweighted_counts};
-use crate::tree::{show_category, show_rounded};
+use crate::explain::Explanation;
+use crate::tree::{TargetKind, show_category, show_rounded};
 use crate::{Feature, MISSING_CODE, Node, Scale, Test, Tree, Value};
 
 pub(super) const TITLE: Font = Font { size: 14, is_bold: true };
@@ -62,9 +62,12 @@ fn category(feature: &Feature, code: u32) -> String {
 impl<'t> Wording<'t> {
     pub(super) fn new(tree: &'t Tree, shown: &[Shown<'_>], max_answer_lines: usize) -> Self {
         let values = || shown.iter().map(|shown| shown.node.output()[0]);
-        let range = || (values().fold(f64::INFINITY, f64::min), values().fold(f64::NEG_INFINITY, f64::max));
-        let colours = Colour::of_classes(&unweighted_counts(tree.root()));
-        Self { tree, range: tree.classes().is_none().then(range), colours, max_answer_lines }
+        let range = match tree.target() {
+            TargetKind::Classes(_) => None,
+            TargetKind::Number => values().reduce(f64::min).zip(values().reduce(f64::max)),
+        };
+        let colours = Colour::of_classes(&tree.root().unweighted_counts());
+        Self { tree, range, colours, max_answer_lines }
     }
 
     /// A mean, with the decimals that give the picture's range four digits.
@@ -152,7 +155,7 @@ impl<'t> Wording<'t> {
     }
 
     fn parts(&self, node: Node<'_>) -> Vec<Part> {
-        let (counts, classes) = (unweighted_counts(node), self.tree.classes().unwrap_or_default());
+        let (counts, classes) = (node.unweighted_counts(), self.tree.classes().unwrap_or_default());
         let total: f64 = counts.iter().sum();
         let part = |name: &str, rows: f64, colour: Colour| Part {
             name: DETAIL.fit(name, CLASS_WIDTH, 1).remove(0),

@@ -37,15 +37,8 @@ pub struct Drawing {
 /// A tree and what to show of it, ready to be written in any format.
 #[derive(Clone, Debug)]
 pub struct Picture<'t> {
-    tree: &'t Tree,
-    drawing: Drawing,
-}
-
-impl Tree {
-    /// A picture of the tree.
-    pub fn draw(&self, drawing: Drawing) -> Picture<'_> {
-        Picture { tree: self, drawing }
-    }
+    pub(super) tree: &'t Tree,
+    pub(super) drawing: Drawing,
 }
 
 /// A way to write a picture.

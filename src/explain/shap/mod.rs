@@ -92,40 +92,28 @@ impl<'b> Batch<'b> {
     }
 }
 
-impl Model {
-    /// The output when nothing is known of a row. A row's SHAP values add up from this to its output.
-    pub fn shap_base_values(&self) -> Vec<f64> {
-        let Trees::Single(tree) = &self.trees;
-        let (mut base, mut pending) = (vec![0.0; self.n_outputs()], vec![(Node::root(self, tree), 1.0)]);
-        while let Some((node, cover)) = pending.pop() {
-            pending.extend(node.shares().map(|(child, share)| (child, cover * share)));
-            if node.is_leaf() {
-                tree.nodes.add_output(node.id(), cover, &mut base);
-            }
+pub(super) fn base_values(model: &Model) -> Vec<f64> {
+    let Trees::Single(tree) = &model.trees;
+    let (mut base, mut pending) = (vec![0.0; model.n_outputs()], vec![(Node::root(model, tree), 1.0)]);
+    while let Some((node, cover)) = pending.pop() {
+        pending.extend(node.shares().map(|(child, share)| (child, cover * share)));
+        if node.is_leaf() {
+            tree.nodes.add_output(node.id(), cover, &mut base);
         }
-        base
     }
+    base
+}
 
-    /// SHAP values as rows by [`Model::features`] by [`Model::n_outputs`], on all cores.
-    pub fn shap_values(&self, table: &Table<'_>) -> Result<Vec<f64>> {
-        let mut out = vec![0.0; table.n_rows() * self.features().len() * self.n_outputs()];
-        self.shap_values_into(table, &mut out, &Job::new())?;
-        Ok(out)
+pub(super) fn values_into(model: &Model, table: &Table<'_>, out: &mut [f64], job: &Job<'_>) -> Result<Unseen> {
+    let (n_rows, width) = (table.n_rows(), model.features().len() * model.n_outputs());
+    if Some(out.len()) != n_rows.checked_mul(width) {
+        return Err(Error::Options(format!("the output needs {width} slots for each of {n_rows} rows")));
     }
-
-    /// As [`Model::shap_values`], into a buffer. Every cell of a tested column bears on the values,
-    /// so all are read and judged, not only those on a row's path.
-    pub fn shap_values_into(&self, table: &Table<'_>, out: &mut [f64], job: &Job<'_>) -> Result<Unseen> {
-        let (n_rows, width) = (table.n_rows(), self.features().len() * self.n_outputs());
-        if Some(out.len()) != n_rows.checked_mul(width) {
-            return Err(Error::Options(format!("the output needs {width} slots for each of {n_rows} rows")));
-        }
-        let reports = job.run(n_rows.max(1).saturating_mul(self.n_nodes()), || {
-            let batch = Batch::new(self, table)?;
-            let task_rows = n_rows.div_ceil(job::threads() * 4).next_multiple_of(LANES);
-            let tasks = out.chunks_mut((task_rows * width).max(1)).enumerate();
-            job::try_map(tasks, |(task, out)| batch.fill(task * task_rows, out, job))
-        })?;
-        Ok(Unseen::joined(reports))
-    }
+    let reports = job.run(n_rows.max(1).saturating_mul(model.n_nodes()), || {
+        let batch = Batch::new(model, table)?;
+        let task_rows = n_rows.div_ceil(job::threads() * 4).next_multiple_of(LANES);
+        let tasks = out.chunks_mut((task_rows * width).max(1)).enumerate();
+        job::try_map(tasks, |(task, out)| batch.fill(task * task_rows, out, job))
+    })?;
+    Ok(Unseen::joined(reports))
 }

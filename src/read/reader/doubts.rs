@@ -6,7 +6,7 @@ use super::{Field, Reader};
 use crate::read::grid::Grid;
 use crate::read::{Role, at_line, quoted};
 use crate::table::text::spelling::trim;
-use crate::{Error, Result, Tree};
+use crate::{Error, Model, Result};
 
 impl Reader {
     /// Reads ambiguous columns all the same, but for those `needed`, such as the target. A tree that
@@ -20,10 +20,10 @@ impl Reader {
         self.fields.iter().any(|field| field.ambiguity.is_some())
     }
 
-    /// Fails if `tree` tests an ambiguous column, or tests nothing, which a wrong reading may have caused.
+    /// Fails if `model` tests an ambiguous column, or tests nothing, which a wrong reading may have caused.
     /// Otherwise returns a warning for each such column.
-    pub fn check_ambiguities(&self, tree: &Tree) -> Result<Vec<String>> {
-        let tested: HashSet<&String> = tree.used_features().iter().map(|&used| &tree.features()[used].name).collect();
+    pub fn check_ambiguities(&self, model: &Model) -> Result<Vec<String>> {
+        let tested: HashSet<&String> = model.used_features().iter().map(|&used| &model.features()[used].name).collect();
         let mut warnings = Vec::new();
         for Field { name, ambiguity, .. } in &self.fields {
             let Some(problem) = ambiguity else { continue };
