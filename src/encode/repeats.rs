@@ -16,6 +16,8 @@ const PAIRS_OVER_CHANCE: f64 = 10.0;
 const MAX_MIXED_SHARE: f64 = 0.1;
 /// Copies that are under this share of the rows are too few to change the price of a split.
 const NEGLIGIBLE_COPIES: f64 = 0.01;
+/// Where rows recur more often than this on average, they have few possible values, and new rows will repeat them too.
+const MAX_MEAN_COPIES: f64 = 30.0;
 /// About this many rows show how often two cells of a column are equal.
 pub(crate) const SAMPLED_ROWS: f64 = 8192.0;
 
@@ -158,7 +160,9 @@ impl RowSets {
         let n_sets = self.sum(|set| (set.n_rows > 1).into());
         let n_mixed = self.sum(|set| set.label.is_none().into());
         let n_pairs = self.sum(|set| set.n_rows * (set.n_rows - 1) / 2) / share;
+        let n_distinct = n_rows - self.sum(|set| set.n_rows - 1) / share;
         n_mixed < MAX_MIXED_SHARE * n_sets
+            && n_rows <= MAX_MEAN_COPIES * n_distinct
             && n_pairs > PAIRS_OVER_CHANCE * sample().chance_of_equal_rows() * n_rows * (n_rows - 1.0) / 2.0
     }
 }

@@ -191,7 +191,8 @@ impl Feature {
     /// The same column without its categories, which could be private.
     pub(crate) fn untested(&self) -> Self {
         let kind = self.scale().map_or(Kind::Categorical(Categories::default()), Kind::Ordered);
-        Self { left_out: self.left_out, from_text: self.from_text, ..Self::new(&self.name, kind) }
+        let markers = if self.from_text { self.markers.clone() } else { Vec::new() };
+        Self { left_out: self.left_out, from_text: self.from_text, markers, ..Self::new(&self.name, kind) }
     }
 
     /// Whether it is ordered by timestamps, or has some among its categories.

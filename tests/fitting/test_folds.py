@@ -60,6 +60,12 @@ def test_rows_that_look_alike_stay_free_unless_called_copies(rng):
     assert id3rs.cross_validate(cells, labels, repeats="copies").error > 0.25
 
 
+def test_a_few_items_under_two_names_are_no_copies(rng):
+    state = rng.integers(50, size=4000)
+    table = {"code": np.char.add("s", state.astype(str)), "name": np.char.add("n", state.astype(str)), "y": state % 4}
+    assert id3rs.fit(table, "y").evaluate(table, "y").error == 0
+
+
 def test_folds_that_are_given_are_used_as_they_are(rng):
     table = pd.concat([coin_flips(rng, 100)] * 2)
     assert id3rs.cross_validate(table, "y", folds=np.arange(200) // 100, algorithm="cart").error == 0

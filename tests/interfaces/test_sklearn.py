@@ -40,10 +40,7 @@ def loans(n=300, seed=0):
     "estimator", [*map(TreeClassifier, PRESETS), TreeRegressor("cart"), TreeRegressor("auto")], ids=repr
 )
 def test_every_preset_passes_the_estimator_checks(estimator):
-    excuses = {"check_sample_weight_equivalence_on_dense_data": "folds are random"}
-    results = check_estimator(
-        estimator, expected_failed_checks=excuses if estimator.algorithm == "auto" else None, on_fail=None
-    )
+    results = check_estimator(estimator, on_fail=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
     assert sum(r["status"] == "passed" for r in results) > 45
 

@@ -5,6 +5,8 @@ use crate::tree::{Estimate, Nodes};
 
 /// The standard errors by which a tree must beat one leaf. On noise, about one tree in forty does.
 const MIN_LEAD: f64 = 1.5;
+/// A lead of this many standard errors leaves no doubt.
+const SURE_LEAD: f64 = 20.0;
 /// Classes whose weights are within this many standard errors may each be the commonest in new rows.
 const TIED_CLASSES: f64 = 2.5;
 /// A fold's tree stands for the returned one if neither gains this many times as much in training.
@@ -81,14 +83,15 @@ impl Verdict {
     /// `nodes`, or only their root if the lead may be chance, with the error to expect of that tree.
     pub(crate) fn pass(&self, nodes: Nodes) -> (Nodes, Estimate) {
         let nodes = if self.lead > MIN_LEAD { nodes } else { nodes.cut(|_| true) };
-        let baseline = self.mean(&self.trials, |trial| trial.baseline).max(self.least_baseline);
-        let error = self.error_of(&nodes).map_or(baseline, |error| {
-            // The size was chosen, and the tree kept, for doing well on these very rows. So, as in James
-            // and Stein's estimator, the less sure its lead the less of it is believed.
-            let doubt = (1.0 / (self.lead * self.lead)).min(1.0);
-            error + doubt * (baseline - error).max(0.0)
-        });
-        (nodes, Estimate { error, baseline, folds: self.trials.len() as u32 })
+        let (baseline, folds) = (self.mean(&self.trials, |trial| trial.baseline), self.trials.len() as u32);
+        let one_leaf = baseline.max(self.least_baseline);
+        let Some(error) = self.error_of(&nodes) else {
+            return (nodes, Estimate { error: one_leaf, baseline: one_leaf, folds });
+        };
+        // The size was chosen, and the tree kept, for doing well on these very rows. So, as in James
+        // and Stein's estimator, the less sure its lead the less of it is believed.
+        let doubt = if self.lead < SURE_LEAD { self.lead.powi(-2) } else { 0.0 };
+        (nodes, Estimate { error: error + doubt * (one_leaf - error).max(0.0), baseline, folds })
     }
 
     fn mean(&self, trials: &[Trial], error: fn(&Trial) -> f64) -> f64 {
