@@ -91,7 +91,7 @@ def test_any_options_give_a_sound_tree(seed):
     tree = id3rs.fit(frame, y, task=task, sample_weight=weights, **options)
     assert id3rs.fit(frame, y, task=task, sample_weight=weights, n_jobs=1, **options).to_json() == tree.to_json()
     assert id3rs.Tree.from_json(tree.to_json()).to_json() == tree.to_json()
-    if '"missing":"route","features"' in tree.to_json():
+    if (options["missing"] or ("blend" if options["algorithm"] == "c45" else "route")) == "route":
         copies = weights if weights is not None and (weights % 1 == 0).all() else None
         reached = np.bincount(tree.apply(frame), copies, tree.n_nodes)
         assert [node.rows * (not node.children) for node in map(tree.node, range(tree.n_nodes))] == reached.tolist()
