@@ -11,7 +11,8 @@ import pytest
 
 import id3rs
 from id3rs._input import as_table
-from support import module, require, without_reading
+from support import ROOT, module, require, without_reading
+from support.workbooks import save_ods, save_xlsb
 
 WEKA_EXAMPLES = Path(os.environ.get("ID3RS_WEKA_EXAMPLES", "/usr/share/doc/weka/examples"))
 TABLE = {
@@ -184,6 +185,23 @@ def test_a_stray_cell_far_from_the_table_is_named_and_a_mere_style_is_harmless(t
     book.save(path)
     with pytest.raises(id3rs.Error, match="reaches to XFD1000000"):
         columns(path)
+
+
+@pytest.mark.parametrize(("name", "save"), [("t.ods", save_ods), ("t.xlsb", save_xlsb)])
+def test_a_stray_cell_is_named_in_other_workbooks(name, save, tmp_path):
+    module("python_calamine")
+    save(path := tmp_path / name, (999_999, 25), is_filled=False)
+    assert columns(path) == {"x": [1, 2]}
+    save(path, (999_999, 25))
+    with pytest.raises(id3rs.Error, match="reaches to Z1000000"):
+        columns(path)
+
+
+def test_a_stray_cell_is_named_in_an_xls_file():
+    module("python_calamine")
+    # It holds x, 1 and 2 in column A, and a 1 in the cell that the message names.
+    with pytest.raises(id3rs.Error, match="'S' reaches to BZ65536"):
+        columns(ROOT / "tests" / "fixtures" / "stray.xls")
 
 
 def test_a_stored_index_is_read_only_by_name(tmp_path):

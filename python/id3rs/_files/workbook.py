@@ -12,10 +12,9 @@ from typing import Any, BinaryIO
 
 from id3rs import _core
 from id3rs._files.file import STANDARD_STREAM, File, import_extra, name_of, warn
-from id3rs._files.workbook_extent import check_extent
+from id3rs._files.workbook_extent import check_corner, check_extent
 
 _TOP_ROWS = 60
-_MAX_CELLS = 1 << 29
 _NUMBER_START = re.compile(r"^ *[-+]?\d", re.MULTILINE)
 _COMMA_IN_NUMBER = re.compile(r"\d,\d")
 
@@ -33,12 +32,19 @@ def _text(cell: object, decimal: str, has_commas: bool) -> str:
 
 
 def _choose_sheet(stream: BinaryIO, wanted: str | int | None, expected: Sequence[str], path: str) -> Any:
+    is_xls, n_bytes = stream.read(4) == b"\xd0\xcf\x11\xe0", stream.seek(0, io.SEEK_END)
+    # All sheets of .ods and .xls are loaded with the book. Those of .xls are too small to use up memory yet.
+    check_extent(stream, None, path)
+    stream.seek(0)
     book = import_extra("python_calamine", "xlsx").CalamineWorkbook.from_filelike(stream)
     names: list[str] = book.sheet_names
 
     def load(name: str) -> Any:
         check_extent(stream, name, path)
-        return book.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        if is_xls:
+            check_corner([(sheet.total_height + 1, sheet.total_width + 1)], n_bytes, name, path)
+        return sheet
 
     if wanted in names:
         return load(wanted)
@@ -64,12 +70,9 @@ def _load(file: File, expected: Sequence[str]) -> Any:
     calamine, name = import_extra("python_calamine", "xlsx"), name_of(file)
     with io.BytesIO(sys.stdin.buffer.read()) if file.path == STANDARD_STREAM else open(file.path, "rb") as stream:
         try:
-            sheet = _choose_sheet(stream, file.options.get("sheet"), expected, name)
+            return _choose_sheet(stream, file.options.get("sheet"), expected, name)
         except calamine.CalamineError as error:
             raise _core.Error(f"{name}: it cannot be read as a workbook ({error}); save it again") from None
-    if sheet.height * sheet.width > _MAX_CELLS:
-        raise _core.Error(f"{name}: the sheet has more cells than the limit of {_MAX_CELLS}; save it as CSV")
-    return sheet
 
 
 def _failed_formulas(file: File, rows: Sequence[Sequence[object]], first_line: int) -> list[str]:
