@@ -3,15 +3,13 @@
 from id3rs._core import DataWarning, Error, OptionError, UnseenCategoryWarning, __version__
 from id3rs._files.file import File, FileWarning
 from id3rs._results.attribution import Importances, ShapValues
-from id3rs._results.estimate import Estimate
-from id3rs._results.evaluation import Evaluation, RegressionEvaluation
+from id3rs._results.evaluation import Estimate, Evaluation, RegressionEvaluation
 from id3rs._results.explanation import Explanation, Step
-from id3rs._results.gains import ColumnGain, GainTable
+from id3rs._results.gains import ColumnGain, GainTable, NodeWork, Work
 from id3rs._results.node import Node
 from id3rs._results.picture import Picture
 from id3rs._results.rules import Condition, Rule, Rules
 from id3rs._results.validation import CrossValidation, Fold, LearningCurve
-from id3rs._results.work import NodeWork, Work
 from id3rs._training.fit import fit
 from id3rs._training.measures import (
     conditional_entropy,

@@ -1,7 +1,5 @@
 """Hands each kind of container to the extension, without a copy where its layout allows."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
@@ -9,10 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from id3rs import _core
-from id3rs._files.file import as_file
-from id3rs._files.file import is_path as is_path
-from id3rs._files.reading import is_name as is_name
-from id3rs._files.reading import name_among, read_to_score, read_to_train
+from id3rs._files.file import as_file, is_path
+from id3rs._files.reading import is_name, name_among, read_to_score, read_to_train
+from id3rs._values import plain_row
 
 Data: TypeAlias = Any
 """A frame, Arrow data, a 2-D array, a dict of columns, a list of rows, or a file's path."""
@@ -128,15 +125,15 @@ def _from_mapping(columns: Mapping[Any, Any], model: _core.Model | None) -> _cor
     cells: list[Any] = [_cells(column, name) for name, column in zip(names, columns.values(), strict=True)]
     n_rows = len(cells[0][1] if isinstance(cells[0], tuple) else cells[0]) if cells else 0
     wanted = set(names if model is None else model.used_features)
-    return _core.Table.from_columns(
-        names, [c if n in wanted else None for n, c in zip(names, cells, strict=True)], n_rows, model
-    )
+    cells = [column if name in wanted else None for name, column in zip(names, cells, strict=True)]
+    return _core.Table.from_columns(names, cells, n_rows, model)
 
 
-def _from_array(array: Any, model: _core.Model | None) -> _core.Table:
+def from_array(array: Any, model: _core.Model | None) -> _core.Table:
+    """Return a NumPy array as a table."""
     if array.dtype.names is not None:
         return _from_mapping({name: array[name] for name in array.dtype.names}, model)
-    if array.ndim == 2 and hasattr(array, "mask"):
+    if type(array) is not np.ndarray and array.ndim == 2 and hasattr(array, "mask"):
         return _core.Table.from_columns(None, [_cells(column, "") for column in array.T], len(array), model)
     return _core.Table.from_matrix(array, model)
 
@@ -148,8 +145,6 @@ def _from_rows(rows: list[Any], model: _core.Model | None) -> _core.Table:
     if isinstance(rows[0], dict):
         return _core.Table.from_records(rows, model)
     if hasattr(rows[0], "_asdict") or hasattr(rows[0], "keys"):
-        from id3rs._values import plain_row
-
         return _core.Table.from_records([plain_row(row) for row in rows], model)
     return _core.Table.from_rows(rows, model)
 
@@ -164,11 +159,11 @@ def _from_file(data: Data, model: _core.Model | None, all_columns: bool, target:
 
 def as_table(data: Data, model: _core.Model | None = None, *, all_columns: bool = False) -> _core.Table:
     """Return any container as a table. Given a model, only its tested columns are read, unless `all_columns`."""
-    if isinstance(data, _core.Table):
-        return data
     wanted = None if all_columns else model
     if isinstance(data, np.ndarray):
-        return _from_array(data, wanted)
+        return from_array(data, wanted)
+    if isinstance(data, _core.Table):
+        return data
     if type(data) is list:
         return _from_rows(data, wanted)
     if _is_pandas(data, "DataFrame"):
@@ -189,7 +184,7 @@ def as_table(data: Data, model: _core.Model | None = None, *, all_columns: bool 
     if hasattr(data, "toarray"):
         raise TypeError("sparse data is not supported; convert it with .toarray()")
     if hasattr(data, "__array__"):
-        return _from_array(np.asarray(data), wanted)
+        return from_array(np.asarray(data), wanted)
     if isinstance(data, Iterable) and not isinstance(data, bytes):
         return _from_rows(list(data), wanted)
     raise TypeError(

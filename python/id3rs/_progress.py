@@ -1,10 +1,8 @@
 """A progress bar for long work."""
 
-from __future__ import annotations
-
 import sys
 import time
-from types import TracebackType
+from typing import Self
 
 _DELAY_SECONDS = 1.0
 _WIDTH = 30
@@ -38,10 +36,10 @@ class Progress:
             print(f"\r{line:<{len(self._line)}}", end="" if line else "\r", file=sys.stderr, flush=True)
             self._line = line
 
-    def __enter__(self) -> Progress:
+    def __enter__(self) -> Self:
         if self._show:
             self(0.0)
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self._draw("")

@@ -44,9 +44,8 @@ def simplify(value: Any) -> bool | int | float | str | tuple[str, int] | None:
     if isinstance(value, numbers.Real) or kind == "Decimal":
         return float(value)
     if isinstance(value, dt.datetime):
-        return "timestamp", (
-            value.replace(tzinfo=None) - _EPOCH - (value.utcoffset() or dt.timedelta())
-        ) // _MICROSECOND
+        since_epoch = value.replace(tzinfo=None) - _EPOCH - (value.utcoffset() or dt.timedelta())
+        return "timestamp", since_epoch // _MICROSECOND
     if isinstance(value, dt.date):
         return "timestamp", (value - _EPOCH.date()) // _MICROSECOND
     if isinstance(value, dt.time):
@@ -125,15 +124,9 @@ def plain_row(row: Any) -> dict[Any, Any] | tuple[Any, ...]:
 def label_array(labels: list[Any]) -> NDArray[Any]:
     """Return labels as a read-only array of their own type."""
     kinds = {type(label) for label in labels}
-    types: dict[type, Any] = {
-        bool: np.bool_,
-        int: np.int64,
-        float: np.float64,
-        dt.datetime: "M8[us]",
-        dt.timedelta: "m8[us]",
-    }
+    types: dict[type, Any] = {bool: "?", int: "i8", float: "f8", dt.datetime: "M8[us]", dt.timedelta: "m8[us]"}
     dtype = types.get(kinds.pop(), object) if len(kinds) == 1 else object
-    if dtype is np.int64 and max(labels) >= 2**63:
+    if dtype == "i8" and max(labels) >= 2**63:
         dtype = np.uint64 if min(labels) >= 0 else object
     array = np.array(labels, dtype)
     array.flags.writeable = False
@@ -141,8 +134,8 @@ def label_array(labels: list[Any]) -> NDArray[Any]:
 
 
 def caller_level() -> int:
-    """Return the stack level at which a warning from the extension names the user's own line."""
+    """Return the stack level at which the caller's warning names the user's own line."""
     frame, level = sys._getframe(1), 1
-    while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("id3rs."):
+    while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith(("id3rs.", "contextlib")):
         frame, level = frame.f_back, level + 1
     return level

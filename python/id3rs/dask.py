@@ -13,10 +13,10 @@ from id3rs import _core
 from id3rs._core import cluster
 from id3rs._files.file import File
 from id3rs._files.parquet import Parquet
-from id3rs._files.reading import PER_ROW_OPTIONS
-from id3rs._input import as_table, is_name
+from id3rs._files.reading import COLUMN_OPTIONS, PER_ROW_OPTIONS
+from id3rs._input import as_table
 from id3rs._progress import Progress
-from id3rs._training.request import levels_by_column
+from id3rs._training.request import given_options, levels_by_column
 from id3rs._tree.base import OnUnseen
 from id3rs._tree.tree import Tree
 
@@ -47,10 +47,8 @@ def _draft(frame: Any, target: str, options: dict[str, Any], cuts: cluster.Cuts 
 def _for_core(options: dict[str, Any]) -> dict[str, Any]:
     """Return the options as the extension takes them, without the weights, which each partition has for itself."""
     levels = [(str(key), column) for key, column in levels_by_column(options.get("ordered", {}))]
-    return {name: value for name, value in options.items() if name != "columns"} | {
-        "ordered": levels,
-        "sample_weight": None,
-    }
+    shared = {name: value for name, value in options.items() if name != "columns"}
+    return shared | {"ordered": levels, "sample_weight": None}
 
 
 def _read(frame: Any, target: str, options: dict[str, Any], cuts: cluster.Cuts | None, number: int) -> cluster.Draft:
@@ -164,19 +162,18 @@ def fit(frame: Any, target: str, *, pass_bytes: int = 2**25, progress: bool | No
         Those of `id3rs.fit`, with `sample_weight`, `counts`, `groups` and `order_by` as names of
         columns. One that needs the rows in one place is refused by name.
     """
-    options = {name: value for name, value in options.items() if value is not None}
+    options = given_options(options)
     weights, per_row = options.get("sample_weight"), [options[name] for name in PER_ROW_OPTIONS if name in options]
     if not isinstance(target, str) or not all(isinstance(name, str) for name in per_row):
         raise TypeError("on a cluster, target, sample_weight, counts, groups and order_by must be names of columns")
     if "n_jobs" in options:
         raise _core.OptionError("n_jobs is not available on a cluster: set the workers' threads")
-    for option in options.keys() & {"features", "ignore", "categorical"}:
-        options[option] = [str(name) for name in ([options[option]] if is_name(options[option]) else options[option])]
+    options |= {option: list(map(str, options[option])) for option in COLUMN_OPTIONS if option in options}
     if weights is not None:
         options["ignore"] = [*options.get("ignore", ()), weights]
     # The empty frame shows bad options and names before any work, and which columns to read.
     read = {*_draft(frame._meta, target, options, None, 0).sketch().features, target, *per_row}
-    for option in options.keys() & {"features", "ignore", "categorical"}:
+    for option in options.keys() & COLUMN_OPTIONS:
         options[option] = [name for name in options[option] if name in read]
     options["ordered"] = {
         name: list(levels) for name, levels in options.get("ordered", {}).items() if str(name) in read

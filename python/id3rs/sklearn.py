@@ -1,10 +1,9 @@
 """Estimators for scikit-learn. Frames with text columns and missing values need no encoder."""
 
-from __future__ import annotations
-
 import math
 import numbers
-from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from id3rs import _core
 from id3rs._input import as_column, as_table, check_aligned
-from id3rs._training.fit import Columns, Criterion, fit
+from id3rs._training.fit import Algorithm, ClassWeight, Columns, Criterion, Levels, Missing, Pruning, Repeats, Task, fit
 from id3rs._tree.base import OnUnseen
 
 try:
@@ -37,39 +36,33 @@ def _is_plain(array: Any, n_dimensions: int) -> bool:
     return type(array) is np.ndarray and array.ndim == n_dimensions and array.size > 0 and array.dtype.kind in "fiub"
 
 
+@dataclass(repr=False, eq=False)
 class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
-    """What both estimators share."""
+    """What both estimators share. scikit-learn reads the parameters from the `__init__` that the fields make."""
 
     # As scikit-learn's splitters by group do, they take `groups` wherever metadata is routed.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
-    on_unseen: OnUnseen
-    n_jobs: int | None
-
-    def __init__(
-        self,
-        algorithm: Literal["auto", "id3", "c45", "cart"] = "auto",
-        *,
-        features: Columns = None,
-        ignore: Columns = None,
-        categorical: Columns = None,
-        ordered: Mapping[str | int, Iterable[Any]] | None = None,
-        criterion: Criterion | None = None,
-        missing: Literal["route", "blend"] | None = None,
-        pruning: Literal["none", "error_based", "cost_complexity"] | None = None,
-        ccp_alpha: float | Literal["cv"] | None = None,
-        max_depth: int | None = None,
-        max_leaves: int | None = None,
-        min_samples_split: float | None = None,
-        min_samples_leaf: float | None = None,
-        min_weight_fraction_leaf: float | None = None,
-        min_gain: float | None = None,
-        repeats: Literal["auto", "copies", "separate"] = "auto",
-        on_unseen: OnUnseen = "warn",
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
+    algorithm: Algorithm = "auto"
+    _: KW_ONLY
+    features: Columns | None = None
+    ignore: Columns | None = None
+    categorical: Columns | None = None
+    ordered: Levels | None = None
+    criterion: Criterion | None = None
+    missing: Missing | None = None
+    pruning: Pruning | None = None
+    ccp_alpha: float | Literal["cv"] | None = None
+    max_depth: int | None = None
+    max_leaves: int | None = None
+    min_samples_split: float | None = None
+    min_samples_leaf: float | None = None
+    min_weight_fraction_leaf: float | None = None
+    min_gain: float | None = None
+    repeats: Repeats = "auto"
+    on_unseen: OnUnseen = "warn"
+    n_jobs: int | None = None
+    random_state: int | np.random.RandomState | None = 0
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -115,9 +108,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
             raise _core.Error(f'column "y", row {row}: the label is missing; drop such rows or fill them in')
         return labels
 
-    def _grow(
-        self, X: Any, y: NDArray[Any], per_row: dict[str, Any], task: Literal["classification", "regression"]
-    ) -> None:
+    def _grow(self, X: Any, y: NDArray[Any], per_row: dict[str, Any], task: Task) -> None:
         X = self._as_array(X) if _frame_names(X) is None else X
         validate_data(self, X, skip_check_array=True)
         if len(X) != len(y):
@@ -167,6 +158,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         return self.tree_.n_leaves
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
     """A classification tree, with the options of `id3rs.fit` as parameters.
 
@@ -182,33 +174,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         As on scikit-learn's own trees.
     """
 
-    def __init__(
-        self,
-        algorithm: Literal["auto", "id3", "c45", "cart"] = "auto",
-        *,
-        features: Columns = None,
-        ignore: Columns = None,
-        categorical: Columns = None,
-        ordered: Mapping[str | int, Iterable[Any]] | None = None,
-        criterion: Criterion | None = None,
-        missing: Literal["route", "blend"] | None = None,
-        pruning: Literal["none", "error_based", "cost_complexity"] | None = None,
-        confidence: float | None = None,
-        ccp_alpha: float | Literal["cv"] | None = None,
-        max_depth: int | None = None,
-        max_leaves: int | None = None,
-        min_samples_split: float | None = None,
-        min_samples_leaf: float | None = None,
-        min_weight_fraction_leaf: float | None = None,
-        min_gain: float | None = None,
-        repeats: Literal["auto", "copies", "separate"] = "auto",
-        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
-        on_unseen: OnUnseen = "warn",
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        # scikit-learn reads the parameters from each class's own signature.
-        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
+    confidence: float | None = None
+    class_weight: ClassWeight | None = None
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, counts: Any = None, order_by: Any = None
@@ -220,10 +187,16 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
             check_classification_targets(check_array(y, ensure_2d=False, input_name="y"))
         self._grow(X, y, per_row, "classification")
         self.classes_ = np.unique(y)
+        self._class_positions = self._find_class_positions()
+        return self
+
+    def _find_class_positions(self) -> NDArray[np.int64]:
         # The tree sorts what it makes of the labels, such as the text of an interval, and lacks those of no weight.
         place = {label: position for position, label in enumerate(as_column(self.classes_, "y").to_list())}
-        self._class_positions = np.array([place[label] for label in as_column(self.tree_.classes, "y").to_list()])
-        return self
+        return np.array([place[label] for label in as_column(self.tree_.classes, "y").to_list()])
+
+    # An estimator that version 0.1 pickled does not hold them.
+    _class_positions = cached_property(_find_class_positions)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the label of each row."""

@@ -17,6 +17,7 @@ import pytest
 
 import id3rs
 from id3rs._cli import main
+from id3rs._files.file import READING_OPTIONS
 from support import ROOT, require
 
 COMMAND = [sys.executable, "-m", "id3rs"]
@@ -55,6 +56,15 @@ def test_fit_saves_the_model_that_the_library_grows(run):
     line = "fit play.csv -t play --algorithm id3 --ignore sky --max-depth 1 --class-weight yes=2,no=1 -o -"
     options = {"algorithm": "id3", "ignore": "sky", "max_depth": 1, "class_weight": {"yes": 2, "no": 1}}
     assert json.loads(run(line).out) == json.loads(id3rs.fit(pd.read_csv("play.csv"), "play", **options).to_json())
+
+
+def test_every_option_of_fit_is_a_flag(run):
+    flags = set(re.findall(r"--[\w-]+", run("fit --help").out))
+    assert flags >= {f"--{name.replace('_', '-')}" for name in [*id3rs.fit.__kwdefaults__, *READING_OPTIONS]}
+    # Both leaves need half of the rows, so the third leaf is gone.
+    line = "fit play.csv -t play --algorithm cart --min-weight-fraction-leaf 0.5 --json"
+    assert json.loads(run(line).out)["n_leaves"] == 2
+    assert "{route,blend}" in run("fit play.csv -t play --missing drop", 2).err
 
 
 def test_predict_writes_to_a_file_or_standard_output(run):

@@ -1,13 +1,14 @@
 """The estimators keep scikit-learn's conventions, and work inside its tools."""
 
 import inspect
+import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import id3rs
-from support import PRESETS, module
+from support import PRESETS, ROOT, module
 
 module("sklearn")
 
@@ -143,3 +144,13 @@ def test_boosted_stumps_learn_what_one_stump_cannot():
     stump, X = TreeClassifier("cart", max_depth=1), X.drop(columns="age")
     assert clone(stump).fit(X, y).score(X, y) < 0.9
     assert AdaBoostClassifier(stump, n_estimators=10, random_state=0).fit(X, y).score(X, y) == 1
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_what_the_first_release_pickled_still_works():
+    # Each was fitted by "cart" on x = 1, 2, 3, 4, with the labels a, a, b, b or the values 1, 1, 5, 5.
+    old, X = pickle.loads((ROOT / "tests" / "fixtures" / "estimators-0.1.pickle").read_bytes()), [[2.4], [2.6]]
+    assert old["tree"].predict(X).tolist() == old["classifier"].predict(X).tolist() == ["a", "b"]
+    assert old["classifier"].predict_proba(X).tolist() == [[1, 0], [0, 1]]
+    assert old["regressor"].predict(X).tolist() == [1, 5]
+    assert clone(old["classifier"]).get_params() == TreeClassifier("cart").get_params()

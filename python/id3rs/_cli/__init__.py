@@ -1,7 +1,5 @@
 """The command `id3rs`: a thin layer over the Python API."""
 
-from __future__ import annotations
-
 import io
 import os
 import re

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import argparse
-from typing import Any
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from id3rs._core import __version__
+from id3rs._files.file import FORMATS
+from id3rs._training.fit import fit
 
-Options = dict[str, dict[str, Any]]
+# For each keyword, what `add_argument` takes; or only the help, if its type in `fit` says the rest.
+Options = dict[str, dict[str, Any] | str]
 
 _EXAMPLES = """\
 examples:
@@ -71,7 +74,7 @@ def _switch(help: str) -> dict[str, Any]:
 
 
 READING: Options = {
-    "format": _choice("csv", "jsonl", "arff", "parquet", "xlsx", help="by default it follows the file's name"),
+    "format": _choice(*FORMATS, help="by default it follows the file's name"),
     "encoding": _value(str, "NAME", "such as windows-1252"),
     "delimiter": _value(delimiter, "CHAR", "one character, tab or space"),
     "quote": {"choices": ('"', "'"), "metavar": "MARK", "help": "a double or a single quote"},
@@ -85,33 +88,34 @@ READING: Options = {
     "case": _choice("keep", "fold", help="for categories that differ only in letter case"),
 }
 COLUMNS: Options = {
-    "algorithm": _choice("auto", "id3", "c45", "cart", help="the preset"),
-    "task": _choice("classification", "regression", help="classification by default"),
+    "algorithm": "the preset",
+    "task": "classification by default",
     "features": _columns("use only this column"),
     "ignore": _columns("leave this column out"),
     "categorical": _columns("treat this column as categories"),
     "ordered": {"action": _Levels, "metavar": "COLUMN=LOW,...,HIGH", "help": "ordered categories; repeat it for more"},
-    "criterion": _choice("entropy", "gain_ratio", "gini", "squared_error", help="how splits are scored"),
-    "missing": _choice("route", "blend", help="whether a missing value takes one branch or all"),
-    "sample_weight": _value(str, "COLUMN", "the weight of each row"),
-    "counts": _value(str, "COLUMN", "how many separate rows each row stands for"),
+    "criterion": "how splits are scored",
+    "missing": "whether a missing value takes one branch or all",
+    "sample_weight": "the weight of each row",
+    "counts": "how many separate rows each row stands for",
     "class_weight": _value(class_weight, "WEIGHTS", "balanced, or LABEL=FACTOR,..."),
 }
 SIZE: Options = {
-    "pruning": _choice("none", "error_based", "cost_complexity", help="by default the preset's"),
-    "confidence": _value(float, "P", "for error_based pruning"),
+    "pruning": "by default the preset's",
+    "confidence": "for error_based pruning",
     "ccp_alpha": _value(alpha, "ALPHA", "a number or cv, for cost_complexity pruning"),
-    "max_depth": _value(int, "N", "the most tests on a path"),
-    "max_leaves": _value(int, "N", "the most leaves"),
-    "min_samples_split": _value(int, "N", "the fewest rows in a node that is split"),
-    "min_samples_leaf": _value(int, "N", "the fewest rows in a leaf"),
-    "min_gain": _value(float, "GAIN", "the gain that a split must exceed"),
-    "groups": _value(str, "COLUMN", "keep each group, such as a patient, in one fold"),
-    "order_by": _value(str, "COLUMN", "score each fold by a tree grown on earlier rows only"),
-    "repeats": _choice("auto", "copies", "separate", help="what equal rows are"),
-    "seed": _value(int, "N", "decides how rows are dealt to folds"),
+    "max_depth": "the most tests on a path",
+    "max_leaves": "the most leaves",
+    "min_samples_split": "the fewest rows in a node that is split",
+    "min_samples_leaf": "the fewest rows in a leaf",
+    "min_weight_fraction_leaf": "the least share of the total weight in a leaf",
+    "min_gain": "the gain that a split must exceed",
+    "groups": "keep each group, such as a patient, in one fold",
+    "order_by": "score each fold by a tree grown on earlier rows only",
+    "repeats": "what equal rows are",
+    "seed": "decides how rows are dealt to folds",
 }
-JOBS: Options = {"n_jobs": _value(int, "N", "threads; all cores by default")}
+JOBS: Options = {"n_jobs": "threads; all cores by default"}
 PROGRESS: Options = {"progress": {"action": argparse.BooleanOptionalAction, "help": "a bar on standard error"}}
 SCORING: Options = {"on_unseen": _choice("warn", "ignore", "error", help="for a cell unlike any in training"), **JOBS}
 WRITING: Options = {
@@ -126,10 +130,23 @@ FLAGS = {name: "--" + name.replace("_", "-") for name in READING | TRAINING | SC
 FLAGS["probabilities"] = "--proba"
 
 
+_FIT_TYPES = get_type_hints(fit)
+
+
+def _as_in_fit(name: str, help: str) -> dict[str, Any]:
+    kinds = (_FIT_TYPES[name], *get_args(_FIT_TYPES[name]))
+    if choices := [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]:
+        return _choice(*choices, help=help)
+    if int in kinds or float in kinds:
+        return _value(int, "N", help) if int in kinds else _value(float, "NUMBER", help)
+    return _value(str, "COLUMN", help)
+
+
 def _add_options(parser: argparse.ArgumentParser, title: str, options: Options) -> None:
     group = parser.add_argument_group(title)
     for name, details in options.items():
-        group.add_argument(FLAGS[name], dest=name, **details)
+        settings = _as_in_fit(name, details) if isinstance(details, str) else details
+        group.add_argument(FLAGS[name], dest=name, **settings)
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -1,7 +1,5 @@
 """What each command does."""
 
-from __future__ import annotations
-
 import dataclasses
 import json
 import math
@@ -18,6 +16,7 @@ from id3rs import _core
 from id3rs._cli.arguments import GAINS, PROGRESS, READING, SCORING, TRAINING, WRITING
 from id3rs._files.file import STANDARD_STREAM, File, check_distinct
 from id3rs._files.writing import open_output
+from id3rs._results.rules import FACTS
 
 _LANGUAGES = {
     ".sql": "sql", ".py": "python", ".c": "c", ".h": "c", ".java": "java", ".js": "javascript", ".mjs": "javascript",
@@ -140,8 +139,7 @@ def show(arguments: Namespace) -> None:
     elif not arguments.rules:
         _present(arguments, tree)
     elif arguments.json:
-        names = ("node", "conditions", "prediction", "support", "confidence", "lift")
-        _print_json([{name: getattr(rule, name) for name in names} for rule in tree.rules()])
+        _print_json([{name: getattr(rule, name) for name in FACTS} for rule in tree.rules()])
     else:
         print(tree.rules().to_text())
 

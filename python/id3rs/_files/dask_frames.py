@@ -3,8 +3,6 @@
 Dask takes five times as long to make pandas frames of them as pyarrow takes to read them.
 """
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

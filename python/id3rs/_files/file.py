@@ -9,16 +9,18 @@ import stat
 import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict, Unpack
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack, get_args
 
 from id3rs import _core
+from id3rs._values import caller_level
 
 Path: TypeAlias = str | os.PathLike[str]
+Format: TypeAlias = Literal["csv", "jsonl", "arff", "parquet", "xlsx"]
 
+FORMATS = get_args(Format)
 STANDARD_STREAM = "-"
 PARQUET_SUFFIXES = (".parquet", ".pq")
 _SUFFIXES = {"parquet": PARQUET_SUFFIXES, "xlsx": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")}
-_FORMATS = ("csv", "jsonl", "arff", *_SUFFIXES)
 # What a terminal would act on, or reorder a line by. Tabs and line feeds only lay text out.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -30,7 +32,7 @@ class FileWarning(UserWarning):
 class Reading(TypedDict, total=False):
     """The options of `File`."""
 
-    format: Literal["csv", "jsonl", "arff", "parquet", "xlsx"] | None
+    format: Format | None
     encoding: str | None
     delimiter: str | None
     quote: Literal['"', "'"] | None
@@ -93,8 +95,8 @@ class File:
         if (markers := self.options.get("missing_values")) is not None:
             many = isinstance(markers, Iterable) and not isinstance(markers, str)
             self.options["missing_values"] = [str(marker) for marker in (markers if many else [markers])]
-        if (given := self.options.get("format", "csv")) not in _FORMATS:
-            raise _core.OptionError(f"format must be one of {', '.join(_FORMATS)}, not {given!r}")
+        if (given := self.options.get("format", "csv")) not in FORMATS:
+            raise _core.OptionError(f"format must be one of {', '.join(FORMATS)}, not {given!r}")
 
     def __repr__(self) -> str:
         return f"id3rs.File({self.path!r}{''.join(f', {name}={value!r}' for name, value in self.options.items())})"
@@ -168,7 +170,5 @@ def import_extra(module: str, extra: str) -> Any:
 
 def warn(file: File | str, message: str) -> None:
     """Issue a `FileWarning` at the user's own call."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in ("id3rs", "contextlib"):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(f"{name_of(file) if isinstance(file, File) else file}: {message}", FileWarning, stacklevel=level)
+    name = name_of(file) if isinstance(file, File) else file
+    warnings.warn(f"{name}: {message}", FileWarning, stacklevel=caller_level())

@@ -72,15 +72,12 @@ def in_kept_format(file: File, model: _core.Model) -> File:
 
 def _layouts(file: File, kept: dict[str, Any], features: list[str]) -> Iterator[dict[str, Any]]:
     """Yield the layouts to try for a file that does not name the model's columns by itself."""
-    layout = {name: kept[name] for name in _LAYOUT if name in kept}
+    layout: dict[str, Any] = {name: kept[name] for name in _LAYOUT if name in kept}
     # With no header to show where the rows start, only the very lines that training passed over are no rows.
     if "names" in kept and kept.get("skipped", -1) != _checksum(file, kept):
         layout.pop("skip_rows", None)
         layout.pop("header", None)
-    layouts: list[dict[str, Any]] = [
-        layout,
-        {name: layout[name] for name in ("skip_rows", "header", "names") if name in layout},
-    ]
+    layouts = [layout, {name: value for name, value in layout.items() if name in ("skip_rows", "header", "names")}]
     yield from layouts
     if "names" in kept and len(kept["names"]) == len(features) + 1:
         # Rows to score often lack the target.

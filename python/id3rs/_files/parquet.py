@@ -147,9 +147,8 @@ def _as_exact_text(cells: Any) -> Any:
     arrow = import_extra("pyarrow", "parquet")
     kind = cells.type.value_type if arrow.types.is_dictionary(cells.type) else cells.type
     if arrow.types.is_nested(kind):
-        return [
-            None if cell is None else json.dumps(cell, ensure_ascii=False, default=str) for cell in cells.to_pylist()
-        ]
+        as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+        return [None if cell is None else as_json(cell) for cell in cells.to_pylist()]
     if arrow.types.is_decimal(kind):
         texts = cells.cast(kind).cast(arrow.string())
         has_exponent = import_extra("pyarrow.compute", "parquet").match_substring(texts, "E").true_count

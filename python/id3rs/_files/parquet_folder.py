@@ -1,9 +1,8 @@
 """Finds the Parquet files of a folder, and the columns that their paths hold, as in `year=2024/part-0.parquet`."""
 
-from __future__ import annotations
-
 import datetime as dt
 import os
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -48,9 +47,7 @@ def files_in(folder: str) -> list[str]:
         folders[:] = [name for name in folders if not _is_hidden(name)]
         paths += [os.path.join(parent, name) for name in names if not name.startswith((".", "_"))]
     # Hive gives its files no extension.
-    files = [
-        path for path in paths if path.lower().endswith((*PARQUET_SUFFIXES, ".parq")) or not os.path.splitext(path)[1]
-    ]
+    files = [path for path in paths if os.path.splitext(path)[1].lower() in (*PARQUET_SUFFIXES, ".parq", "")]
     if not files:
         raise _core.Error(f"{escaped(folder)}: the folder holds no Parquet file; name a file in it")
     return sorted(files)
@@ -68,12 +65,10 @@ def _typed(texts: Sequence[str | None]) -> Sequence[Any]:
 
 def partition_columns(folder: str, files: Sequence[str]) -> dict[str, Sequence[Any]]:
     """Return each column that the paths name, with its value for each file."""
-    columns: dict[str, list[str | None]] = {}
+    columns: dict[str, list[str | None]] = defaultdict(lambda: [None] * len(files))
     for position, path in enumerate(files):
         for step in os.path.relpath(path, folder).split(os.sep)[:-1]:
             name, is_key, text = step.partition("=")
             if is_key:
-                if unquote(name) not in columns:
-                    columns[unquote(name)] = [None] * len(files)
                 columns[unquote(name)][position] = None if text == _NULL else unquote(text)
     return {name: _typed(texts) for name, texts in columns.items()}

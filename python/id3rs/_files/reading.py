@@ -19,12 +19,18 @@ from id3rs._files.parquet import Parquet
 # The core writes a column's name as a quoted string with escapes.
 _CELL_ERROR = re.compile(r'(column "(?:[^"\\]|\\.)*"), row (\d+): (.*)', re.DOTALL)
 
+COLUMN_OPTIONS = ("features", "ignore", "categorical")
 PER_ROW_OPTIONS = ("sample_weight", "counts", "groups", "order_by")
 
 
 def is_name(target: object) -> bool:
     """Return whether `target` names a column, and is not the labels themselves."""
     return isinstance(target, str | int | np.integer)
+
+
+def as_keys(keys: Any) -> list[Any]:
+    """Return one column's name or position, or several, as a list."""
+    return [keys] if is_name(keys) else list(keys)
 
 
 def names_among(keys: Iterable[object], names: Sequence[str]) -> list[str]:
@@ -133,13 +139,12 @@ def read_to_train(
     With `allow_ambiguities`, the caller must then call `check_ambiguities`.
     """
     needed = [key for key in (target, *map(options.get, PER_ROW_OPTIONS)) if is_name(key)]
-    features, ignore, categorical = (options.get(option, []) for option in ("features", "ignore", "categorical"))
+    features, ignore, categorical = (options.get(option, []) for option in COLUMN_OPTIONS)
     categorical = [*categorical, *options.get("ordered", ())]
+    expected = [*needed, *features, *ignore, *categorical]
     if format_of(file) == "parquet":
-        return Parquet(file, None, named=[*needed, *features, *ignore, *categorical]).read().read_with(
-            to_keep(file, [])
-        ), None
-    reader = open_text(file, [*needed, *features, *ignore, *categorical], whole=True)
+        return Parquet(file, None, named=expected).read().read_with(to_keep(file, [])), None
+    reader = open_text(file, expected, whole=True)
     names = reader.names
 
     def named(keys: Iterable[object]) -> set[str]:

@@ -15,22 +15,17 @@ _DELIMITERS = {"csv": ",", "tsv": "\t", "tab": "\t", "psv": "|"}
 _WRITTEN = [*_DELIMITERS, *(f"{name}.gz" for name in _DELIMITERS), "gz", "parquet", "pq"]
 
 
-class _StandardOutput:
+class _Direct:
+    """Writes to standard output or a terminal. A terminal gets control characters spelled out."""
+
+    def __init__(self, output: Any, is_terminal: bool) -> None:
+        self._output, self._is_terminal = output, is_terminal
+
     def write(self, contents: bytes) -> None:
+        rest = escaped(contents.decode(errors="backslashreplace")).encode() if self._is_terminal else contents
         # Under `python -u` a write may stop part of the way, and say so only by its result.
-        rest = memoryview(contents)
         while rest:
-            rest = rest[sys.stdout.buffer.write(rest) :]
-
-
-class _Terminal:
-    """Shows text with its control characters spelled out."""
-
-    def __init__(self, output: Any) -> None:
-        self._output = output
-
-    def write(self, contents: bytes) -> None:
-        self._output.write(escaped(contents.decode(errors="backslashreplace")).encode())
+            rest = rest[self._output.write(rest) :]
 
 
 @contextmanager
@@ -40,10 +35,10 @@ def open_output(path: str) -> Iterator[Any]:
     if sys.stdout is not None and not sys.stdout.closed:
         sys.stdout.flush()
     if path == STANDARD_STREAM:
-        yield _Terminal(_StandardOutput()) if sys.stdout.isatty() else _StandardOutput()
+        yield _Direct(sys.stdout.buffer, sys.stdout.isatty())
         return
     with _core.read.Output(path) as output:
-        yield _Terminal(output) if output.isatty() else output
+        yield _Direct(output, True) if output.isatty() else output
 
 
 def _as_column(name: str, cells: Any) -> _core.Column:

@@ -1,14 +1,14 @@
-"""What `Tree.evaluate` returns."""
+"""How well a tree does: what `Tree.evaluate` and `Tree.estimate` return."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from id3rs._results.report import Report, format_table
+from id3rs._results.report import Report, as_frame, format_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -85,3 +85,23 @@ class RegressionEvaluation(Report):
 
     def __str__(self) -> str:
         return format_table(["rows", "RMSE", "MAE", "R2"], [(self.n_rows, self.rmse, self.mae, self.r2)])
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate(Report):
+    """What rows held back from growing say of a tree.
+
+    `error` is the share of wrong labels, or the root mean squared error. `baseline` is the same
+    for a single leaf, and `folds` is the number of folds that were held back.
+    """
+
+    error: float
+    baseline: float
+    folds: int
+
+    def to_frame(self) -> Any:
+        """Return the estimate as a pandas frame of one row."""
+        return as_frame({name: [value] for name, value in asdict(self).items()})
+
+    def __str__(self) -> str:
+        return format_table(["error", "baseline", "folds"], [(self.error, self.baseline, self.folds)])

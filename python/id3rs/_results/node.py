@@ -36,18 +36,9 @@ class Node:
     """
 
     __slots__ = (
-        "_child_ids",
-        "_model",
-        "condition",
-        "counts",
-        "feature",
-        "gain",
-        "id",
-        "prediction",
-        "probabilities",
-        "rows",
+        "_child_ids", "_model", "condition", "counts", "feature", "gain", "id", "prediction", "probabilities", "rows",
         "threshold",
-    )
+    )  # fmt: skip
 
     def __init__(self, model: _core.Model, id: int) -> None:
         facts = model.node(id)

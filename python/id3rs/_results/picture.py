@@ -1,7 +1,5 @@
 """What `Tree.draw` returns."""
 
-from __future__ import annotations
-
 from os import PathLike
 
 from id3rs import _core

@@ -1,7 +1,5 @@
 """Results that print as tables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What `Tree.rules` returns."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, Self, overload
@@ -11,7 +9,7 @@ from id3rs._results.report import Report, as_frame, format_table
 
 _RULES_PER_PART = 20_000
 _MAX_PRINTED = 500
-_COLUMNS = ("node", "conditions", "prediction", "support", "confidence", "lift")
+FACTS = ("node", "conditions", "prediction", "support", "confidence", "lift")
 
 
 def _rules_of(model: _core.Model) -> _core.explain.Rules:
@@ -97,7 +95,7 @@ class Rules(Report, Sequence[Rule]):
     def __init__(self, model: _core.Model) -> None:
         self._rules = _rules_of(model)
         self._indexes = range(model.n_leaves)
-        self._columns = _COLUMNS[:4] if model.classes is None else _COLUMNS
+        self._columns = FACTS[:4] if model.classes is None else FACTS
 
     def __len__(self) -> int:
         return len(self._indexes)

@@ -1,7 +1,5 @@
 """Growing a tree."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, TypeAlias, Unpack
 
@@ -14,25 +12,31 @@ from id3rs._input import Data, Target
 from id3rs._training.request import request
 from id3rs._tree.tree import Tree
 
-Columns: TypeAlias = str | int | Iterable[str | int] | None
-Criterion: TypeAlias = (
-    Literal["entropy", "gain_ratio", "gini", "squared_error"] | Callable[[NDArray[np.float64]], float]
-)
+Algorithm: TypeAlias = Literal["auto", "id3", "c45", "cart"]
+Task: TypeAlias = Literal["classification", "regression"]
+Columns: TypeAlias = str | int | Iterable[str | int]
+Levels: TypeAlias = Mapping[str | int, Iterable[Any]]
+Impurity: TypeAlias = Callable[[NDArray[np.float64]], float]
+Criterion: TypeAlias = Literal["entropy", "gain_ratio", "gini", "squared_error"] | Impurity
+Missing: TypeAlias = Literal["route", "blend"]
+Pruning: TypeAlias = Literal["none", "error_based", "cost_complexity"]
+Repeats: TypeAlias = Literal["auto", "copies", "separate"]
+ClassWeight: TypeAlias = Mapping[Any, float] | Literal["balanced"]
 
 
 def fit(
     data: Data,
     target: Target,
     *,
-    algorithm: Literal["auto", "id3", "c45", "cart"] = "auto",
-    task: Literal["classification", "regression"] | None = None,
-    features: Columns = None,
-    ignore: Columns = None,
-    categorical: Columns = None,
-    ordered: Mapping[str | int, Iterable[Any]] | None = None,
+    algorithm: Algorithm = "auto",
+    task: Task | None = None,
+    features: Columns | None = None,
+    ignore: Columns | None = None,
+    categorical: Columns | None = None,
+    ordered: Levels | None = None,
     criterion: Criterion | None = None,
-    missing: Literal["route", "blend"] | None = None,
-    pruning: Literal["none", "error_based", "cost_complexity"] | None = None,
+    missing: Missing | None = None,
+    pruning: Pruning | None = None,
     confidence: float | None = None,
     ccp_alpha: float | Literal["cv"] | None = None,
     max_depth: int | None = None,
@@ -45,8 +49,8 @@ def fit(
     counts: Any = None,
     groups: Any = None,
     order_by: Any = None,
-    repeats: Literal["auto", "copies", "separate"] = "auto",
-    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+    repeats: Repeats = "auto",
+    class_weight: ClassWeight | None = None,
     n_jobs: int | None = None,
     seed: int = 0,
     progress: bool | None = None,

@@ -1,7 +1,5 @@
 """The textbook measures of labels, and of splits on a column."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

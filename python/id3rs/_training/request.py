@@ -9,9 +9,24 @@ from typing import Any
 
 from id3rs import _core
 from id3rs._files.file import READING_OPTIONS, as_file, is_path
-from id3rs._files.reading import PER_ROW_OPTIONS, check_ambiguities, errors_by_line, names_among, read_to_train
-from id3rs._input import Data, Target, as_column, check_aligned, column_name, is_name, labelled, own_name, source_column
+from id3rs._files.reading import (
+    COLUMN_OPTIONS,
+    PER_ROW_OPTIONS,
+    as_keys,
+    check_ambiguities,
+    errors_by_line,
+    is_name,
+    names_among,
+    read_to_train,
+)
+from id3rs._input import Data, Target, as_column, check_aligned, column_name, labelled, own_name, source_column
 from id3rs._progress import Progress
+
+
+def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options that are not None, with a list for each that names columns."""
+    given = {name: value for name, value in options.items() if value is not None}
+    return given | {name: as_keys(given[name]) for name in COLUMN_OPTIONS if name in given}
 
 
 def levels_by_column(ordered: Any) -> list[tuple[object, _core.Column]]:
@@ -56,11 +71,8 @@ def request(
 
     What was noticed while reading a file is added to `remarks`. Unless the work `grows` trees, every column counts.
     """
-    options = {name: value for name, value in options.items() if value is not None}
+    options = given_options(options)
     reading = {name: options.pop(name) for name in READING_OPTIONS if name in options}
-    column_options = options.keys() & {"features", "ignore", "categorical"}
-    for option in column_options:
-        options[option] = [options[option]] if is_name(options[option]) else list(options[option])
     show = options.pop("progress", None)
     reader = None
     with ExitStack() as stack:
@@ -76,7 +88,7 @@ def request(
             raise _core.OptionError(f"{next(iter(reading))}= is for reading a file, and the data is not a path")
         progress = stack.enter_context(Progress(title, show))
         table, labels = labelled(data, target)
-        for option in column_options:
+        for option in options.keys() & COLUMN_OPTIONS:
             options[option] = names_among(options[option], table.names)
         if not is_name(target):
             labels = _named_for_source(labels, data, target, table, may_leak="features" not in options)

@@ -1,7 +1,5 @@
 """Cross-validation and learning curves."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Iterable
 from typing import Any

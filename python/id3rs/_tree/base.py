@@ -1,14 +1,12 @@
 """What every part of `Tree` builds on."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, Literal, TypeAlias
 
 from numpy.typing import NDArray
 
 from id3rs import _core
-from id3rs._results.estimate import Estimate
+from id3rs._results.evaluation import Estimate
 from id3rs._results.node import Node
 from id3rs._values import label_array
 

@@ -1,7 +1,5 @@
 """The methods of `Tree` that explain and draw it."""
 
-from __future__ import annotations
-
 import operator
 from os import PathLike
 from typing import Any, Literal
@@ -10,10 +8,9 @@ from id3rs import _core
 from id3rs._input import Data, Target, as_table, labelled
 from id3rs._results.attribution import Importances, ShapValues
 from id3rs._results.explanation import Explanation
-from id3rs._results.gains import GainTable
+from id3rs._results.gains import GainTable, NodeWork, Work
 from id3rs._results.picture import Picture
 from id3rs._results.rules import Rules
-from id3rs._results.work import NodeWork, Work
 from id3rs._tree.base import OnUnseen, TreeBase
 
 

@@ -1,11 +1,10 @@
 """The methods of `Tree` that hand it over to other languages."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Literal
 
 from id3rs import _core
+from id3rs._files.reading import as_keys
 from id3rs._tree.base import TreeBase
 
 
@@ -52,7 +51,7 @@ class Exporting(TreeBase):
         probabilities
             Whether to add a column `probability_<label>` for each class.
         """
-        kept = None if keep is None else [keep] if isinstance(keep, str) else list(keep)
+        kept = None if keep is None else as_keys(keep)
         return _core.export.to_sql(self._model, table, dialect, schema, probabilities, kept)
 
     def to_onnx(self, *, input: Literal["columns", "matrix"] = "columns") -> bytes:

@@ -1,7 +1,5 @@
 """The methods of `Tree` that score tables and rows."""
 
-from __future__ import annotations
-
 from contextlib import nullcontext
 from typing import Any
 
@@ -12,7 +10,7 @@ from id3rs import _core
 from id3rs._core import predict_one, predict_proba_one, score
 from id3rs._files.file import as_file, is_path
 from id3rs._files.reading import read_to_score
-from id3rs._input import Data, Target, as_table, labelled
+from id3rs._input import Data, Target, as_table, from_array, labelled
 from id3rs._results.evaluation import Evaluation, RegressionEvaluation
 from id3rs._tree.base import OnUnseen, TreeBase
 
@@ -23,9 +21,9 @@ class Scoring(TreeBase):
     __slots__ = ()
 
     def _score(self, data: Data, output: Any, n_jobs: int | None, on_unseen: OnUnseen) -> NDArray[Any]:
-        # Asking what else a plain array could be would take a tenth of a small batch's time.
-        if type(data) is np.ndarray and data.ndim == 2 and data.dtype.names is None:
-            return score(self._model, _core.Table.from_matrix(data, self._model), output, n_jobs, on_unseen)
+        # Asking what else an array could be would take a tenth of a small batch's time.
+        if type(data) is np.ndarray:
+            return score(self._model, from_array(data, self._model), output, n_jobs, on_unseen)
         if not is_path(data):
             return score(self._model, as_table(data, self._model), output, n_jobs, on_unseen)
         with read_to_score(as_file(data), self._model, False) as table:

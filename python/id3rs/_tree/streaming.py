@@ -14,7 +14,7 @@ from id3rs import _core
 from id3rs._files.file import File, Path, Reading, as_file, check_distinct, check_keywords, format_of, is_path, warn
 from id3rs._files.kept_options import in_kept_format
 from id3rs._files.parquet import Parquet
-from id3rs._files.reading import errors_by_line, open_to_score, warn_of_empty_rows
+from id3rs._files.reading import as_keys, errors_by_line, open_to_score, warn_of_empty_rows
 from id3rs._files.writing import open_sink
 from id3rs._input import as_table
 from id3rs._progress import Progress
@@ -109,15 +109,10 @@ class Streaming(TreeBase):
         return names
 
     def _scored(
-        self,
-        batches: Iterator[_Batch],
-        output: Any,
-        n_jobs: int | None,
-        tally: _core.UnseenTally,
-        progress: bool | None,
+        self, batches: Iterator[_Batch], output: Any, n_jobs: int | None, tally: _core.UnseenTally, show: bool | None
     ) -> Generator[tuple[_Batch, NDArray[Any]], None, None]:
         """Yield each batch with its scores, under a progress bar."""
-        with Progress("Scoring", progress) as bar:
+        with Progress("Scoring", show) as bar:
             for batch in batches:
                 with batch.locating:
                     scored = _core.score(self._model, batch.table, output, n_jobs, tally)
@@ -152,7 +147,7 @@ class Streaming(TreeBase):
         progress
             Whether to draw a progress bar. By default, on long work in a terminal or notebook.
         """
-        kept = [keep] if isinstance(keep, str) else list(keep)
+        kept = as_keys(keep)
         names, tally = self._output_names(kept, probabilities), _core.UnseenTally(on_unseen)
         output = "probabilities" if probabilities else "values" if self._classes is None else self._classes
         batches = _batches(source, self._model, kept, n_jobs)
@@ -209,7 +204,7 @@ class Streaming(TreeBase):
         check_keywords(reading)
         file, path = as_file(src, **reading), File(dst).path
         check_distinct(path, file.path)
-        keep, classes = [keep] if isinstance(keep, str) else list(keep), self._model.classes
+        keep, classes = as_keys(keep), self._model.classes
         names, tally = self._output_names(keep, probabilities), _core.UnseenTally(on_unseen)
         batches = _file_batches(file, self._model, keep, n_jobs)
         output = "probabilities" if probabilities else "index" if classes else "values"
