@@ -174,3 +174,47 @@ impl Settings {
         Training { algorithm: self.preset.name().into(), criterion: self.criterion.name().into(), ..Default::default() }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::scramble;
+    use crate::{Algorithm, Task};
+
+    const N_ROWS: u32 = 300;
+
+    /// The tree that `rows` grow on a noisy table, as its splits and sizes.
+    fn grown(options: &Options, takes_shortcuts: bool, rows: &Rows) -> Vec<String> {
+        let column = |part: u64, limit: u64| {
+            Column::values(format!("x{part}"), (0..N_ROWS).map(|row| (scramble(0, part, row.into()) % limit) as f64))
+        };
+        let table = Table::new((1..8).map(|part| column(part, 3 * part * part))).unwrap();
+        let target = column(0, if options.task == Some(Task::Regression) { 1000 } else { 2 });
+        let settings = Settings { takes_shortcuts, ..options.resolve().unwrap() };
+        let nodes = with_trainer(&table, &target, options, &settings, 1, &Job::new(), |trainer| trainer.train(rows))
+            .unwrap()
+            .nodes;
+        let describe =
+            |node| format!("{:?} {}", nodes.split(node).map(|split| (split.feature, split.test)), nodes.rows(node));
+        (0..nodes.len()).map(describe).collect()
+    }
+
+    #[test]
+    fn shortcuts_change_no_tree() {
+        let rows = Rows { positions: (0..N_ROWS).collect(), sizes: Vec::new() };
+        for task in [Task::Classification, Task::Regression] {
+            let options = Options::new(Algorithm::Cart).task(task);
+            assert_eq!(grown(&options, true, &rows), grown(&options, false, &rows));
+        }
+    }
+
+    #[test]
+    fn a_row_listed_twice_counts_as_two() {
+        let repeated = Rows { positions: (0..N_ROWS).map(|row| row / 2 * 2).collect(), sizes: Vec::new() };
+        let doubled = Rows { positions: (0..N_ROWS).step_by(2).collect(), sizes: vec![2.0; N_ROWS as usize / 2] };
+        let regression = Options::new(Algorithm::Cart).task(Task::Regression);
+        for options in [Options::new(Algorithm::Id3), Options::new(Algorithm::Cart), regression] {
+            assert_eq!(grown(&options, true, &repeated), grown(&options, true, &doubled));
+        }
+    }
+}

@@ -61,11 +61,13 @@ pub use fit::{fit, fit_with};
 pub use job::Job;
 pub use kernel::Kernel;
 pub use model::{FORMAT_VERSION, Model, Node, Tree};
-pub use options::{Algorithm, Alpha, ClassWeight, Criterion, Impurity, Options, PerRow, Pruning, Repeats, Task};
+pub use options::{
+    Algorithm, Alpha, ClassWeight, Criterion, Impurity, Missing, Options, PerRow, Pruning, Repeats, Task,
+};
 pub use score::{Outcome, Scorer, Unseen, UnseenColumn};
 pub use table::{Chunk, Cleaning, Column, Declared, Number, Numbers, Scale, Strided, Table, Tick, Value};
 pub use tree::{
-    CLASS_TIE, Categories, Cell, Estimate, Feature, Kind, LeftOut, MISSING_CODE, Missing, Route, Side, Test, Training,
+    CLASS_TIE, Categories, Cell, Estimate, Feature, Kind, LeftOut, MISSING_CODE, Route, Side, Test, Training,
 };
 pub use validate::{
     ColumnGain, CurvePoint, Distribution, Evaluation, Fold, Gains, Partition, column_gain, cross_validate, gain_table,

@@ -5,7 +5,7 @@ use super::levels::{LevelCounts, Levels};
 use super::messages::Question;
 use super::survey::Survey;
 use super::{Counts, Plan, Request};
-use crate::encode::{self, Codes, Dataset, MIN_CHECKED_ROWS, Target, Weights, typing};
+use crate::encode::{self, Codes, Dataset, EncodedColumn, MIN_CHECKED_ROWS, Target, Weights, typing};
 use crate::limits::MAX_COUNT_CELLS;
 use crate::options::{Price, Pruner, Settings};
 use crate::prune::cost_complexity;
@@ -62,7 +62,7 @@ impl Coordinator {
         let no_codes = |wide: bool| if wide { Codes::Wide(Vec::new()) } else { Codes::Narrow(Vec::new()) };
         let codes = plan.candidates().map(|(_, column)| no_codes(column.n_known() >= 256)).collect();
         let data = plan.dataset(codes, Target::Values(Vec::new()), Weights::default())?;
-        let width = plan.classes.as_ref().map_or(4, |classes| classes.len() + 1);
+        let width = settings.criterion.statistics().full_width(data.schema.n_outputs());
         let n_cells: usize = data.encoded.columns.iter().map(|candidate| candidate.n_codes()).sum();
         let n_counts = width * n_cells;
         if n_counts > MAX_COUNT_CELLS / 4 {
@@ -111,8 +111,7 @@ impl Coordinator {
         match (&self.stage, &counts.survey, &counts.levels[..]) {
             (Stage::Surveying, Some(survey), _) => self.absorb_survey(survey, job),
             (Stage::Growing, _, [level]) => {
-                let candidates = &self.data.encoded.columns;
-                let present = |position: usize| (candidates[position].n_known, candidates[position].has_missing);
+                let present = |column: &EncodedColumn<'_>| (column.n_known, column.has_missing);
                 let context = Context::new(&self.data, &self.settings, job, &Summary::default(), present);
                 job.run(counts.n_bytes() / 4, || self.levels.absorb(&context, level))?;
             }
@@ -156,13 +155,15 @@ impl Coordinator {
     }
 
     fn tune(&self, grown: &Nodes, batches: &[LevelCounts]) -> Result<Tuned> {
+        let statistics = self.settings.criterion.statistics();
         let grid = Grid {
+            statistics,
             is_careful: self.settings.method.tunes_carefully,
-            unit: self.levels.variance().unwrap_or(1.0),
+            unit: statistics.gain_unit(self.levels.root()),
             rows_per_observation: self.levels.root().unit_weight() * self.settings.copies_per_row,
             width: self.data.schema.n_outputs(),
         };
-        let batches = batches.iter().map(|batch| self.levels.held_back(batch)).collect();
+        let batches = batches.iter().map(|batch| self.levels.held_back(statistics, batch)).collect();
         let (nodes, estimate) = tune_on_batches(&grid, grown, batches)?;
         let is_forward = self.plan.hold_out.is_some_and(|hold_out| hold_out.start.is_some());
         let how = if is_forward { "on later rows than those trained on" } else { "on held-back rows" };
@@ -194,17 +195,17 @@ impl Coordinator {
         let n_copies = ((1.0 - self.distinct_share) * n_rows).round() as usize;
         let mut notes = crate::fit::notes(n_unlabelled as usize, n_copies, n_rows as usize);
         notes.extend(self.plan.note());
-        let grown = self.levels.nodes();
+        let grown = self.levels.nodes(self.settings.criterion.statistics());
         let plain = |nodes| Tuned { nodes, estimate: None, method: String::new() };
         let Tuned { nodes, estimate, method } = match self.settings.pruner {
-            Pruner::Priced(alpha) => plain(cost_complexity::prune(grown.cut(|_| false), alpha)),
-            Pruner::Tuned if held_back.is_empty() => Tuned::unchecked(grown.cut(|_| false)),
+            Pruner::Priced(alpha) => plain(cost_complexity::prune(grown.canonical(), alpha)),
+            Pruner::Tuned if held_back.is_empty() => Tuned::unchecked(grown.canonical()),
             Pruner::Tuned => {
                 let least = self.settings.min_split.max(2.0);
                 notes.push(format!("Grown on four fifths of the rows, splitting no node of under {least} rows"));
                 self.tune(&grown, held_back)?
             }
-            Pruner::None | Pruner::ErrorBased(_) => plain(grown.cut(|_| false)),
+            Pruner::None | Pruner::ErrorBased(_) => plain(grown.canonical()),
         };
         let class_weights = self.plan.class_factors.clone();
         let training = Training { class_weights, estimate, estimate_method: method, notes, ..self.settings.training() };

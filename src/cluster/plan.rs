@@ -153,6 +153,7 @@ impl Plan {
             (settings.min_weight_fraction_leaf > 0.0, "min_weight_fraction_leaf", "use min_samples_leaf"),
             (settings.method.price == Price::Cuts, "algorithm=\"c45\"", "it counts every distinct value at every node"),
             (settings.missing == Missing::Blend, "missing=\"blend\"", "a row must reach one node of each level"),
+            (!settings.criterion.statistics().can_merge(), "this criterion", "its leaves need their rows in one place"),
             (matches!(settings.criterion, Criterion::Custom(_)), "a criterion function", "use a named criterion"),
             (
                 settings.max_leaves.is_some(),

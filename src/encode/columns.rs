@@ -4,8 +4,8 @@ use std::ops::Index;
 
 use super::bins::Bins;
 use super::categories::Codes;
-use crate::job;
 use crate::tree::Cell;
+use crate::{Missing, job};
 
 /// Rows packed in one task.
 const PACK_ROWS: usize = 1 << 13;
@@ -91,6 +91,11 @@ impl<'a> EncodedFeatures<'a> {
 
     pub(crate) fn ids(&self) -> impl Iterator<Item = ColumnId> + use<> {
         (0..self.columns.len() as u32).map(ColumnId)
+    }
+
+    /// Whether some row may be sent down several branches.
+    pub(crate) fn are_blended(&self, missing: Missing) -> bool {
+        missing == Missing::Blend && self.columns.iter().any(|column| column.has_missing)
     }
 
     /// The id of a feature that some split tests.

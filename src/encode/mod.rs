@@ -17,7 +17,7 @@ mod weights;
 
 pub(crate) use self::bins::{Bins, MAX_BINS, bin_by_edges, check_integers_differ};
 pub(crate) use self::categories::{Categorized, Codes, categorize};
-pub(crate) use self::columns::{EncodedColumn, EncodedFeatures};
+pub(crate) use self::columns::{ColumnId, EncodedColumn, EncodedFeatures};
 pub(crate) use self::dataset::Dataset;
 pub(crate) use self::folds::Folds;
 pub(crate) use self::links::Links;

@@ -23,6 +23,12 @@ impl Target {
         if let Self::Classes(codes) = self { codes.get(row) } else { 0 }
     }
 
+    /// The value of `row`; 0 for a class.
+    #[inline]
+    pub(crate) fn value(&self, row: usize) -> f64 {
+        if let Self::Values(values) = self { values[row] } else { 0.0 }
+    }
+
     pub(crate) fn len(&self) -> usize {
         match self {
             Self::Classes(codes) => codes.len(),

@@ -10,11 +10,6 @@ use crate::options::Price;
 use crate::split::Context;
 use crate::stats::{Count, Sample, Summary, renumber, renumber_table};
 
-/// The most copies that blending may add at one split.
-pub(crate) const MAX_COPIES: usize = 1 << 26;
-/// Up to this many are simply made at once.
-pub(crate) const FEW_COPIES: usize = 1 << 20;
-
 pub(crate) struct Blended<S: Sample> {
     /// Their classes are numbered as `parent` lists them.
     pub(crate) samples: Vec<S>,
@@ -28,16 +23,16 @@ pub(crate) struct Blended<S: Sample> {
 impl<S: Sample> Blended<S> {
     pub(crate) fn new(context: &Context<'_>, samples: Vec<S>, parent: &Summary) -> Result<Self> {
         // A regression cell is measured from its own node's mean, so no two children's are alike.
-        let has_table = parent.spread.is_none() && context.wants_table::<S>(samples.len(), parent);
-        let table = has_table.then(|| context.layout.count(context.data, &samples, parent, Vec::new()));
+        let has_table = !S::IS_CENTERED && context.wants_table::<S>(samples.len(), parent);
+        let table = has_table.then(|| context.layout.count(&samples, parent, Vec::new()));
         let (mut n_distinct, mut sorter) = (Vec::new(), RowSorter::default());
         for column in
-            context.data.encoded.columns.iter().filter(|_| has_table && context.settings.method.price == Price::Cuts)
+            context.encoded.columns.iter().filter(|_| has_table && context.settings.method.price == Price::Cuts)
         {
             let mut by_bin = Vec::new();
             if let Some(bins) = &column.bins {
                 by_bin.resize(column.n_known, 0);
-                let (view, mut last_key) = (CodeView::new(context.data, column, samples.len()), None);
+                let (view, mut last_key) = (CodeView::new(context.encoded, column, samples.len()), None);
                 sorter.for_each_run(view, bins, &samples, context.job, |rows, _| {
                     for row in rows.iter().filter(|row| last_key.replace(row.key) != Some(row.key)) {
                         by_bin[column.codes.get(row.sample.row())] += 1;
@@ -60,7 +55,7 @@ impl<S: Sample> Blended<S> {
     ) -> Option<Vec<S::Count>> {
         let table = self.table.as_ref().map(|table| {
             let mut table: Vec<_> = table.iter().map(|sum| sum.scaled(share)).collect();
-            context.layout.update::<S, false>(context.data, own, &self.parent, &mut table);
+            context.layout.update::<S, false>(own, &self.parent, &mut table);
             renumber_table::<S>(table, &self.parent, child)
         });
         own.extend(self.samples.iter().map(|sample| sample.scaled(share)));

@@ -1,12 +1,12 @@
 //! What one tree is grown from, and the kind of sample that carries its rows.
 
-use super::grower::grow;
-use crate::encode::{Dataset, Rows, Target};
+use super::grower::{Root, grow};
+use crate::encode::{Dataset, EncodedColumn, Rows};
 use crate::options::{Price, Settings};
-use crate::split::{Context, ScoredSplit, Search, Workspace};
-use crate::stats::{Measured, Once, Plain, Sample, Summary, Weight, Weighted, renumber};
+use crate::split::{Context, FindSplits, ScoredSplit, Search, Wanted, Workspace, find_splits};
+use crate::stats::{Once, Sample, Statistics, Summary, Weight, WithStatistics, renumber};
 use crate::tree::Nodes;
-use crate::{Criterion, Job, Missing, Result, job};
+use crate::{Criterion, Job, Result, job};
 
 /// What one tree is grown from.
 #[derive(Clone, Copy)]
@@ -22,17 +22,18 @@ pub(crate) struct Growth<'t> {
 /// Work that is generic over the kind of sample.
 pub(crate) trait OnSamples {
     type Output;
-    fn run<S: Sample>(self, context: &Context<'_>, samples: Vec<S>, summary: Summary) -> Result<Self::Output>;
+    fn run<S: Sample>(self, context: &Context<'_>, root: Root<S>) -> Result<Self::Output>;
 }
 
 impl Growth<'_> {
     /// The factor on the weight of `row`'s class.
     #[inline]
     pub(crate) fn class_factor(&self, row: usize) -> f64 {
-        match &self.data.target {
-            Target::Classes(codes) if !self.class_factors.is_empty() => self.class_factors[codes.get(row)],
-            _ => 1.0,
-        }
+        if self.class_factors.is_empty() { 1.0 } else { self.class_factors[self.data.target.class(row)] }
+    }
+
+    pub(crate) fn statistics(&self) -> &'static dyn Statistics {
+        self.settings.criterion.statistics()
     }
 
     /// The rows whose class has some weight.
@@ -46,61 +47,59 @@ impl Growth<'_> {
     }
 
     /// The rows as weighted samples, with their classes numbered among all classes.
-    pub(crate) fn weighted_samples(&self) -> Vec<Weighted> {
-        let Target::Classes(codes) = &self.data.target else { return Vec::new() };
+    pub(crate) fn weighted_samples<S: Sample>(&self) -> Vec<S> {
         let mut samples = job::collect(self.rows.positions.len(), |index| {
             let (row, size, weight) = self.rows.get(self.data, index);
-            Weighted { row: row as u32, class: codes.get(row) as u32, weight: weight * self.class_factor(row), size }
+            S::new(&self.data.target, row, Weight { weight: weight * self.class_factor(row), size })
         });
-        samples.retain(|sample| sample.weight > 0.0);
+        samples.retain(|sample| sample.weight() > 0.0);
         samples
     }
 
-    /// A summary that lists every class, as the parent of samples numbered among all classes.
-    pub(crate) fn all_classes(&self) -> Summary {
-        Summary {
-            counts: (0..self.data.schema.n_outputs() as u32).map(|class| (class, 0.0)).collect(),
-            ..Summary::default()
-        }
+    /// The same, for rows that each count once.
+    fn plain_samples<S: Sample>(&self) -> Vec<S> {
+        let (rows, target) = (&self.rows.positions, &self.data.target);
+        job::collect(rows.len(), |index| S::new(target, rows[index] as usize, Weight { weight: 1.0, size: 1.0 }))
     }
 
     /// Runs `work` on the lightest kind of sample that can carry these rows.
     pub(crate) fn dispatch<W: OnSamples>(&self, work: W) -> Result<W::Output> {
-        let Self { data, settings, rows, .. } = *self;
-        let blends = settings.missing == Missing::Blend && data.encoded.columns.iter().any(|column| column.has_missing);
-        let counts_once = self.class_factors.is_empty() && rows.sizes.is_empty() && data.weights.are_all_or_nothing();
-        match &data.target {
-            Target::Values(values) if counts_once && !blends => {
-                let sample = |row: u32| Measured { row, value: values[row as usize], amount: Once };
-                self.start(job::collect(rows.positions.len(), |index| sample(rows.positions[index])), work)
+        struct Dispatch<'d, W>(&'d Growth<'d>, W);
+        impl<W: OnSamples> WithStatistics for Dispatch<'_, W> {
+            type Output = Result<W::Output>;
+            fn run<T: Statistics>(self, _: &T) -> Self::Output {
+                let Self(growth @ Growth { data, settings, rows, class_factors, .. }, work) = self;
+                let counts_once =
+                    class_factors.is_empty() && rows.sizes.is_empty() && data.weights.are_all_or_nothing();
+                if counts_once
+                    && !data.encoded.are_blended(settings.missing)
+                    && !matches!(settings.criterion, Criterion::Custom(_))
+                {
+                    growth.start(growth.plain_samples(), find_splits::<T, Once>, work)
+                } else {
+                    growth.start(growth.weighted_samples(), find_splits::<T, Weight>, work)
+                }
             }
-            Target::Values(values) => {
-                let sample = |index: usize| {
-                    let (row, size, weight) = rows.get(data, index);
-                    Measured { row: row as u32, value: values[row], amount: Weight { weight, size } }
-                };
-                self.start(job::collect(rows.positions.len(), sample), work)
-            }
-            Target::Classes(codes) if counts_once && !blends && !matches!(settings.criterion, Criterion::Custom(_)) => {
-                let sample = |row: u32| Plain { row, class: codes.get(row as usize) as u32 };
-                self.start(job::collect(rows.positions.len(), |index| sample(rows.positions[index])), work)
-            }
-            Target::Classes(_) => self.start(self.weighted_samples(), work),
         }
+        self.settings.criterion.with_statistics(Dispatch(self, work))
     }
 
-    fn start<S: Sample, W: OnSamples>(&self, mut samples: Vec<S>, work: W) -> Result<W::Output> {
+    fn start<S: Sample, W: OnSamples>(
+        &self,
+        mut samples: Vec<S>,
+        find_splits: FindSplits<S>,
+        work: W,
+    ) -> Result<W::Output> {
         if samples.is_empty() {
             return Err(crate::Error::Data(
                 "no training row has any weight; check sample_weight and class_weight".into(),
             ));
         }
-        let (data, all_classes) = (self.data, self.all_classes());
+        let (data, all_classes) = (self.data, Summary::all_classes(self.data.schema.n_outputs()));
         let summary = S::summarize(&samples, &all_classes);
         renumber(&mut samples, &all_classes, &summary);
         let has_every_row = samples.len() == data.encoded.n_rows && self.rows.positions.is_sorted_by(|a, b| a < b);
-        let present = |position: usize| {
-            let column = &data.encoded.columns[position];
+        let present = |column: &EncodedColumn<'_>| {
             // Ordered categories include levels that no row has.
             if has_every_row && data.schema.features[column.feature].order.is_empty() {
                 return (column.n_known, column.has_missing);
@@ -112,7 +111,7 @@ impl Growth<'_> {
         let mut context = Context::new(data, self.settings, self.job, &summary, present);
         context.weighs_evidence = self.settings.method.price == Price::Chance
             && (self.settings.counts_all_columns || data.has_uneven_evidence() || !self.class_factors.is_empty());
-        work.run(&context, samples, summary)
+        work.run(&context, Root { samples, summary, find_splits })
     }
 
     /// Grows the tree, unpruned.
@@ -120,33 +119,26 @@ impl Growth<'_> {
         struct Grow;
         impl OnSamples for Grow {
             type Output = Nodes;
-            fn run<S: Sample>(self, context: &Context<'_>, samples: Vec<S>, summary: Summary) -> Result<Nodes> {
-                grow(context, samples, summary, 0)
+            fn run<S: Sample>(self, context: &Context<'_>, root: Root<S>) -> Result<Nodes> {
+                grow(context, root)
             }
         }
         self.dispatch(Grow)
     }
 
-    /// Describes the rows, and gives the best split of each column that has one.
-    pub(crate) fn score_columns(&self) -> Result<(Summary, Vec<ScoredSplit>)> {
-        struct Score;
-        impl OnSamples for Score {
+    /// Describes the rows, and gives the best split of each of the `k` best columns, best first.
+    pub(crate) fn best_splits(&self, k: usize) -> Result<(Summary, Vec<ScoredSplit>)> {
+        struct Best(usize);
+        impl OnSamples for Best {
             type Output = (Summary, Vec<ScoredSplit>);
-            fn run<S: Sample>(self, context: &Context<'_>, samples: Vec<S>, summary: Summary) -> Result<Self::Output> {
+            fn run<S: Sample>(self, context: &Context<'_>, root: Root<S>) -> Result<Self::Output> {
+                let search =
+                    Search { wanted: Wanted::Best(self.0), ..Search::new(context, &root.samples, &root.summary) };
                 let mut found = Vec::new();
-                let search = Search {
-                    context,
-                    samples: &samples,
-                    summary: &summary,
-                    table: None,
-                    sorted: &[],
-                    n_distinct: &[],
-                    reports_all: true,
-                };
-                S::search(&search, &mut Workspace::default(), &mut found)?;
-                Ok((summary, found))
+                (root.find_splits)(&search, &mut Workspace::default(), &mut found)?;
+                Ok((root.summary, found))
             }
         }
-        self.dispatch(Score)
+        self.dispatch(Best(k))
     }
 }

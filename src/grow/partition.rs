@@ -1,14 +1,14 @@
-//! Deals a node's samples to its branches, keeping their order.
+//! Sorts a node's samples by branch, keeping their order.
 
 use std::hint::select_unpredictable;
 
 use crate::encode::Bins;
-use crate::histogram::{CodeView, for_each_coded};
-use crate::split::{Context, Question, ScoredSplit};
+use crate::histogram::{CodeView, TASK_ROWS, for_each_coded};
+use crate::split::{Context, OwnedTest, ScoredSplit};
 use crate::stats::Sample;
 use crate::table::BATCH;
 use crate::tree::MISSING_CODE;
-use crate::{Missing, Side};
+use crate::{Missing, Side, job};
 
 /// Marks the one bin that the threshold passes through.
 const INSIDE: u32 = u32::MAX;
@@ -39,11 +39,6 @@ impl<S> Piles<S> {
         let start = branch.checked_sub(1).map_or(0, |before| self.ends[before]);
         self.ends.get(branch).map_or(&[], |&end| &self.samples[start as usize..end as usize])
     }
-
-    /// Frees what only dealing needs.
-    pub(crate) fn trimmed(self) -> Self {
-        Self { sides: Vec::new(), chosen: Vec::new(), ..self }
-    }
 }
 
 impl<'r> Partitioner<'r> {
@@ -68,8 +63,8 @@ impl<'r> Partitioner<'r> {
             branches[if code == MISSING_CODE { missing_code } else { code as usize }] = branch as u32
         };
         let mut inside = None;
-        match scored.question {
-            Question::Threshold { threshold, missing, low_bin, is_inside } => {
+        match scored.test {
+            OwnedTest::Threshold { threshold, missing, low_bin, is_inside } => {
                 if !blends {
                     set(MISSING_CODE, usize::from(missing != Some(Side::Left)));
                 }
@@ -80,17 +75,17 @@ impl<'r> Partitioner<'r> {
                     inside = column.bins.as_ref().map(|bins| (bins, threshold));
                 }
             }
-            Question::Known => {
+            OwnedTest::Known => {
                 set(MISSING_CODE, 1);
                 branches[..missing_code].fill(0);
             }
-            Question::Subset { ref codes, n_left } => {
+            OwnedTest::Subset { ref codes, n_left } => {
                 codes.iter().enumerate().for_each(|(i, &code)| set(code, usize::from(i >= n_left)))
             }
-            Question::Multiway { ref codes } => codes.iter().enumerate().for_each(|(branch, &code)| set(code, branch)),
+            OwnedTest::Multiway { ref codes } => codes.iter().enumerate().for_each(|(branch, &code)| set(code, branch)),
         }
         Self {
-            view: CodeView::new(context.data, column, n_rows),
+            view: CodeView::new(context.encoded, column, n_rows),
             branches,
             inside,
             n_piles: n_branches + usize::from(blends),
@@ -110,8 +105,22 @@ impl<'r> Partitioner<'r> {
         self.branch(self.view.code(row), row) as usize
     }
 
+    /// Sorts `samples` into `piles`; or, if they are many, into the runs that are returned.
     #[inline]
-    pub(crate) fn deal<S: Sample>(&self, samples: &[S], piles: &mut Piles<S>) {
+    pub(crate) fn partition<S: Sample>(&self, samples: &[S], piles: &mut Piles<S>) -> Vec<Piles<S>> {
+        if samples.len() <= TASK_ROWS {
+            self.partition_run(samples, piles);
+            return Vec::new();
+        }
+        job::map(samples.chunks(TASK_ROWS), |samples| {
+            let mut piles = Piles::default();
+            self.partition_run(samples, &mut piles);
+            Piles { sides: Vec::new(), chosen: Vec::new(), ..piles }
+        })
+    }
+
+    #[inline]
+    fn partition_run<S: Sample>(&self, samples: &[S], piles: &mut Piles<S>) {
         let Piles { samples: out, ends, sides, chosen } = piles;
         if out.len() < samples.len() {
             out.resize(samples.len(), S::default());

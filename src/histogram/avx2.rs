@@ -3,10 +3,12 @@
 //! One shuffle copies a row's codes to the cells of their columns, and one comparison marks the
 //! cell that each code names. The marks are summed in bytes, and added to the table now and then.
 
-use std::arch::x86_64::*;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, u8x16, u8x32};
 
-use super::dense::prefetch;
-use crate::stats::Plain;
+use crate::encode::EncodedFeatures;
+use crate::stats::Sample;
+use crate::vectors::prefetch;
 
 const CELLS: usize = 32;
 /// Bytes that one shuffle can choose from.
@@ -14,7 +16,7 @@ const WINDOW: usize = 16;
 /// A column with more codes than this is counted faster one cell at a time.
 const MAX_CODES: usize = 40;
 const MAX_VECTORS: usize = 32;
-pub(crate) const MAX_CLASSES: usize = 8;
+const MAX_CLASSES: usize = 8;
 
 /// Up to 32 consecutive cells of the count table.
 #[derive(Clone)]
@@ -31,22 +33,22 @@ struct Vector {
 pub(crate) struct VectorCounter {
     vectors: Vec<Vector>,
     /// The leading lanes that the vectors cover.
-    pub(crate) n_lanes: usize,
+    n_lanes: usize,
 }
 
 impl VectorCounter {
     /// Covers the leading lanes that are worth it, given each lane's first cell and number of codes.
     pub(crate) fn new(lanes: impl Iterator<Item = (usize, usize)>) -> Option<Self> {
-        let mut vector_counter = Self { vectors: Vec::new(), n_lanes: 0 };
+        let mut counter = Self { vectors: Vec::new(), n_lanes: 0 };
         for (lane, (start, n_codes)) in lanes.enumerate() {
-            if n_codes > MAX_CODES || vector_counter.vectors.len() + 2 > MAX_VECTORS {
+            if n_codes > MAX_CODES || counter.vectors.len() + 2 > MAX_VECTORS {
                 break;
             }
             for code in 0..n_codes {
                 let fits =
                     |v: &Vector| v.len < CELLS && lane < v.first_lane + WINDOW && v.first_cell + v.len == start + code;
-                if !vector_counter.vectors.last().is_some_and(fits) {
-                    vector_counter.vectors.push(Vector {
+                if !counter.vectors.last().is_some_and(fits) {
+                    counter.vectors.push(Vector {
                         lanes: [0; CELLS],
                         codes: [0; CELLS],
                         first_lane: lane,
@@ -54,40 +56,44 @@ impl VectorCounter {
                         len: 0,
                     });
                 }
-                let vector = vector_counter.vectors.last_mut()?;
+                let vector = counter.vectors.last_mut()?;
                 (vector.lanes[vector.len], vector.codes[vector.len]) = ((lane - vector.first_lane) as u8, code as u8);
                 vector.len += 1;
             }
-            vector_counter.n_lanes += 1;
+            counter.n_lanes += 1;
         }
-        (vector_counter.n_lanes >= 3 && is_x86_feature_detected!("avx2")).then_some(vector_counter)
+        (counter.n_lanes >= 3).then_some(counter)
     }
 
-    /// Calls `change` with the count of each cell and class. `packed` has `stride` bytes for each
-    /// row, and a window's worth after the last.
+    /// Calls `change` with the count of each bin and class in the leading lanes, where that pays, and
+    /// returns the number of those lanes.
     #[inline]
-    pub(crate) fn count(
+    pub(crate) fn count<S: Sample>(
         &self,
-        packed: &[u8],
-        stride: usize,
-        samples: &[Plain],
+        data: &EncodedFeatures<'_>,
+        samples: &[S],
         width: usize,
-        table: &mut [u32],
-        change: impl Fn(&mut u32, u32),
-    ) {
+        table: &mut [S::Count],
+        change: impl Fn(&mut S::Count, S::Count),
+    ) -> usize {
+        #[cfg(target_arch = "x86_64")]
+        let simd = Level::new().as_avx2();
+        #[cfg(not(target_arch = "x86_64"))]
+        let simd = None::<fearless_simd::Fallback>;
+        let Some(simd) = simd.filter(|_| width <= MAX_CLASSES && samples.len() >= 12 * width) else { return 0 };
         for batch in samples.chunks(u8::MAX.into()) {
             for vectors in self.vectors.chunks(5) {
                 let mut sums = [[[0; CELLS]; 5]; MAX_CLASSES];
-                // SAFETY: `new` found AVX2.
-                unsafe {
-                    match vectors.len() {
-                        1 => mark::<1>(vectors, packed, stride, batch, &mut sums),
-                        2 => mark::<2>(vectors, packed, stride, batch, &mut sums),
-                        3 => mark::<3>(vectors, packed, stride, batch, &mut sums),
-                        4 => mark::<4>(vectors, packed, stride, batch, &mut sums),
-                        _ => mark::<5>(vectors, packed, stride, batch, &mut sums),
-                    }
-                }
+                simd.vectorize(
+                    #[inline(always)]
+                    || match vectors.len() {
+                        1 => mark::<1, _>(simd, vectors, data, batch, &mut sums),
+                        2 => mark::<2, _>(simd, vectors, data, batch, &mut sums),
+                        3 => mark::<3, _>(simd, vectors, data, batch, &mut sums),
+                        4 => mark::<4, _>(simd, vectors, data, batch, &mut sums),
+                        _ => mark::<5, _>(simd, vectors, data, batch, &mut sums),
+                    },
+                );
                 for (index, vector) in vectors.iter().enumerate() {
                     let cells = table[vector.first_cell * width..][..vector.len * width].chunks_exact_mut(width);
                     for (position, cell) in (0..CELLS).zip(cells) {
@@ -98,35 +104,30 @@ impl VectorCounter {
                 }
             }
         }
+        self.n_lanes
     }
 }
 
-#[target_feature(enable = "avx2")]
-fn mark<const N: usize>(
+#[inline(always)]
+fn mark<const N: usize, V: Simd>(
+    simd: V,
     vectors: &[Vector],
-    packed: &[u8],
-    stride: usize,
-    samples: &[Plain],
+    data: &EncodedFeatures<'_>,
+    samples: &[impl Sample],
     sums: &mut [[[u8; CELLS]; 5]; MAX_CLASSES],
 ) {
-    // SAFETY: each reads 32 bytes through a reference to 32 bytes.
-    let load = |bytes: &[u8; CELLS]| unsafe { _mm256_loadu_si256(bytes.as_ptr().cast()) };
-    let plans: [_; N] = std::array::from_fn(|index| {
-        (vectors[index].first_lane, load(&vectors[index].lanes), load(&vectors[index].codes))
-    });
-    let reach = plans.iter().map(|plan| plan.0).fold(0, usize::max) + WINDOW;
+    let (packed, stride) = (&data.packed[..], data.n_lanes);
+    let vectors: [Vector; N] = std::array::from_fn(|index| vectors[index].clone());
     for (position, sample) in samples.iter().enumerate() {
         if let Some(ahead) = samples.get(position + 24) {
-            prefetch(&packed[ahead.row as usize * stride..][..stride]);
+            prefetch(&packed[ahead.row() * stride..][..stride]);
         }
-        let (row, sums) =
-            (&packed[sample.row as usize * stride..][..reach], &mut sums[sample.class as usize % MAX_CLASSES]);
-        for ((first_lane, lanes, codes), sums) in plans.iter().zip(sums) {
-            // SAFETY: `row` reaches a whole window past every first lane.
-            let window = _mm256_broadcastsi128_si256(unsafe { _mm_loadu_si128(row.as_ptr().add(*first_lane).cast()) });
-            let marked = _mm256_sub_epi8(load(sums), _mm256_cmpeq_epi8(_mm256_shuffle_epi8(window, *lanes), *codes));
-            // SAFETY: this writes 32 bytes through a reference to 32 bytes.
-            unsafe { _mm256_storeu_si256(sums.as_mut_ptr().cast(), marked) };
+        let (row, mut class) = (&packed[sample.row() * stride..], 0);
+        sample.contribute(MAX_CLASSES, 0.0, |position, _| class = position);
+        for (vector, sums) in vectors.iter().zip(&mut sums[class % MAX_CLASSES]) {
+            let window = u8x32::block_splat(u8x16::from_slice(simd, &row[vector.first_lane..][..WINDOW]));
+            let marks = window.swizzle_dyn_within_blocks(vector.lanes).simd_eq(vector.codes).to_vector();
+            *sums = (u8x32::load_array(simd, *sums) - marks.bitcast::<u8x32<V>>()).to_array();
         }
     }
 }

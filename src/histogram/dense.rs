@@ -2,13 +2,14 @@
 //!
 //! A large node fills a *count table* for all columns in one pass over its packed rows. Tables
 //! add and, for whole counts, subtract: the largest child inherits its parent's. A small node
-//! counts one column at a time, in `groups`.
+//! counts one column at a time, in `sparse`.
 
+use super::avx2::VectorCounter;
 use super::sparse::{CodeView, for_each_coded};
-use crate::encode::{Codes, Dataset};
+use crate::encode::{Codes, ColumnId, EncodedFeatures};
 use crate::job;
 use crate::stats::{Count, Sample, Summary};
-use crate::vectors::with_avx2;
+use crate::vectors::{prefetch, with_avx2};
 
 /// Rows in one task. It is fixed, so that float sums have one order at any thread count.
 pub(crate) const TASK_ROWS: usize = 1 << 15;
@@ -25,21 +26,21 @@ pub(crate) fn sorting_pays(n_rows: usize, n_counts: usize, width: usize) -> bool
 }
 
 /// Where each column's cells lie in a count table.
-pub(crate) struct HistogramLayout {
+pub(crate) struct HistogramLayout<'d> {
+    /// Counting trusts that every code has a bin, so it reads only the columns that were laid out.
+    data: &'d EncodedFeatures<'d>,
     /// For each candidate, the position of its first cell, if it is in the table.
-    pub(crate) starts: Vec<Option<usize>>,
+    starts: Vec<Option<usize>>,
     lane_starts: Vec<u32>,
-    pub(crate) n_cells: usize,
+    n_cells: usize,
     n_columns: usize,
-    #[cfg(target_arch = "x86_64")]
-    vector_counter: Option<super::avx2::VectorCounter>,
+    vector_counter: Option<VectorCounter>,
 }
 
-impl HistogramLayout {
-    pub(crate) fn new(data: &Dataset<'_>, takes_all: bool) -> Self {
-        let (mut starts, mut lanes, mut n_cells) = (vec![None; data.encoded.columns.len()], Vec::new(), 0);
+impl<'d> HistogramLayout<'d> {
+    pub(crate) fn new(data: &'d EncodedFeatures<'d>, takes_all: bool) -> Self {
+        let (mut starts, mut lanes, mut n_cells) = (vec![None; data.columns.len()], Vec::new(), 0);
         let mut tabled: Vec<_> = data
-            .encoded
             .columns
             .iter()
             .zip(&mut starts)
@@ -53,13 +54,19 @@ impl HistogramLayout {
             n_cells += column.n_codes();
         }
         Self {
+            data,
             starts,
             lane_starts: lanes.iter().map(|&(start, _)| start as u32).collect(),
             n_cells,
             n_columns,
-            #[cfg(target_arch = "x86_64")]
-            vector_counter: super::avx2::VectorCounter::new(lanes.into_iter()),
+            vector_counter: VectorCounter::new(lanes.into_iter()),
         }
+    }
+
+    /// The bins of one column in `table`, if it has them. Each has `width` sums.
+    #[inline(always)]
+    pub(crate) fn column<'t, C>(&self, table: &'t [C], id: ColumnId, width: usize) -> Option<&'t [C]> {
+        self.starts[id.index()].map(|start| &table[start * width..][..self.data[id].n_codes() * width])
     }
 
     /// Whether a table costs less than groups for a node of `n_rows` samples.
@@ -79,53 +86,45 @@ impl HistogramLayout {
     }
 
     /// The count table of `samples`, in the memory of `table`. `summary` is their node's.
-    pub(crate) fn count<S: Sample>(
-        &self,
-        data: &Dataset<'_>,
-        samples: &[S],
-        summary: &Summary,
-        mut table: Vec<S::Count>,
-    ) -> Vec<S::Count> {
+    pub(crate) fn count<S: Sample>(&self, samples: &[S], summary: &Summary, mut table: Vec<S::Count>) -> Vec<S::Count> {
         let width = S::width(summary);
         // Whole counts add in any order, so even a modest data set's root may be divided.
-        let usual =
-            if S::Count::IS_EXACT { (data.encoded.n_rows / 3).clamp(TASK_ROWS / 8, TASK_ROWS) } else { TASK_ROWS };
+        let usual = if S::Count::IS_EXACT { (self.data.n_rows / 3).clamp(TASK_ROWS / 8, TASK_ROWS) } else { TASK_ROWS };
         // Each task fills a table of its own, so it must have enough rows to pay for that.
         let task_rows = (usual * 20 / self.n_columns.clamp(20, 400)).max(8 * self.rows_per_table(width));
         if samples.len() > task_rows {
             let (early, late) = samples.split_at(samples.len() / 2);
             let (mut table, other) =
-                job::join(|| self.count(data, early, summary, table), || self.count(data, late, summary, Vec::new()));
+                job::join(|| self.count(early, summary, table), || self.count(late, summary, Vec::new()));
             table.iter_mut().zip(other).for_each(|(sum, more)| *sum += more);
             return table;
         }
         table.clear();
         table.resize(self.n_cells * width, S::Count::default());
-        self.update::<S, false>(data, samples, summary, &mut table);
+        self.update::<S, false>(samples, summary, &mut table);
         table
     }
 
     /// Adds `samples` to `table`, or takes them away.
     pub(crate) fn update<S: Sample, const REMOVES: bool>(
         &self,
-        data: &Dataset<'_>,
+
         samples: &[S],
         summary: &Summary,
         table: &mut [S::Count],
     ) {
-        let (width, center) = (S::width(summary), summary.center());
+        let (width, center) = (S::width(summary), S::center(summary));
         match width {
-            2 => self.update_lanes::<S, REMOVES>(data, samples, 2, center, table),
-            3 => self.update_lanes::<S, REMOVES>(data, samples, 3, center, table),
+            2 => self.update_lanes::<S, REMOVES>(samples, 2, center, table),
+            3 => self.update_lanes::<S, REMOVES>(samples, 3, center, table),
             // A regression cell is one wide vector.
             4 if !S::Count::IS_EXACT => with_avx2(
                 #[inline(always)]
-                || self.update_lanes::<S, REMOVES>(data, samples, 4, center, table),
+                || self.update_lanes::<S, REMOVES>(samples, 4, center, table),
             ),
-            _ => self.update_lanes::<S, REMOVES>(data, samples, width, center, table),
+            _ => self.update_lanes::<S, REMOVES>(samples, width, center, table),
         }
-        for (column, start) in
-            data.encoded.columns.iter().zip(&self.starts).filter(|_| self.n_columns > data.encoded.n_lanes)
+        for (column, start) in self.data.columns.iter().zip(&self.starts).filter(|_| self.n_columns > self.data.n_lanes)
         {
             let (Codes::Wide(codes), Some(start)) = (&column.codes, start) else { continue };
             let mut gathered = Vec::new();
@@ -145,38 +144,10 @@ impl HistogramLayout {
         }
     }
 
-    /// Counts the leading lanes with vector instructions where that pays. Returns their number.
-    #[inline(always)]
-    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-    fn update_leading<S: Sample, const REMOVES: bool>(
-        &self,
-        data: &Dataset<'_>,
-        samples: &[S],
-        width: usize,
-        table: &mut [S::Count],
-    ) -> usize {
-        #[cfg(target_arch = "x86_64")]
-        if let (Some(vector_counter), Some((samples, table))) = (&self.vector_counter, S::as_plain(samples, table))
-            && width <= super::avx2::MAX_CLASSES
-            && samples.len() >= 12 * width
-        {
-            vector_counter.count(
-                &data.encoded.packed,
-                data.encoded.n_lanes,
-                samples,
-                width,
-                table,
-                change::<_, REMOVES>,
-            );
-            return vector_counter.n_lanes;
-        }
-        0
-    }
-
     #[inline(always)]
     fn update_lanes<S: Sample, const REMOVES: bool>(
         &self,
-        data: &Dataset<'_>,
+
         samples: &[S],
         width: usize,
         center: f64,
@@ -184,15 +155,20 @@ impl HistogramLayout {
     ) {
         // Runs are short enough for their rows to stay in cache from one pass to the next.
         for run in samples.chunks(4 * 255) {
-            let first_lane = self.update_leading::<S, REMOVES>(data, run, width, table);
-            self.update_rest::<S, REMOVES>(data, run, first_lane, width, center, table);
+            let mut first_lane = 0;
+            if S::Count::IS_EXACT
+                && let Some(counter) = &self.vector_counter
+            {
+                first_lane = counter.count(self.data, run, width, table, change::<_, REMOVES>);
+            }
+            self.update_rest::<S, REMOVES>(run, first_lane, width, center, table);
         }
     }
 
     #[inline(always)]
     fn update_rest<S: Sample, const REMOVES: bool>(
         &self,
-        data: &Dataset<'_>,
+
         samples: &[S],
         first_lane: usize,
         width: usize,
@@ -202,7 +178,7 @@ impl HistogramLayout {
         assert_eq!(table.len(), self.n_cells * width);
         for (pass, starts) in self.lane_starts[first_lane..].chunks(LANES_PER_PASS).enumerate() {
             let codes = |sample: &S| {
-                &data.encoded.packed[sample.row() * data.encoded.n_lanes + first_lane + pass * LANES_PER_PASS..]
+                &self.data.packed[sample.row() * self.data.n_lanes + first_lane + pass * LANES_PER_PASS..]
                     [..starts.len()]
             };
             let mut add = |sample: &S, start: u32, code: u8| {
@@ -212,7 +188,7 @@ impl HistogramLayout {
                     center,
                     #[inline(always)]
                     |position, amount| {
-                        // SAFETY: this layout was made from `data`, whose codes are all below their
+                        // SAFETY: this layout was made from `self.data`, whose codes are all below their
                         // column's `n_codes` and lie in memory that it owns. So the cell is one of
                         // `n_cells`, and `check` showed that the position is below `width`.
                         change::<_, REMOVES>(unsafe { table.get_unchecked_mut(cell + position) }, amount);
@@ -250,15 +226,4 @@ impl HistogramLayout {
 #[inline(always)]
 fn change<C: Count, const REMOVES: bool>(sum: &mut C, amount: C) {
     *sum = if REMOVES { *sum - amount } else { *sum + amount };
-}
-
-/// Asks for the cache lines of a short run of elements.
-#[inline(always)]
-pub(crate) fn prefetch<T>(run: &[T]) {
-    #[cfg(target_arch = "x86_64")]
-    for end in [run.as_ptr(), run.as_ptr().wrapping_add(run.len().wrapping_sub(1))] {
-        // SAFETY: a prefetch reads nothing, and SSE is part of every x86-64.
-        unsafe { std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(end.cast()) };
-    }
-    let _ = run;
 }

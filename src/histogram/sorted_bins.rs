@@ -3,11 +3,12 @@
 //! A large noisy node often loses a few rows to each split, and the same bins are opened again
 //! at every step. So the largest child inherits the sorted rows, less those that it lost.
 
-use super::dense::{TASK_ROWS, prefetch};
+use super::dense::TASK_ROWS;
 use super::sparse::CodeView;
-use crate::encode::Bins;
+use crate::encode::{Bins, ColumnId};
 use crate::stats::Sample;
 use crate::table::{for_each_bit, order_key};
+use crate::vectors::prefetch;
 use crate::{Job, Result, job};
 
 /// Up to this many rows are sorted in one go.
@@ -24,7 +25,7 @@ pub(crate) struct SortedRow<S> {
 
 /// All of a node's rows in one bin of one column.
 pub(crate) struct SortedBin<S> {
-    pub(crate) column: usize,
+    pub(crate) column: ColumnId,
     pub(crate) bin: usize,
     pub(crate) rows: Vec<SortedRow<S>>,
 }
@@ -52,7 +53,12 @@ fn read_keys<S: Sample>(entries: &mut [u128], bins: &Bins<'_>, samples: &[S]) {
 
 /// Puts `n_items` items in the order of their groups. `ends` starts as a zero for each group.
 #[inline(always)]
-fn deal(ends: &mut [u32], n_items: usize, group: impl Fn(usize) -> usize, mut place: impl FnMut(usize, usize)) {
+fn counting_sort(
+    ends: &mut [u32],
+    n_items: usize,
+    group: impl Fn(usize) -> usize,
+    mut place: impl FnMut(usize, usize),
+) {
     let mut start = 0;
     (0..n_items).for_each(|item| ends[group(item)] += 1);
     ends.iter_mut().for_each(|count| start += std::mem::replace(count, start));
@@ -74,7 +80,7 @@ fn sort_bin(entries: &mut [u128]) {
     let shift = (u64::BITS - (high - low).leading_zeros()).saturating_sub(entries.len().ilog2() + 1);
     let (unsorted, mut ends) = (entries.to_vec(), vec![0; ((high - low) >> shift) as usize + 1]);
     let group = |from: usize| ((key(unsorted[from]) - low) >> shift) as usize;
-    deal(&mut ends, unsorted.len(), group, |from, to| entries[to] = unsorted[from]);
+    counting_sort(&mut ends, unsorted.len(), group, |from, to| entries[to] = unsorted[from]);
     for position in 1..entries.len() {
         if entries[position] < entries[position - 1] {
             let group = ((key(entries[position]) - low) >> shift) as usize;
@@ -124,7 +130,12 @@ impl<S: Sample> RowSorter<S> {
         } else {
             // Bins are already in order, so dealing rows to them leaves only short sorts.
             self.spare.resize(entries.len(), 0);
-            deal(&mut [0; 256], entries.len(), |from| bin_of(entries[from]), |from, to| self.spare[to] = entries[from]);
+            counting_sort(
+                &mut [0; 256],
+                entries.len(),
+                |from| bin_of(entries[from]),
+                |from, to| self.spare[to] = entries[from],
+            );
             std::mem::swap(entries, &mut self.spare);
             self.sort_each_bin(job)?;
         }
@@ -171,7 +182,7 @@ impl<S: Sample> RowSorter<S> {
         let codes = job::collect(samples.len(), |position| view.code(samples[position].row()) as u8);
         let (mut positions, mut start, mut held) = (vec![0; samples.len()], 0, None);
         let mut ends = [0; 256];
-        deal(&mut ends, codes.len(), |from| codes[from].into(), |from, to| positions[to] = from as u32);
+        counting_sort(&mut ends, codes.len(), |from| codes[from].into(), |from, to| positions[to] = from as u32);
         let ends = ends.map(|end| end as usize);
         while start < ends[n_bins - 1] {
             job.check()?;

@@ -1,6 +1,6 @@
 //! Reads one column at a node, and adds its samples up into a cell for each code present.
 
-use crate::encode::{Codes, Dataset, EncodedColumn};
+use crate::encode::{Codes, EncodedColumn, EncodedFeatures};
 use crate::stats::{Count, Sample};
 use crate::table::{BATCH, for_each_bit};
 
@@ -23,10 +23,10 @@ impl<'d> CodeView<'d> {
     }
 
     #[inline]
-    pub(crate) fn new(data: &'d Dataset<'_>, column: &'d EncodedColumn<'_>, n_rows: usize) -> Self {
+    pub(crate) fn new(data: &'d EncodedFeatures<'_>, column: &'d EncodedColumn<'_>, n_rows: usize) -> Self {
         match (&column.codes, column.lane) {
             (_, Some(lane)) if n_rows <= CACHED_ROWS => {
-                Self::Bytes { codes: &data.encoded.packed[lane..], stride: data.encoded.n_lanes }
+                Self::Bytes { codes: &data.packed[lane..], stride: data.n_lanes }
             }
             (Codes::Narrow(codes), _) => Self::Bytes { codes, stride: 1 },
             (Codes::Wide(codes), _) => Self::Words(codes),

@@ -7,8 +7,9 @@ use std::ops::Add;
 
 use super::layout::{STOPPED, TreeView};
 use super::matrix_layout::{Link, MatrixLayout};
+use crate::options::Missing;
 use crate::table::{Number, for_each_bit};
-use crate::tree::{Cell, Missing, Route, Test};
+use crate::tree::{Cell, Route, Test};
 use crate::{Chunk, Numbers, Strided};
 
 const LANES: usize = 4;

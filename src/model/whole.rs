@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 use hashbrown::HashMap;
 
 use crate::kernel::{LayoutCache, TreeView};
-use crate::tree::{Feature, Missing, Nodes, Schema, TargetKind, Training};
+use crate::options::Missing;
+use crate::tree::{Feature, Nodes, Schema, TargetKind, Training};
 use crate::{Column, Error, Result, Table, Value};
 
 /// One tree of a model, with what is worked out from its nodes at first use.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Column, Missing, Result, Value};
+use crate::{Column, Result, Value};
 
 /// A named set of defaults.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
@@ -58,6 +58,9 @@ macro_rules! criteria {
         }
 
         impl Criterion {
+            #[cfg(test)]
+            pub(crate) const NAMED: &[Self] = &[$(Self::$variant,)*];
+
             /// The name that Python and the model file use.
             pub fn name(&self) -> &'static str {
                 match self {
@@ -94,6 +97,17 @@ impl fmt::Debug for Criterion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
     }
+}
+
+/// What a missing value does at a node that tests it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Missing {
+    /// It takes one branch.
+    Route,
+    /// It takes every branch, in proportion to the branch's training weight.
+    Blend,
 }
 
 /// How a grown tree is cut back.

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::choices::{Algorithm, Alpha, Criterion, Options, Pruning, Task};
-use crate::{Error, Missing, Result};
+use super::choices::{Algorithm, Alpha, Criterion, Missing, Options, Pruning, Task};
+use crate::{Error, Result};
 
 /// What a split pays for having been chosen among many.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

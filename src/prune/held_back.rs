@@ -2,9 +2,8 @@
 
 use std::convert::Infallible;
 
-use crate::encode::Target;
 use crate::grow::Growth;
-use crate::stats::{Spread, Summary, add_to_class};
+use crate::stats::{Statistics, Summary};
 use crate::tree::{Nodes, Route, most_probable};
 use crate::{Result, job};
 
@@ -22,79 +21,61 @@ pub(crate) fn wild_limit(mut losses: Vec<f64>, max_wild: usize) -> f64 {
     WILD_LOSS * *losses.select_nth_unstable_by(max_wild, |a, b| b.total_cmp(a)).1
 }
 
-impl Summary {
-    /// The rows' Brier score or squared error under `estimate`, times their weight. Both reward
-    /// honest probabilities, and not only right labels.
-    pub(crate) fn squared_loss(&self, estimate: &[f64]) -> f64 {
-        self.squared_loss_given(estimate, squares(estimate))
-    }
-
-    fn squared_loss_given(&self, estimate: &[f64], squares: f64) -> f64 {
-        if let Some(spread) = self.spread {
-            return spread.squared_error + self.weight() * (estimate[0] - spread.mean).powi(2);
-        }
-        let hits: f64 = self.counts.iter().map(|&(class, weight)| weight * estimate[class as usize]).sum();
-        self.weight() * (1.0 + squares) - 2.0 * hits
-    }
-
-    /// The weight of the rows that `estimate` labels wrongly, or their squared error.
-    pub(crate) fn error(&self, estimate: &[f64]) -> f64 {
-        Output::new(estimate.to_vec()).error(self)
-    }
-}
-
 pub(super) fn squares(estimate: &[f64]) -> f64 {
     estimate.iter().map(|share| share * share).sum()
 }
 
 /// An estimate, with what its losses need of all its classes. Many rows can then share that work.
 pub(crate) struct Output {
+    statistics: &'static dyn Statistics,
     estimate: Vec<f64>,
     label: u32,
     squares: f64,
 }
 
 impl Output {
-    pub(crate) fn new(estimate: Vec<f64>) -> Self {
-        Self { label: most_probable(estimate.iter().copied()) as u32, squares: squares(&estimate), estimate }
+    pub(crate) fn new(statistics: &'static dyn Statistics, estimate: Vec<f64>) -> Self {
+        Self {
+            statistics,
+            label: most_probable(estimate.iter().copied()) as u32,
+            squares: squares(&estimate),
+            estimate,
+        }
     }
 
-    /// As [`Summary::squared_loss`].
-    pub(crate) fn squared_loss(&self, rows: &Summary) -> f64 {
-        rows.squared_loss_given(&self.estimate, self.squares)
+    pub(crate) fn loss(&self, rows: &Summary) -> f64 {
+        self.statistics.loss(rows, &self.estimate, self.squares)
     }
 
-    /// As [`Summary::error`].
     pub(crate) fn error(&self, rows: &Summary) -> f64 {
-        if rows.spread.is_some() {
-            return self.squared_loss(rows);
-        }
-        rows.counts.iter().filter(|&&(class, _)| class != self.label).map(|(_, weight)| weight).sum()
+        self.statistics.error(rows, &self.estimate, self.label)
     }
 }
 
-/// The share of wrong labels, or the root mean squared error, from a sum of [`Summary::error`].
-pub(crate) fn mean_error(total: f64, weight: f64, is_regression: bool) -> f64 {
-    if is_regression { (total / weight).sqrt() } else { total / weight + 0.0 }
-}
+/// Rows, each with its weight or size.
+pub(crate) type WeightedRows = Vec<(u32, f64)>;
 
-/// Describes rows, each given with its weight.
-pub(crate) fn summarize(target: &Target, rows: &[(u32, f64)]) -> Summary {
-    let mut summary = Summary::default();
-    match target {
-        Target::Classes(codes) => {
-            rows.iter()
-                .for_each(|&(row, weight)| add_to_class(&mut summary.counts, codes.get(row as usize) as u32, weight));
-        }
-        Target::Values(values) => {
-            let weighted = rows.iter().map(|&(row, weight)| (values[row as usize], weight));
-            let (total, sum) = weighted.clone().fold((0.0, 0.0), |(total, sum), (x, w)| (total + w, sum + w * x));
-            let squared_error = weighted.map(|(value, weight)| weight * (value - sum / total).powi(2)).sum();
-            summary.counts.push((0, total));
-            summary.spread = Some(Spread { mean: sum / total, squared_error, ..Spread::default() });
+/// Divides the rows at an inner node into those that stop there and those of each child, as `route` says.
+pub(crate) fn send_down(
+    nodes: &Nodes,
+    node: usize,
+    rows: WeightedRows,
+    route: impl Fn(usize) -> Result<Route>,
+) -> Result<(WeightedRows, Vec<WeightedRows>)> {
+    let (mut stopped, mut children) = (Vec::new(), vec![Vec::new(); nodes.children(node).len()]);
+    for (row, weight) in rows {
+        match route(row as usize)? {
+            Route::Branch(branch) => children[branch].push((row, weight)),
+            Route::Stop => stopped.push((row, weight)),
+            Route::Blend => {
+                children
+                    .iter_mut()
+                    .zip(nodes.shares(node))
+                    .for_each(|(rows, (_, share))| rows.push((row, weight * share)));
+            }
         }
     }
-    summary
+    Ok((stopped, children))
 }
 
 /// Maps each of the growth's rows, as a summary, together with what `nodes` predict for it.
@@ -104,10 +85,11 @@ pub(crate) fn map_outputs<T: Send>(
     map: impl Fn(&Summary, &Output) -> T + Sync,
 ) -> Result<Vec<T>> {
     let Growth { data, settings, rows, job, .. } = *growth;
+    let statistics = growth.statistics();
     let output_of = |stops: &[(usize, f64)]| {
         let mut estimate = vec![0.0; data.schema.n_outputs()];
         stops.iter().for_each(|&(node, share)| nodes.add_output(node, share, &mut estimate));
-        Output::new(estimate)
+        Output::new(statistics, estimate)
     };
     let parts = job::try_map((0..rows.positions.len()).step_by(SCORED_ROWS), |first| {
         // Rows that stop at one node share its output. A blended row has one of its own.
@@ -127,7 +109,7 @@ pub(crate) fn map_outputs<T: Send>(
                 stopped.push((node, index, weighted));
                 results.push(None);
             } else {
-                results.push(Some(map(&summarize(&data.target, &[weighted]), &output_of(&stops))));
+                results.push(Some(map(&statistics.describe(&data.target, &[weighted]), &output_of(&stops))));
             }
         }
         stopped.sort_unstable_by_key(|&(node, ..)| node);
@@ -135,7 +117,7 @@ pub(crate) fn map_outputs<T: Send>(
             job.check()?;
             let output = output_of(&[(run[0].0, 1.0)]);
             for &(_, index, weighted) in run {
-                results[index] = Some(map(&summarize(&data.target, &[weighted]), &output));
+                results[index] = Some(map(&statistics.describe(&data.target, &[weighted]), &output));
             }
         }
         Ok(results)

@@ -1,52 +1,22 @@
 //! Draws each node's estimate towards its parent's, the more the less evidence the node has.
 
 use super::held_back::squares;
-use crate::stats::Summary;
-use crate::tree::{CLASS_TIE, Nodes};
+use crate::stats::{ParentEstimate, Statistics, Summary};
+use crate::tree::Nodes;
 
-/// Smoothing goes at most this far towards the point at which it would overturn a node's label.
-const MAX_REACH: f64 = 0.95;
 /// With more classes than this, a tree keeps each node's share of its parent's estimate, and not
 /// the probabilities that result.
 const FEW_CLASSES: usize = 32;
 
-/// A parent's estimate, as far as it bears on one child.
-#[derive(Clone, Copy)]
-struct Parent<'p> {
-    /// The probability of each class that the child has.
-    of_present: &'p [f64],
-    /// The largest probability of any class.
-    top: f64,
-}
-
-/// The part of its `parent`'s estimate that `node` takes. `strength` is the evidence at which that is half.
-///
-/// For classes, the evidence is the likelihood-ratio statistic against the parent's estimate, so a few
-/// rows that differ sharply count for more than many that differ a little. For values it is half the rows.
-fn inherited_share(nodes: &Nodes, node: usize, strength: f64, parent: Parent<'_>) -> f64 {
-    if node == 0 || strength == 0.0 {
-        return 0.0;
-    }
-    if !nodes.estimates.is_empty() {
-        return strength / (nodes.rows(node) / 2.0 + strength);
-    }
-    let weight = nodes.weight(node);
-    let pairs = nodes.counts(node).map(|(_, count)| count / weight).zip(parent.of_present.iter().copied());
-    let divergence: f64 = pairs.clone().map(|(own, parent)| own * libm::log(own / parent.max(1e-9))).sum();
-    let share = strength / (2.0 * nodes.rows(node) * divergence.max(0.0) + strength);
-    // No class that the node lacks is a closer rival than one with the parent's top probability.
-    share.min(largest_share(pairs.chain([(0.0, parent.top)])))
-}
-
-/// The largest share of the parent that leaves the label of the node's own rows the most probable.
-/// `pairs` has each class's own and inherited probability.
-fn largest_share(pairs: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
-    // Where the rows tie, the parent settles it.
-    let most = pairs.clone().map(|(own, _)| own).fold(0.0, f64::max);
-    let tied = pairs.clone().filter(|&(own, _)| own >= most - CLASS_TIE);
-    let inherited = tied.map(|(_, parent)| parent).fold(0.0, f64::max);
-    let rivals = pairs.filter(|&(_, parent)| parent > inherited);
-    rivals.map(|(own, parent)| MAX_REACH * (most - own) / (most - own + parent - inherited)).fold(1.0, f64::min)
+/// The part of its `parent`'s estimate that `node` takes.
+fn inherited_share(
+    statistics: &dyn Statistics,
+    nodes: &Nodes,
+    node: usize,
+    strength: f64,
+    parent: ParentEstimate<'_>,
+) -> f64 {
+    if node == 0 || strength == 0.0 { 0.0 } else { statistics.inherited_share(nodes, node, strength, parent) }
 }
 
 fn top(estimate: &[f64]) -> f64 {
@@ -54,10 +24,11 @@ fn top(estimate: &[f64]) -> f64 {
 }
 
 /// The same tree with smoothed estimates, of which each node has `width`.
-pub(crate) fn smoothed(mut nodes: Nodes, strength: f64, width: usize) -> Nodes {
+pub(crate) fn smoothed(statistics: &dyn Statistics, mut nodes: Nodes, strength: f64, width: usize) -> Nodes {
     if strength > 0.0 && width > FEW_CLASSES {
-        nodes
-            .inherit(|nodes, node, of_present, top| inherited_share(nodes, node, strength, Parent { of_present, top }));
+        nodes.inherit(|nodes, node, of_present, top| {
+            inherited_share(statistics, nodes, node, strength, ParentEstimate { of_present, top })
+        });
     } else if strength > 0.0 {
         let (mut estimates, mut of_present) = (vec![0.0; nodes.len() * width], Vec::new());
         nodes.add_output(0, 1.0, &mut estimates[..width]);
@@ -67,8 +38,13 @@ pub(crate) fn smoothed(mut nodes: Nodes, strength: f64, width: usize) -> Nodes {
                 let (parent, out) = (&before[node * width..][..width], &mut after[..width]);
                 of_present.clear();
                 of_present.extend(nodes.counts(child).map(|(class, _)| parent[class as usize]));
-                let share =
-                    inherited_share(&nodes, child, strength, Parent { of_present: &of_present, top: top(parent) });
+                let share = inherited_share(
+                    statistics,
+                    &nodes,
+                    child,
+                    strength,
+                    ParentEstimate { of_present: &of_present, top: top(parent) },
+                );
                 nodes.add_output(child, 1.0, out);
                 out.iter_mut().zip(parent).for_each(|(own, parent)| *own += share * (parent - *own));
             }
@@ -92,6 +68,7 @@ pub(super) struct Estimates {
 impl Estimates {
     /// The estimates of `node`, which the rows of `held` reach. The root's `parent` lists nothing.
     pub(super) fn new(
+        statistics: &dyn Statistics,
         nodes: &Nodes,
         node: usize,
         held: &Summary,
@@ -118,7 +95,13 @@ impl Estimates {
             of_present.clear();
             of_present.extend(present.iter().map(|&position| inherited[position]));
             // A node's most probable class is one of its own, so it is listed.
-            let share = inherited_share(nodes, node, strength, Parent { of_present: &of_present, top: top(above) });
+            let share = inherited_share(
+                statistics,
+                nodes,
+                node,
+                strength,
+                ParentEstimate { of_present: &of_present, top: top(above) },
+            );
             listed.extend(own.iter().zip(&inherited).map(|(own, parent)| own + share * (parent - own)));
             let dropped = squares(above) - squares(&inherited);
             other_squares.push(share * share * (parent.other_squares.get(index).unwrap_or(&0.0) + dropped));
@@ -130,12 +113,15 @@ impl Estimates {
         &self.listed[index * self.classes.len()..][..self.classes.len()]
     }
 
-    /// The [`Summary::squared_loss`] of some of the node's held-back rows, at each strength.
-    pub(super) fn losses(&self, mut held: Summary) -> impl Iterator<Item = f64> {
+    /// The [`Statistics::loss`] of some of the node's held-back rows, at each strength.
+    pub(super) fn losses(&self, statistics: &dyn Statistics, mut held: Summary) -> impl Iterator<Item = f64> {
         for (class, _) in &mut held.counts {
             *class = self.classes.partition_point(|other| other < class) as u32;
         }
-        let loss = move |(index, others): (usize, &f64)| held.squared_loss(self.at(index)) + held.weight() * others;
+        let loss = move |(index, others): (usize, &f64)| {
+            let estimate = self.at(index);
+            statistics.loss(&held, estimate, squares(estimate)) + held.weight() * others
+        };
         self.other_squares.iter().enumerate().map(loss)
     }
 }
@@ -164,8 +150,9 @@ mod tests {
 
     #[test]
     fn shares_and_short_lists_give_what_whole_estimates_do() {
-        let (nodes, strength) = (chain(30), 16.0);
-        let (whole, shared) = (smoothed(nodes.clone(), strength, 30), smoothed(nodes.clone(), strength, 33));
+        let (nodes, strength, statistics) = (chain(30), 16.0, crate::Criterion::Gini.statistics());
+        let (whole, shared) =
+            (smoothed(statistics, nodes.clone(), strength, 30), smoothed(statistics, nodes.clone(), strength, 33));
         let held = Summary { counts: [(1, 2.0), (20, 1.0)][..].into(), ..Summary::default() };
         let mut parent = Estimates::default();
         for node in 0..nodes.len() {
@@ -173,9 +160,9 @@ mod tests {
             shared.add_output(node, 1.0, &mut output);
             assert!(output.iter().zip(whole.estimate(node)).all(|(a, b)| (a - b).abs() < 1e-14));
             assert_eq!(shared.class(node), whole.class(node));
-            let short = Estimates::new(&nodes, node, &held, &parent, [strength].into_iter());
-            let loss: f64 = short.losses(held.clone()).sum();
-            assert!((loss - held.squared_loss(whole.estimate(node))).abs() < 1e-13);
+            let short = Estimates::new(statistics, &nodes, node, &held, &parent, [strength].into_iter());
+            let loss: f64 = short.losses(statistics, held.clone()).sum();
+            assert!((loss - statistics.loss(&held, whole.estimate(node), squares(whole.estimate(node)))).abs() < 1e-13);
             parent = if node % 2 == 0 { short } else { parent };
         }
     }

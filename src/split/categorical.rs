@@ -3,14 +3,15 @@
 //! Sorted by mean, or by one class's share, the best two subsets are the two ends of some cut.
 //! That is exact for regression and two classes. With more classes, each gives an order in turn.
 
-use super::finding::{Cut, Finder, Finding, Findings, KnownAndMissing};
+use super::finder::{Finder, KnownAndMissing};
+use super::finding::{Cut, Finding, Findings};
 use super::many_classes::SparseCells;
-use super::sweep::{Listener, Sweep, add};
+use super::prefix::{BestPrefix, ranked_entry};
 use crate::Result;
+use crate::encode::ColumnId;
 use crate::histogram::Groups;
 use crate::options::{Price, SizeRule};
 use crate::stats::{BinSums, Sample, SplitCriterion};
-use crate::table::order_key;
 use crate::tree::MISSING_CODE;
 
 /// Where splits are priced, a category's share is ranked as if it also had this many average rows.
@@ -31,105 +32,19 @@ pub(crate) struct Sorter<C> {
     cells: Vec<C>,
 }
 
-/// A group's entry in an order: its rank in the high half, and the group in the low.
-#[inline(always)]
-pub(crate) fn ranked_entry(rank: f64, group: usize) -> u128 {
-    u128::from(order_key(rank)) << 64 | group as u128
-}
-
-/// The best cut of the orders tried so far.
-pub(crate) struct BestPrefix<M> {
-    criterion: M,
-    tolerance: f64,
-    floor: f64,
-    gain: f64,
-    left_weight: f64,
-    /// The number of groups on the left; 0 until there is a cut.
-    length: usize,
-    /// Whether the cut is of the order being swept, and not of `order`.
-    is_new: bool,
-    order: Vec<u128>,
-}
-
-impl<M: SplitCriterion> BestPrefix<M> {
-    #[inline(always)]
-    fn new(criterion: M, tolerance: f64, floor: f64, order: Vec<u128>) -> Self {
-        Self { criterion, tolerance, floor, gain: f64::NEG_INFINITY, left_weight: 0.0, length: 0, is_new: false, order }
-    }
-
-    /// One with no cut yet, and no floor.
-    pub(crate) fn restarted(&self) -> Self {
-        Self::new(self.criterion, self.tolerance, f64::NEG_INFINITY, Vec::new())
-    }
-
-    /// Takes the order that was just swept, if it has the best cut. Returns whether it did.
-    #[inline(always)]
-    pub(crate) fn keep_if_best(&mut self, order: &mut Vec<u128>) -> bool {
-        if self.is_new {
-            std::mem::swap(order, &mut self.order);
-        }
-        std::mem::take(&mut self.is_new)
-    }
-
-    pub(crate) fn take_if_better(&mut self, other: Self) {
-        if other.gain >= self.floor && other.gain > self.gain + self.tolerance {
-            *self = other;
-        }
-    }
-
-    /// The entries on the left of the cut.
-    pub(crate) fn left(&self) -> &[u128] {
-        &self.order[..self.length]
-    }
-
-    /// Cuts the categories in the middle, if the size limits allow it. Returns whether they do.
-    #[cold]
-    fn halve(&mut self, sweep: &Sweep<'_, M>, cells: &[M::Count]) -> bool {
-        let (criterion, width, mut left) = (self.criterion, self.criterion.width(), self.criterion.zeros());
-        self.order.clear();
-        for (group, cell) in cells.chunks_exact(width).enumerate() {
-            if criterion.size(cell) > 0.0 {
-                self.order.push(group as u128);
-            }
-        }
-        let length = self.order.len() / 2;
-        for &group in &self.order[..length] {
-            add(criterion, &mut left, &cells[group as usize * width..]);
-        }
-        let Some(gain) = sweep.gain(left.as_ref()) else { return false };
-        (self.gain, self.left_weight, self.length) = (gain, criterion.weight(left.as_ref()), length);
-        true
-    }
-}
-
-impl<M: SplitCriterion> Listener<M::Count> for BestPrefix<M> {
-    #[inline(always)]
-    fn floor(&self) -> f64 {
-        self.floor
-    }
-
-    #[inline]
-    fn cut(&mut self, group: usize, gain: f64, left: &[M::Count]) {
-        if gain > self.gain + self.tolerance {
-            (self.gain, self.left_weight, self.length) = (gain, self.criterion.weight(left), group + 1);
-            (self.floor, self.is_new) = (self.floor.max(gain), true);
-        }
-    }
-}
-
 impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
     /// Records the column's best split, if it reaches `floor`.
     #[inline(always)]
     pub(crate) fn find_categories(
         &self,
-        position: usize,
+        id: ColumnId,
         groups: Groups<'_, M::Count>,
         floor: f64,
         findings: &mut Findings<M::Count>,
         sorter: &mut Sorter<M::Count>,
     ) -> Result<()> {
         let (criterion, settings) = (self.criterion, self.search.context.settings);
-        let missing_code = self.search.context.data.encoded.columns[position].n_known;
+        let missing_code = self.search.context.encoded[id].n_known;
         let KnownAndMissing { known, known_rows, .. } = self.part(groups, missing_code);
         // Routed missing values are one more category.
         let (groups, whole) = known_rows.as_ref().map_or((groups, &self.node), |whole| (known, whole));
@@ -141,7 +56,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
             let is_large = (size >= self.min_size) & (criterion.weight(cell) >= self.search.context.min_weight);
             (n_present, n_large) = (n_present + usize::from(size > 0.0), n_large + usize::from(is_large));
         }
-        let has_many_classes = M::Sums::WIDTH.is_none() && M::IS_CONCAVE && criterion.n_orders() > FEW_CLASSES;
+        let has_many_classes = M::Sums::WIDTH.is_none() && criterion.is_wide() && criterion.n_orders() > FEW_CLASSES;
         let seeks_sides = has_many_classes
             && settings.method.price == Price::Chance
             && !settings.method.multiway
@@ -164,7 +79,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         };
         let present = cells.enumerate().filter(|(_, cell)| criterion.size(cell) > 0.0);
         let start = findings.codes.len();
-        let mut finding = Finding { column: position, cut: None, gain, price, split_information: 0.0, open: 0..0 };
+        let mut finding = Finding { column: id, cut: None, gain, price, split_information: 0.0, open: 0..0 };
         if settings.method.multiway {
             if n_large >= if settings.method.size_rule == SizeRule::TwoBranches { 2 } else { n_present } {
                 findings.codes.extend(present.clone().map(|(group, _)| code(group)));
@@ -177,11 +92,11 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         }
         let Sorter { order, best_order, cells } = sorter;
         let (sweep, job) = (self.sweep(whole), self.search.context.job);
-        let mut best = BestPrefix::new(criterion, self.tolerance, floor + price, std::mem::take(best_order));
+        let mut best = BestPrefix::new(criterion, self.judge.tolerance, floor + price, std::mem::take(best_order));
         let prior = if settings.method.price == Price::Chance { PRIOR_ROWS * self.unit_weight } else { 0.0 };
         let is_sparse =
             || 8 * groups.cells.iter().filter(|&&count| count != S::Count::default()).count() < groups.cells.len();
-        if n_present > MAX_PEELED && gain <= self.tolerance && best.halve(&sweep, groups.cells) {
+        if n_present > MAX_PEELED && gain <= self.judge.tolerance && best.halve(&sweep, groups.cells) {
             // Every order would tie.
         } else if seeks_sides {
             SparseCells::new(&sweep, groups, prior).try_sides(&mut best, job)?;

@@ -2,14 +2,14 @@
 
 use std::sync::OnceLock;
 
-use super::finding::SLACK;
-use super::search::ScoredSplit;
-use super::shortcuts::ScreenPlan;
+use super::scored::ScoredSplit;
+use super::shortcuts::Shortcuts;
+use super::tolerance::SLACK;
 use crate::Job;
-use crate::encode::Dataset;
+use crate::encode::{ColumnId, Dataset, EncodedColumn, EncodedFeatures};
 use crate::histogram::HistogramLayout;
 use crate::options::{ColumnChoice, Price, Settings};
-use crate::stats::{ByClass, Count, Logs, Sample, Summary, add_to_class};
+use crate::stats::{ByClass, Logs, Sample, Statistics, Summary, add_to_class};
 
 /// Past this depth a split must pay its price. Noise would otherwise make long chains that pruning removes.
 const MAX_SPECULATIVE_DEPTH: usize = 64;
@@ -20,9 +20,11 @@ pub(crate) struct Context<'c> {
     pub(crate) data: &'c Dataset<'c>,
     pub(crate) settings: &'c Settings,
     pub(crate) job: &'c Job<'c>,
-    pub(crate) layout: HistogramLayout,
+    pub(crate) encoded: &'c EncodedFeatures<'c>,
+    pub(crate) statistics: &'static dyn Statistics,
+    pub(crate) layout: HistogramLayout<'c>,
     /// The candidates that can split, in the order that settles ties.
-    pub(crate) order: Vec<usize>,
+    pub(crate) order: Vec<ColumnId>,
     /// For each candidate, whether it counts in C4.5's average gain.
     pub(crate) is_averaged: Vec<bool>,
     /// The number of classes in the training rows.
@@ -31,7 +33,7 @@ pub(crate) struct Context<'c> {
     pub(crate) min_weight: f64,
     /// Whether prices must allow for rows that are unequal as evidence.
     pub(crate) weighs_evidence: bool,
-    pub(crate) screening: ScreenPlan,
+    pub(crate) shortcuts: Shortcuts<'c>,
     logs: OnceLock<Logs>,
 }
 
@@ -43,16 +45,15 @@ impl<'c> Context<'c> {
         settings: &'c Settings,
         job: &'c Job<'c>,
         root: &Summary,
-        present: impl Fn(usize) -> (usize, bool),
+        present: impl Fn(&EncodedColumn<'_>) -> (usize, bool),
     ) -> Self {
-        let columns = &data.encoded.columns;
-        let is_multiway = |position: usize| settings.method.multiway && columns[position].bins.is_none();
-        let present: Vec<_> =
-            (0..columns.len()).map(|position| is_multiway(position).then(|| present(position))).collect();
-        let mut order: Vec<usize> = (0..columns.len())
-            .filter(|&position| columns[position].n_codes() > 1 || columns[position].bins.is_some())
-            .filter(|&position| data.schema.features[columns[position].feature].left_out.is_none())
-            .collect();
+        let encoded = &data.encoded;
+        let is_multiway = |id: ColumnId| settings.method.multiway && encoded[id].bins.is_none();
+        let present: Vec<_> = encoded.ids().map(|id| is_multiway(id).then(|| present(&encoded[id]))).collect();
+        let can_split = |column: &EncodedColumn<'_>| {
+            (column.n_codes() > 1 || column.bins.is_some()) && data.schema.features[column.feature].left_out.is_none()
+        };
+        let mut order: Vec<ColumnId> = encoded.ids().filter(|&id| can_split(&encoded[id])).collect();
         let mut is_averaged = Vec::new();
         if settings.method.column_choice == ColumnChoice::AboveAverage {
             is_averaged.extend(
@@ -64,22 +65,24 @@ impl<'c> Context<'c> {
                 is_averaged.fill(true);
             }
         } else {
-            order.sort_by_key(|&position| present[position].map_or(2, |(known, missing)| known + usize::from(missing)));
+            order.sort_by_key(|id| present[id.index()].map_or(2, |(known, missing)| known + usize::from(missing)));
         }
-        let (layout, n_classes) = (HistogramLayout::new(data, settings.counts_all_columns), root.counts.len());
+        let (layout, n_classes) = (HistogramLayout::new(encoded, settings.counts_all_columns), root.counts.len());
         let min_weight = settings.min_weight_fraction_leaf * root.weight() * (1.0 - 1e-12);
-        let screening = ScreenPlan::new(data, settings, &order, min_weight);
+        let shortcuts = Shortcuts::new(data, settings, &order, min_weight);
         Self {
             data,
             settings,
             job,
+            encoded,
+            statistics: settings.criterion.statistics(),
             layout,
             order,
             is_averaged,
             n_classes,
             min_weight,
             weighs_evidence: false,
-            screening,
+            shortcuts,
             logs: OnceLock::new(),
         }
     }
@@ -89,29 +92,17 @@ impl<'c> Context<'c> {
         *self.logs.get_or_init(Logs::new)
     }
 
-    /// The number of classes in the whole table; 1 in regression.
-    pub(crate) fn n_outputs(&self) -> usize {
-        self.data.schema.n_outputs()
-    }
-
     /// Whether a node of `n_rows` samples, with the classes of `summary`, should have a count table.
     #[inline]
     pub(crate) fn wants_table<S: Sample>(&self, n_rows: usize, summary: &Summary) -> bool {
-        let can_screen = summary.spread.is_some() || (S::Count::IS_EXACT && summary.counts.len() == 2);
-        !(can_screen && n_rows <= self.screening.max_rows) && self.layout.pays::<S>(n_rows, S::width(summary))
+        !self.shortcuts.screens::<S>(n_rows, summary) && self.layout.pays::<S>(n_rows, S::width(summary))
     }
 
     /// Whether a node at `depth` may be searched for a split.
     #[inline]
     pub(crate) fn may_split(&self, summary: &Summary, depth: usize) -> bool {
-        !summary.is_pure() && self.has_room(summary.size, depth)
-    }
-
-    /// Whether the size limits let a node of this size and depth be split.
-    #[inline]
-    pub(crate) fn has_room(&self, size: f64, depth: usize) -> bool {
         let Settings { max_depth, min_split, min_leaf, .. } = *self.settings;
-        depth < max_depth && size >= min_split.max(2.0 * min_leaf) - SLACK
+        depth < max_depth && summary.size >= min_split.max(2.0 * min_leaf) - SLACK && !self.statistics.is_pure(summary)
     }
 
     /// Whether the best split at `depth` is to be made.

@@ -3,7 +3,7 @@
 //! Trying an order for each class on whole cells costs categories × classes². Most counts are
 //! zero, so here an order costs only the counts that are not.
 
-use super::categorical::{BestPrefix, ranked_entry};
+use super::prefix::{BestPrefix, ranked_entry};
 use super::sweep::{Listener, Running, Sweep};
 use crate::histogram::Groups;
 use crate::stats::{Count, SplitCriterion};

@@ -6,9 +6,11 @@
 
 use smallvec::SmallVec;
 
-use super::finding::{Cut, Finder, Finding, Findings, OpenBin, Place, SLACK};
+use super::finder::Finder;
+use super::finding::{Cut, Finding, Findings, OpenBin, Place};
 use super::sweep::{DRIFT, Listener, Running, Sweep, add};
-use crate::encode::{Bins, EncodedColumn, MAX_BINS};
+use super::tolerance::{BELOW_BEST, SLACK};
+use crate::encode::{Bins, ColumnId, EncodedColumn, MAX_BINS};
 use crate::histogram::{CodeView, Groups, RowSorter, SortedBin, SortedRow};
 use crate::options::{ColumnChoice, Price, SizeRule};
 use crate::stats::{BinSums, Count, Sample, SplitCriterion, Whole};
@@ -33,7 +35,7 @@ pub(crate) struct Opener<S: Sample> {
 }
 
 /// Some of a column's rows, sorted.
-struct Run<'r, S> {
+struct SortedRun<'r, S> {
     column: &'r EncodedColumn<'r>,
     rows: &'r [SortedRow<S>],
     /// The row that follows them, if the sweep goes on.
@@ -72,7 +74,7 @@ impl<M: SplitCriterion> Best<M> {
             || (gain >= self.gain - self.tolerance && self.cut.as_ref().is_some_and(is_earlier))
         {
             (self.gain, self.left_weight, self.cut) = (gain, self.criterion.weight(left), Some((low, high(), missing)));
-            self.floor = self.floor.max(gain - 2.0 * self.tolerance);
+            self.floor = self.floor.max(gain - BELOW_BEST * self.tolerance);
         }
     }
 }
@@ -152,7 +154,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         let tolerance = if self.search.context.settings.method.column_choice == ColumnChoice::AboveAverage {
             SLACK * self.node.weight
         } else {
-            self.tolerance
+            self.judge.tolerance
         };
         Best { criterion: self.criterion, tolerance, floor, gain: f64::NEG_INFINITY, left_weight: 0.0, cut: None }
     }
@@ -176,7 +178,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
     #[inline(always)]
     pub(crate) fn find_threshold(
         &self,
-        position: usize,
+        id: ColumnId,
         bins: &Bins<'_>,
         (groups, by_rows): (Groups<'_, M::Count>, bool),
         floor: f64,
@@ -184,16 +186,15 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         opener: &mut Opener<S>,
     ) -> Result<()> {
         let (criterion, context) = (self.criterion, self.search.context);
-        let column = &context.data.encoded.columns[position];
+        let column = &context.encoded[id];
         let parted = self.part(groups, column.n_known);
         let (known, whole) = (parted.known, parted.known_rows.as_ref().unwrap_or(&self.node));
         let mut sweep = self.sweep(whole);
         // Where values share bins, the bins depend on the rows' order, and the price must not.
         let n_present = || match by_rows {
             _ if !bins.are_few() => (whole.size.round() as usize).min(MAX_BINS),
-            true => {
-                CodeView::new(context.data, column, self.search.samples.len()).count_known(column, self.search.samples)
-            }
+            true => CodeView::new(context.encoded, column, self.search.samples.len())
+                .count_known(column, self.search.samples),
             false => known.cells.chunks_exact(criterion.width()).filter(|cell| criterion.size(cell) > 0.0).count(),
         };
         let n_sides = 1 + usize::from(parted.routed.is_some());
@@ -219,19 +220,19 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         let (sides, mut n_cuts) = (&[Side::Right, Side::Left][..n_sides], 0);
         if by_rows {
             if !S::Count::IS_EXACT
-                && let Some(n_distinct) = self.search.n_distinct.get(position)
+                && let Some(n_distinct) = self.search.n_distinct.get(id.index())
                 && !self.may_pay_for_cuts(&sweep, known.cells, n_distinct)
             {
                 return Ok(());
             }
             let mut lefts: SmallVec<[_; 2]> = sides.iter().copied().map(left_of).collect();
-            let view = CodeView::new(context.data, column, self.search.samples.len());
+            let view = CodeView::new(context.encoded, column, self.search.samples.len());
             opener.sorter.for_each_run(view, bins, self.search.samples, context.job, |rows, next| {
                 for (left, missing) in &mut lefts {
                     if context.settings.method.price == Price::Cuts {
                         n_cuts += self.count_row_cuts(&sweep, left.as_ref(), rows, next);
                     }
-                    let run = Run { column, rows, next, to_the_end: true };
+                    let run = SortedRun { column, rows, next, to_the_end: true };
                     self.sweep_rows(&sweep, left, run, *missing, &mut best);
                 }
             })?;
@@ -256,7 +257,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         if best.cut.is_some() || findings.open.len() > first_open {
             let open = first_open..findings.open.len();
             let mut finding =
-                Finding { column: position, cut: None, gain: f64::NEG_INFINITY, price, split_information: 0.0, open };
+                Finding { column: id, cut: None, gain: f64::NEG_INFINITY, price, split_information: 0.0, open };
             self.record(&best, whole, &mut finding);
             findings.list.push(finding);
         }
@@ -292,24 +293,23 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
     ) -> Result<()> {
         let Findings { list, open, open_cells, .. } = findings;
         let (finding, criterion, width) = (&mut list[found], self.criterion, self.criterion.width());
-        let floor = (floor + finding.price).max(finding.gain - 2.0 * self.tolerance);
+        let floor = (floor + finding.price).max(finding.gain - BELOW_BEST * self.judge.tolerance);
         let reaching = |least: f64| {
             finding.open.clone().filter(|&entry| open[entry].bound >= least).collect::<SmallVec<[usize; 8]>>()
         };
-        let (survivors, position) = (reaching(floor), finding.column);
-        let column = &self.search.context.data.encoded.columns[position];
+        let (survivors, id) = (reaching(floor), finding.column);
+        let column = &self.search.context.encoded[id];
         let (Some(&first), Some(bins)) = (survivors.first(), &column.bins) else { return Ok(()) };
-        let inherited =
-            |bin: usize| self.search.sorted.iter().find(|sorted| (sorted.column, sorted.bin) == (position, bin));
+        let inherited = |bin: usize| self.search.sorted.iter().find(|sorted| (sorted.column, sorted.bin) == (id, bin));
         let mut wanted = [false; 256];
         if survivors.iter().any(|&entry| inherited(open[entry].bin).is_none()) {
             let near = reaching(floor * self.margin(floor));
             near.iter().for_each(|&entry| wanted[open[entry].bin] = inherited(open[entry].bin).is_none());
             let (context, samples) = (self.search.context, self.search.samples);
-            let view = CodeView::new(context.data, column, samples.len());
+            let view = CodeView::new(context.encoded, column, samples.len());
             opener.sorter.sort(view, bins, samples, &wanted, context.job)?;
             if samples.len() >= KEEPING_ROWS {
-                let sorted = |bin: usize| SortedBin { column: position, bin, rows: opener.sorter.bin(bin).to_vec() };
+                let sorted = |bin: usize| SortedBin { column: id, bin, rows: opener.sorter.bin(bin).to_vec() };
                 opener.kept.extend((0..wanted.len()).filter(|&bin| wanted[bin]).map(sorted));
             }
         }
@@ -329,7 +329,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         for entry in survivors {
             let OpenBin { bin, bound, missing } = open[entry];
             if bound >= best.floor {
-                let run = Run { column, rows: rows(bin), next: None, to_the_end: false };
+                let run = SortedRun { column, rows: rows(bin), next: None, to_the_end: false };
                 self.sweep_rows(&sweep, &mut cell(2 * entry), run, missing, &mut best);
             }
         }
@@ -345,7 +345,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
 
     #[inline(always)]
     fn add_rows(&self, sum: &mut M::Sums, rows: &[SortedRow<S>]) {
-        let (width, center) = (self.criterion.width(), self.search.summary.center());
+        let (width, center) = (self.criterion.width(), self.center);
         rows.iter().for_each(|row| row.sample.add_to(&mut sum.as_mut()[..width], center));
     }
 
@@ -397,7 +397,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         &self,
         sweep: &Sweep<'_, M>,
         left: &mut M::Sums,
-        Run { column, rows, next, to_the_end }: Run<'_, S>,
+        SortedRun { column, rows, next, to_the_end }: SortedRun<'_, S>,
         missing: Option<Side>,
         best: &mut Best<M>,
     ) {

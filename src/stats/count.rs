@@ -1,18 +1,28 @@
-//! The two kinds of sum: whole counts and weights.
+//! The two kinds of sum, whole counts and weights, and the amounts of rows that add up to them.
 
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
-use super::sample::part_of;
 use super::xlogx::Logs;
 
 /// One sum in a cell.
 pub(crate) trait Count:
-    Copy + Default + PartialOrd + Add<Output = Self> + Sub<Output = Self> + AddAssign + SubAssign + Into<f64> + Send + Sync
+    Copy
+    + Default
+    + PartialOrd
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + AddAssign
+    + SubAssign
+    + From<u8>
+    + Into<f64>
+    + Send
+    + Sync
 {
     /// Whether subtraction undoes addition.
     const IS_EXACT: bool;
     /// The zero whose addition the compiler may drop.
     const NOTHING: Self;
+    fn of(sum: f64) -> Self;
     /// `self - part`, which rounding must not take below zero.
     fn without(self, part: Self) -> Self;
     /// The part of the sum that a blend sends down one branch.
@@ -25,6 +35,10 @@ pub(crate) trait Count:
 impl Count for u32 {
     const IS_EXACT: bool = true;
     const NOTHING: Self = 0;
+    #[inline(always)]
+    fn of(sum: f64) -> Self {
+        sum as u32
+    }
     #[inline(always)]
     fn without(self, part: Self) -> Self {
         self - part
@@ -48,6 +62,10 @@ impl Count for f64 {
     const IS_EXACT: bool = false;
     const NOTHING: Self = -0.0;
     #[inline(always)]
+    fn of(sum: f64) -> Self {
+        sum
+    }
+    #[inline(always)]
     fn without(self, part: Self) -> Self {
         if self > part { self - part } else { 0.0 }
     }
@@ -61,5 +79,61 @@ impl Count for f64 {
     #[inline(always)]
     fn sum_and_squares(n: usize, count: impl Fn(usize) -> Self) -> (f64, f64) {
         (1..n).map(&count).fold((count(0), count(0) * count(0)), |(sum, squares), c| (sum + c, squares + c * c))
+    }
+}
+
+/// Blending never takes a weight to zero, which would make a present class look absent.
+fn part_of(whole: f64, share: f64) -> f64 {
+    (whole * share).max(1e-290)
+}
+
+/// How much a row counts.
+pub(crate) trait Amount: Copy + Default + Send + Sync {
+    /// What a class's rows add up to.
+    type Count: Count;
+    fn of(weight: Weight) -> Self;
+    fn get(self) -> Weight;
+}
+
+/// The amount of a row that counts once. It takes no memory, and cannot be blended.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Once;
+
+impl Amount for Once {
+    type Count = u32;
+    #[inline(always)]
+    fn of(_: Weight) -> Self {
+        Self
+    }
+    #[inline(always)]
+    fn get(self) -> Weight {
+        Weight { weight: 1.0, size: 1.0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Weight {
+    pub(crate) weight: f64,
+    /// The number of rows that it counts as in size limits.
+    pub(crate) size: f64,
+}
+
+impl Weight {
+    /// The part that a blend sends down one branch.
+    #[inline]
+    pub(crate) fn scaled(self, share: f64) -> Self {
+        Self { weight: part_of(self.weight, share), size: part_of(self.size, share) }
+    }
+}
+
+impl Amount for Weight {
+    type Count = f64;
+    #[inline(always)]
+    fn of(weight: Weight) -> Self {
+        weight
+    }
+    #[inline(always)]
+    fn get(self) -> Weight {
+        self
     }
 }

@@ -39,11 +39,13 @@ pub(crate) struct Whole<M: SplitCriterion> {
 }
 
 /// A criterion applied to the cells of one node. Split finders are generic over this.
-pub(crate) trait SplitCriterion: Copy {
+pub(crate) trait SplitCriterion: Copy + Sync {
     type Count: Count;
     type Sums: BinSums<Self::Count>;
     /// Whether bounds hold: the impurity is concave, and zero for a pure node.
     const IS_CONCAVE: bool = true;
+    /// Whether the gain is the fall in the squared error of a numeric target.
+    const IS_SQUARED_ERROR: bool = false;
     /// Whether the search gains enough from wider vectors to be compiled twice.
     const LIKES_WIDE_VECTORS: bool = false;
 
@@ -53,7 +55,7 @@ pub(crate) trait SplitCriterion: Copy {
     fn purity(self, cell: &[Self::Count]) -> f64;
     /// The gain of sending `left` one way and the rest of `whole` the other.
     fn gain(self, left: &[Self::Count], whole: &Whole<Self>) -> f64;
-    /// A gain that no cut exceeds if it sends `left` and any part of `block` one way.
+    /// A gain that no cut exceeds if it sends `left` and any part of `block` one way. Infinity is always right, but slow.
     fn bound(self, left: &[Self::Count], block: &[Self::Count], whole: &Whole<Self>) -> f64;
     /// The node's impurity times its weight: the gain of a perfect split.
     fn impurity(self, whole: &Whole<Self>) -> f64;
@@ -64,8 +66,14 @@ pub(crate) trait SplitCriterion: Copy {
     /// The sum whose ratio to a cell's weight sorts categories in one of those orders.
     fn ranked(self, cell: &[Self::Count], order: usize) -> f64;
 
-    /// The gain over the fall in the squared error of the samples' values, if that is one ratio.
-    fn per_squared_error(self) -> Option<f64>;
+    /// The size of the numbers whose difference a gain is. Rounding errors, and so ties, are relative to it.
+    fn magnitude(self, whole: &Whole<Self>) -> f64 {
+        whole.weight
+    }
+    /// `k`, if every gain is `k` times the fall in the squared error of the samples' values.
+    fn per_squared_error(self) -> Option<f64> {
+        Self::IS_SQUARED_ERROR.then_some(1.0)
+    }
     /// Whether there are so many classes that a sweep over rows should keep running sums of
     /// [`SplitCriterion::term`], and not visit every class at every cut.
     fn is_wide(self) -> bool {
@@ -90,6 +98,11 @@ pub(crate) trait SplitCriterion: Copy {
         let sums = cell.as_ref();
         Whole { purity: self.purity(sums), weight: self.weight(sums), size: self.size(sums), cell }
     }
+}
+
+/// Work that is compiled for each criterion on sums of `C`.
+pub(crate) trait WithCriterion<C> {
+    fn run<M: SplitCriterion<Count = C>>(self, criterion: M) -> crate::Result<()>;
 }
 
 /// A divisor for a dividend that is zero whenever `weight` is.

@@ -1,166 +1,91 @@
-//! The criteria for classes: entropy, Gini and the caller's own.
+//! Makes a split criterion of any impurity of class weights.
 
-use std::cell::RefCell;
 use std::f64::consts::LN_2;
 use std::marker::PhantomData;
 
-use super::count::Count;
-use super::criterion::{BinSums, SplitCriterion, Whole, positive};
-use super::summary::Summary;
-use super::xlogx::Logs;
-use crate::Error;
+use smallvec::SmallVec;
 
-/// An impurity of class weights.
-pub(crate) trait Impurity: Copy {
-    const IS_CONCAVE: bool = true;
+use super::count::Count;
+use super::criterion::{BinSums, SplitCriterion, Whole, WithCriterion, positive};
+use super::statistics::NodeFacts;
+
+/// An impurity of class weights. The first three items are enough; the others make the search faster.
+pub(crate) trait Impurity: Copy + Sync {
+    /// Whether it is concave, and least for a pure node. If not, every cut is scored, on one thread.
+    const IS_CONCAVE: bool;
+    fn new() -> Self;
+    /// Minus the impurity of `n_classes` counts, times their sum. Any count may be 0, and all may be.
+    /// A multiple of the sum may be added, since it cancels in every gain.
     fn purity<C: Count>(self, n_classes: usize, count: impl Fn(usize) -> C) -> f64;
-    /// The purity of a node of this weight with one class.
-    fn perfect(self, weight: f64) -> f64;
-    /// One class's term in a two-way gain. It has `of_class` of `in_left` on the left, and
-    /// `total` of `in_all` overall. It grows as the two sides' shares of the class move apart.
-    fn class_gain<C: Count>(self, of_class: C, in_left: C, total: C, in_all: C) -> f64;
+
+    /// Whether it is the summed variance of each class's indicator.
+    const IS_VARIANCE: bool = false;
+    /// Whether gains are in bits already.
+    const IN_BITS: bool = false;
+    /// Whether it has `term` and `purity_from`, with which a sweep follows many classes in constant time.
+    const HAS_TERMS: bool = false;
     fn term<C: Count>(self, _count: C) -> f64 {
         0.0
     }
     fn purity_from<C: Count>(self, _terms: f64, _weight: C) -> f64 {
         0.0
     }
-    /// Whether it is the summed variance of each class's indicator.
-    const IS_VARIANCE: bool = false;
-    /// Whether gains are in bits already.
-    const IN_BITS: bool = false;
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Entropy(pub(crate) Logs);
-
-impl Impurity for Entropy {
-    const IN_BITS: bool = true;
-
-    #[inline(always)]
-    fn purity<C: Count>(self, n_classes: usize, count: impl Fn(usize) -> C) -> f64 {
-        let (mut total, mut sum) = (count(0), count(0).x_log_x(self.0));
-        for class in 1..n_classes {
-            total += count(class);
-            sum += count(class).x_log_x(self.0);
-        }
-        sum - total.x_log_x(self.0)
-    }
-
-    #[inline(always)]
-    fn term<C: Count>(self, count: C) -> f64 {
-        count.x_log_x(self.0)
-    }
-
-    #[inline(always)]
-    fn purity_from<C: Count>(self, terms: f64, weight: C) -> f64 {
-        terms - weight.x_log_x(self.0)
-    }
-
-    fn perfect(self, _: f64) -> f64 {
-        0.0
-    }
-
-    #[inline(always)]
-    fn class_gain<C: Count>(self, of_class: C, in_left: C, total: C, in_all: C) -> f64 {
-        let term = |part: C, all: C| part.x_log_x(self.0) - part.into() * all.x_log_x(self.0) / positive(all.into());
-        term(of_class, in_left) + term(total.without(of_class), in_all.without(in_left)) - term(total, in_all)
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Gini;
-
-impl Impurity for Gini {
-    const IS_VARIANCE: bool = true;
-
-    #[inline(always)]
-    fn purity<C: Count>(self, n_classes: usize, count: impl Fn(usize) -> C) -> f64 {
-        let (total, squares) = C::sum_and_squares(n_classes, count);
-        squares / positive(total)
-    }
-
-    #[inline(always)]
-    fn term<C: Count>(self, count: C) -> f64 {
-        count.into() * count.into()
-    }
-
-    #[inline(always)]
-    fn purity_from<C: Count>(self, terms: f64, weight: C) -> f64 {
-        terms / positive(weight.into())
-    }
-
-    fn perfect(self, weight: f64) -> f64 {
-        weight
-    }
-
-    #[inline(always)]
-    fn class_gain<C: Count>(self, of_class: C, in_left: C, total: C, in_all: C) -> f64 {
-        let term = |part: C, all: C| part.into() * part.into() / positive(all.into());
-        term(of_class, in_left) + term(total.without(of_class), in_all.without(in_left)) - term(total, in_all)
-    }
-}
-
-/// The caller's own impurity. It sees a weight for every class, present or not.
-#[derive(Clone, Copy)]
-pub(crate) struct Custom<'c> {
-    pub(crate) function: &'c crate::Impurity,
-    pub(crate) summary: &'c Summary,
-    pub(crate) n_classes: usize,
-    /// The function's first error, after which it is not called again.
-    pub(crate) failure: &'c RefCell<Option<Error>>,
-}
-
-impl Impurity for Custom<'_> {
-    const IS_CONCAVE: bool = false;
-
-    fn purity<C: Count>(self, _: usize, count: impl Fn(usize) -> C) -> f64 {
-        let mut weights = vec![0.0; self.n_classes];
-        self.summary
-            .counts
-            .iter()
-            .enumerate()
-            .for_each(|(local, &(class, _))| weights[class as usize] = count(local).into());
-        let total: f64 = weights.iter().sum();
-        if total <= 0.0 || self.failure.borrow().is_some() {
-            return 0.0;
-        }
-        let failure = match (self.function)(&weights) {
-            Ok(impurity) if impurity.is_finite() => return -impurity * total,
-            Ok(impurity) => Error::Options(format!(
-                "the criterion returned {impurity} for the class weights {weights:?}; it must return a finite number, also when a weight is 0"
-            )),
-            Err(error) => error,
-        };
-        self.failure.replace(Some(failure));
-        0.0
-    }
-
-    fn perfect(self, _: f64) -> f64 {
-        0.0
-    }
-
-    fn class_gain<C: Count>(self, _: C, _: C, _: C, _: C) -> f64 {
+    /// One class's term in a two-way gain, which bounds cuts among three classes or more. The class has
+    /// `of_class` of `in_left` on the left, and `total` of `in_all` overall. The term must grow as the
+    /// two sides' shares of the class move apart.
+    fn class_gain<C: Count>(self, _of_class: C, _in_left: C, _total: C, _in_all: C) -> f64 {
         f64::INFINITY
+    }
+    /// The purity of a node of this weight with one class.
+    fn perfect(self, weight: f64) -> f64 {
+        self.purity(1, |_| weight)
+    }
+    /// The impurity of these weights.
+    fn of(weights: &[f64]) -> f64 {
+        let (impurity, total) = (Self::new(), weights.iter().sum());
+        (impurity.perfect(total) - impurity.purity(weights.len(), |class| weights[class])) / positive(total)
+    }
+
+    /// Runs `work` on bins of `width` sums. The commonest widths get unrolled code of their own.
+    #[inline]
+    fn with_criterion<C: Count>(_node: NodeFacts<'_>, width: usize, work: impl WithCriterion<C>) -> crate::Result<()> {
+        let impurity = Self::new();
+        if C::IS_EXACT {
+            match width {
+                2 => return work.run(ByImpurity::<_, C, [C; 2]>::new(impurity, width)),
+                4 => return work.run(ByImpurity::<_, C, [C; 4]>::new(impurity, width)),
+                8 => return work.run(ByImpurity::<_, C, [C; 8]>::new(impurity, width)),
+                16 => return work.run(ByImpurity::<_, C, [C; 16]>::new(impurity, width)),
+                _ => {}
+            }
+        }
+        match width {
+            3 => work.run(ByImpurity::<_, C, [C; 3]>::new(impurity, width)),
+            _ => work.run(ByImpurity::<_, C, SmallVec<[C; 32]>>::new(impurity, width)),
+        }
     }
 }
 
 /// An impurity on cells of class counts, or of class weights followed by a size.
-pub(crate) struct Classes<I, C, A> {
-    pub(crate) impurity: I,
-    pub(crate) width: usize,
-    pub(crate) storage: PhantomData<fn() -> (C, A)>,
+pub(crate) struct ByImpurity<I, C, A> {
+    impurity: I,
+    width: usize,
+    storage: PhantomData<fn() -> (C, A)>,
 }
 
-impl<I: Copy, C, A> Clone for Classes<I, C, A> {
+impl<I: Copy, C, A> Clone for ByImpurity<I, C, A> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<I: Copy, C, A> Copy for Classes<I, C, A> {}
+impl<I: Copy, C, A> Copy for ByImpurity<I, C, A> {}
 
-impl<I: Impurity, C: Count, A: BinSums<C>> Classes<I, C, A> {
+impl<I: Impurity, C: Count, A: BinSums<C>> ByImpurity<I, C, A> {
+    pub(crate) fn new(impurity: I, width: usize) -> Self {
+        Self { impurity, width, storage: PhantomData }
+    }
+
     #[inline(always)]
     fn n_classes(self) -> usize {
         self.width() - usize::from(!C::IS_EXACT)
@@ -179,7 +104,7 @@ impl<I: Impurity, C: Count, A: BinSums<C>> Classes<I, C, A> {
     }
 }
 
-impl<I: Impurity, C: Count, A: BinSums<C>> SplitCriterion for Classes<I, C, A> {
+impl<I: Impurity, C: Count, A: BinSums<C>> SplitCriterion for ByImpurity<I, C, A> {
     type Count = C;
     type Sums = A;
     const IS_CONCAVE: bool = I::IS_CONCAVE;
@@ -239,7 +164,7 @@ impl<I: Impurity, C: Count, A: BinSums<C>> SplitCriterion for Classes<I, C, A> {
 
     #[inline(always)]
     fn is_wide(self) -> bool {
-        I::IS_CONCAVE && self.n_classes() > 6
+        I::HAS_TERMS && self.n_classes() > 6
     }
 
     #[inline(always)]

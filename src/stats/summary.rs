@@ -1,8 +1,6 @@
-//! What is known of a node's rows, and the numbering of the classes among them.
+//! What is known of a node's rows.
 
 use smallvec::SmallVec;
-
-use super::sample::Sample;
 
 /// Some classes in order, each with a sum.
 pub(crate) type ByClass = SmallVec<[(u32, f64); 4]>;
@@ -24,19 +22,10 @@ pub(crate) struct Summary {
     pub(crate) counts: ByClass,
     /// The number of rows, as size limits count them.
     pub(crate) size: f64,
-    pub(crate) spread: Option<Spread>,
+    /// Any other numbers that the target needs. Only its own `Statistics` read them.
+    pub(crate) own: SmallVec<[f64; 5]>,
     /// For each class, the sum of its independent observations' squared weights; `None` where each row is one.
     pub(crate) squared_weights: Option<Box<ByClass>>,
-}
-
-/// A regression node's values.
-#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Spread {
-    pub(crate) mean: f64,
-    /// The weighted sum of deviations from the mean, which rounding keeps from being zero.
-    pub(crate) residue: f64,
-    pub(crate) squared_error: f64,
-    pub(crate) least_weight: f64,
 }
 
 impl Summary {
@@ -62,47 +51,18 @@ impl Summary {
         }
     }
 
-    /// Adds the summary of other rows. Returns how far the two means lay above the new one.
-    pub(crate) fn add(&mut self, other: &Self) -> Option<(f64, f64)> {
-        let (weight, other_weight) = (self.weight(), other.weight());
+    /// A summary that lists every class, as the parent of samples that are numbered among all classes.
+    pub(crate) fn all_classes(n_outputs: usize) -> Self {
+        Self { counts: (0..n_outputs as u32).map(|class| (class, 0.0)).collect(), ..Self::default() }
+    }
+
+    /// Adds the weights and the size of other rows.
+    pub(crate) fn add_weights(&mut self, other: &Self) {
         self.size += other.size;
         other.counts.iter().for_each(|&(class, weight)| add_to_class(&mut self.counts, class, weight));
         if let (Some(squares), Some(more)) = (&mut self.squared_weights, &other.squared_weights) {
             more.iter().for_each(|&(class, square)| add_to_class(squares, class, square));
         }
-        let (spread, more) = self.spread.zip(other.spread)?;
-        let mean = spread.mean + (more.mean - spread.mean) * (other_weight / (weight + other_weight));
-        let (shift, other_shift) = (spread.mean - mean, more.mean - mean);
-        let moved = |spread: Spread, weight: f64, shift: f64| {
-            spread.squared_error + shift * (2.0 * spread.residue + weight * shift)
-        };
-        self.spread = Some(Spread {
-            mean,
-            residue: spread.residue + weight * shift + more.residue + other_weight * other_shift,
-            squared_error: moved(spread, weight, shift) + moved(more, other_weight, other_shift),
-            least_weight: spread.least_weight.min(more.least_weight),
-        });
-        Some((shift, other_shift))
-    }
-
-    /// As [`Summary::add`], where `None` stands for no rows.
-    pub(crate) fn add_to(sum: &mut Option<Self>, more: Option<&Self>) {
-        match (sum, more) {
-            (Some(sum), Some(more)) => _ = sum.add(more),
-            (sum @ None, more) => *sum = more.cloned(),
-            (_, None) => {}
-        }
-    }
-
-    #[inline]
-    pub(crate) fn is_pure(&self) -> bool {
-        self.spread.map_or(self.counts.len() < 2, |spread| spread.squared_error == 0.0)
-    }
-
-    /// What cells measure values from. Deviations keep their precision where raw sums would not.
-    #[inline]
-    pub(crate) fn center(&self) -> f64 {
-        self.spread.map_or(0.0, |spread| spread.mean)
     }
 
     /// The classes of `parent` that have some weight here.
@@ -114,36 +74,4 @@ impl Summary {
         }
         Self { counts, size, ..Self::default() }
     }
-}
-
-/// Renumbers the classes of `samples` from those of `parent` to those of `child`.
-#[inline]
-pub(crate) fn renumber<S: Sample>(samples: &mut [S], parent: &Summary, child: &Summary) {
-    if child.counts.len() == parent.counts.len() {
-        return;
-    }
-    let mut present = child.counts.iter().map(|&(class, _)| class).peekable();
-    let mut next = 0;
-    let number = |&(class, _): &(u32, f64)| {
-        let number = next;
-        next += u32::from(present.next_if_eq(&class).is_some());
-        number
-    };
-    let numbers: SmallVec<[u32; 32]> = parent.counts.iter().map(number).collect();
-    samples.iter_mut().filter_map(S::class_mut).for_each(|class| *class = numbers[*class as usize]);
-}
-
-/// A table of exact counts, with its classes renumbered from those of `parent` to those of `child`.
-pub(crate) fn renumber_table<S: Sample>(table: Vec<S::Count>, parent: &Summary, child: &Summary) -> Vec<S::Count> {
-    if child.counts.len() == parent.counts.len() {
-        return table;
-    }
-    let (wide, narrow) = (S::width(parent), S::width(child));
-    let mut renumbered = vec![S::Count::default(); table.len() / wide * narrow];
-    let position = |&(class, _): &(u32, f64)| parent.counts.partition_point(|&(other, _)| other < class);
-    // One class at a time, so that no address depends on a load.
-    for (to, from) in child.counts.iter().map(position).enumerate() {
-        renumbered.chunks_exact_mut(narrow).zip(table.chunks_exact(wide)).for_each(|(out, cell)| out[to] = cell[from]);
-    }
-    renumbered
 }

@@ -1,4 +1,4 @@
-//! Logarithms, and the entropy and Gini impurity of a plain distribution.
+//! `x * log2(x)`, the term of which entropies are sums.
 
 use std::sync::OnceLock;
 
@@ -10,6 +10,7 @@ const TABULATED: usize = 1 << 16;
 pub(crate) struct Logs(&'static [f64; TABULATED]);
 
 impl Logs {
+    #[inline]
     pub(crate) fn new() -> Self {
         static TABLE: OnceLock<Vec<f64>> = OnceLock::new();
         let table = TABLE.get_or_init(|| (0..TABULATED).map(|whole| x_log_x(whole as f64)).collect());
@@ -31,16 +32,4 @@ impl Logs {
 #[inline(never)]
 pub(crate) fn x_log_x(x: f64) -> f64 {
     if x > 0.0 { x * libm::log2(x) } else { 0.0 }
-}
-
-/// The entropy, in bits, of a distribution given as weights.
-pub(crate) fn entropy(weights: impl Iterator<Item = f64> + Clone) -> f64 {
-    let total: f64 = weights.clone().sum();
-    weights.map(|weight| -x_log_x(weight / total)).sum::<f64>() + 0.0
-}
-
-/// The Gini impurity of a distribution given as weights.
-pub(crate) fn gini(weights: impl Iterator<Item = f64> + Clone) -> f64 {
-    let total: f64 = weights.clone().sum();
-    weights.map(|weight| weight / total * (1.0 - weight / total)).sum()
 }

@@ -2,6 +2,7 @@
 
 use super::nodes::Nodes;
 use super::{MISSING_CODE, Side, Test};
+use crate::options::Missing;
 
 /// A cell as a tree sees it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,17 +15,6 @@ pub enum Cell {
     Category(u32),
     /// A category that the column never held in training.
     Unseen,
-}
-
-/// What a missing value does at a node that tests it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Missing {
-    /// It takes one branch.
-    Route,
-    /// It takes every branch, in proportion to the branch's training weight.
-    Blend,
 }
 
 /// What a row does at a node.
@@ -60,6 +50,12 @@ impl Test<'_> {
     }
 }
 
+/// The branch of a two-way test that takes a value which training gave to neither.
+#[inline]
+pub(crate) fn heavier_branch([left, right]: [f64; 2]) -> usize {
+    usize::from(right >= left)
+}
+
 impl Nodes {
     #[inline]
     pub(crate) fn route(&self, node: usize, cell: Cell, missing: Missing) -> Route {
@@ -70,7 +66,7 @@ impl Nodes {
             None if matches!(split.test, Test::Multiway { .. }) => Route::Stop,
             None => {
                 let left = self.children(node).start;
-                Route::Branch(usize::from(self.weight(left + 1) >= self.weight(left)))
+                Route::Branch(heavier_branch([self.weight(left), self.weight(left + 1)]))
             }
         }
     }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::Missing;
+use crate::options::Missing;
 use crate::table::text::numbers::has_leading_zero;
 use crate::table::text::spelling::{clean, parse_boolean};
 use crate::table::{ValueIndex, respelled_band};

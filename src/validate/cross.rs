@@ -82,7 +82,7 @@ fn error_on(trainer: &Trainer<'_>, nodes: &Nodes, rows: &Rows) -> Result<f64> {
     let growth = Growth { data, settings, rows, class_factors: &[], job };
     let losses = held_back::map_outputs(&growth, nodes, |row, output| (output.error(row), row.weight()))?;
     let (loss, weight) = losses.into_iter().fold((0.0, 0.0), |sum, row| (sum.0 + row.0, sum.1 + row.1));
-    Ok(held_back::mean_error(loss, weight, settings.is_regression))
+    Ok(growth.statistics().mean_error(loss, weight))
 }
 
 /// Maps `items` side by side on small tables. On large ones each tree uses all threads already,

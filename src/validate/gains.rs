@@ -7,11 +7,11 @@ use crate::encode::Rows;
 use crate::fit::{Trainer, with_trainer};
 use crate::grow::Growth;
 use crate::options::{Method, Settings};
+use crate::prune::held_back::send_down;
 use crate::split::ScoredSplit;
-use crate::stats::{entropy, gini};
 use crate::{
-    Algorithm, ClassWeight, Column, Criterion, Error, Job, Options, Pruning, Result, Scorer, Table, Task, Test, Tree,
-    Unseen, Value,
+    Algorithm, ClassWeight, Column, Error, Job, Options, Pruning, Result, Scorer, Table, Task, Test, Tree, Unseen,
+    Value,
 };
 
 /// One column's best split.
@@ -44,7 +44,7 @@ pub struct Gains {
 
 fn gains_on(trainer: &Trainer<'_>, rows: &Rows, class_factors: &[f64]) -> Result<Gains> {
     let Trainer { data, settings, job, .. } = *trainer;
-    let (summary, found) = Growth { data, settings, rows, class_factors, job }.score_columns()?;
+    let (summary, found) = Growth { data, settings, rows, class_factors, job }.best_splits(usize::MAX)?;
     let features = &data.schema.features;
     let describe = |scored: &ScoredSplit| {
         let (feature, test) = (&features[scored.feature], scored.split().test);
@@ -66,18 +66,7 @@ fn gains_on(trainer: &Trainer<'_>, rows: &Rows, class_factors: &[f64]) -> Result
         threshold: None,
         branches: Vec::new(),
     }));
-    let weights = summary.counts.iter().map(|&(_, weight)| weight);
-    let impurity = match (summary.spread, &settings.criterion) {
-        (Some(spread), _) => spread.squared_error / summary.weight(),
-        (None, Criterion::Gini) => gini(weights),
-        (None, _) => entropy(weights),
-    };
-    // The sort is stable and blind to rounding, so ties stay in the order that the grower prefers.
-    let unit = if summary.spread.is_some() { impurity } else { 1.0 };
-    let merit = |column: &ColumnGain| {
-        if matches!(settings.criterion, Criterion::GainRatio) { column.ratio } else { column.gain / unit }
-    };
-    columns.sort_by_key(|column| std::cmp::Reverse((merit(column) * 1e11).round() as i64));
+    let impurity = settings.criterion.statistics().impurity(&summary);
     let classes = data.schema.target.classes().into_iter().flat_map(|classes| {
         summary.counts.iter().map(|&(class, weight)| (classes.values()[class as usize].clone(), weight))
     });
@@ -185,20 +174,12 @@ impl Tree {
             while let Some((node, rows)) = pending.pop_front().filter(|_| work.len() < max_nodes) {
                 let Some(feature) = node.feature_index().filter(|_| !rows.positions.is_empty()) else { continue };
                 work.push((node.id(), gains_on(trainer, &rows, &class_factors)?));
-                let mut dealt = vec![Rows::default(); node.children().len()];
-                for (row, size, _) in rows.iter(trainer.data) {
-                    let mut add = |branch: usize, share: f64| {
-                        (dealt[branch].positions.push(row as u32), dealt[branch].sizes.push(size * share)).0
-                    };
-                    match node.route(scorer.cell(feature, row, &mut Unseen::default())?) {
-                        crate::Route::Branch(branch) => add(branch, 1.0),
-                        crate::Route::Blend => {
-                            node.shares().enumerate().for_each(|(branch, (_, share))| add(branch, share))
-                        }
-                        crate::Route::Stop => {}
-                    }
+                let rows = rows.iter(trainer.data).map(|(row, size, _)| (row as u32, size)).collect();
+                let route = |row: usize| Ok(node.route(scorer.cell(feature, row, &mut Unseen::default())?));
+                for (child, rows) in node.children().zip(send_down(node.storage(), node.id(), rows, route)?.1) {
+                    let (positions, sizes) = rows.into_iter().unzip();
+                    pending.push_back((child, Rows { positions, sizes }));
                 }
-                pending.extend(node.children().zip(dealt));
             }
             Ok(work)
         })

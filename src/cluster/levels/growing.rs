@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::counts::{LevelCounts, rearranged};
+use super::counts::LevelCounts;
 use super::request::{Fork, LevelRequest};
-use crate::grow::Partitioner;
-use crate::split::{Context, Question, ScoredSplit, Search, Workspace};
-use crate::stats::{Measured, Sample, Summary, Weight, Weighted};
-use crate::tree::Nodes;
+use crate::grow::{Partitioner, TreeBuilder};
+use crate::split::{Context, OwnedTest, ScoredSplit, Search, Workspace, find_splits};
+use crate::stats::{Count, Statistics, Summary, Weight, WithStatistics, renumber_table};
+use crate::tree::{Nodes, heavier_branch};
 use crate::{Error, Result, Side, job};
 
 struct Grown {
@@ -26,7 +26,7 @@ struct ParentHistogram {
     n_uncounted: usize,
 }
 
-/// A child as its parent's table shows it. In regression only its size is known.
+/// A child as its parent's table shows it. Only its weights and its size are known.
 struct Child {
     summary: Summary,
     may_split: bool,
@@ -77,26 +77,26 @@ impl Levels {
     }
 
     /// The held-back rows at every node, in the order of [`Levels::nodes`], given the answer.
-    pub(crate) fn held_back(&self, counts: &LevelCounts) -> Vec<Option<Summary>> {
+    pub(crate) fn held_back(&self, statistics: &'static dyn Statistics, counts: &LevelCounts) -> Vec<Option<Summary>> {
         let mut summaries = vec![None; self.nodes.len()];
         for (leaf, counted) in self.leaves().zip(&counts.0) {
             summaries[leaf] = counted.as_ref().map(|counted| counted.summary.clone());
         }
         for node in (1..self.nodes.len()).rev() {
             let child = summaries[node].clone();
-            Summary::add_to(&mut summaries[self.nodes[node].parent], child.as_ref());
+            statistics.add(&mut summaries[self.nodes[node].parent], child.as_ref());
         }
         summaries
     }
 
     fn fork(&self, scored: &ScoredSplit, first_child: usize) -> Fork {
         // Only held-back rows can hold a value that the node never saw.
-        let weight = |child: usize| self.nodes[child].summary.weight();
-        let (mut scored, is_right) = (scored.clone(), weight(first_child + 1) >= weight(first_child));
-        if let Question::Threshold { missing: missing @ None, .. } = &mut scored.question {
-            *missing = Some(if is_right { Side::Right } else { Side::Left });
+        let default = heavier_branch([0, 1].map(|branch| self.nodes[first_child + branch].summary.weight()));
+        let mut scored = scored.clone();
+        if let OwnedTest::Threshold { missing: missing @ None, .. } = &mut scored.test {
+            *missing = Some(if default == 1 { Side::Right } else { Side::Left });
         }
-        Fork { scored, default: is_right.into(), onward: Vec::new() }
+        Fork { scored, default: default as u32, onward: Vec::new() }
     }
 
     /// No node in `wanted` may have been split.
@@ -123,7 +123,7 @@ impl Levels {
         LevelRequest { needs_table, forks, start }
     }
 
-    /// Takes the merged answer to the last request, and splits those nodes and their heirs.
+    /// Takes the merged answer to the last request, and splits those nodes and their largest children.
     pub(crate) fn absorb(&mut self, context: &Context<'_>, counts: &LevelCounts) -> Result<()> {
         if counts.0.len() != self.asked.len() {
             return Err(rows_changed());
@@ -187,79 +187,57 @@ impl Levels {
         &self.nodes[0].summary
     }
 
-    /// The variance of all values, in regression.
-    pub(crate) fn variance(&self) -> Option<f64> {
-        let root = self.root();
-        root.spread.map(|spread| spread.squared_error / root.weight())
-    }
-
     /// The grown tree, with its nodes in the order in which they were made.
-    pub(crate) fn nodes(&self) -> Nodes {
-        let mut nodes = Nodes::default();
-        self.nodes.iter().for_each(|node| nodes.push_summary(&node.summary));
-        for (node, grown) in self.nodes.iter().enumerate() {
-            grown.split.iter().for_each(|(scored, first)| nodes.set_split(node, scored.split(), *first));
+    pub(crate) fn nodes(&self, statistics: &'static dyn Statistics) -> Nodes {
+        let mut tree = TreeBuilder::new(statistics, self.root());
+        for (node, Grown { parent, summary, .. }) in self.nodes.iter().enumerate().skip(1) {
+            if let Some((scored, _)) = self.nodes[*parent].split.as_ref().filter(|(_, first)| *first == node) {
+                tree.split(*parent, scored.split());
+            }
+            tree.add_child(summary);
         }
-        nodes
+        tree.nodes
+    }
+}
+
+/// The search of one node by its merged table alone.
+struct TableSearch<'t>(&'t Context<'t>, &'t Summary, &'t [f64]);
+
+impl WithStatistics for TableSearch<'_> {
+    type Output = Result<Option<ScoredSplit>>;
+
+    fn run<T: Statistics>(self, statistics: &T) -> Self::Output {
+        let Self(context, summary, table) = self;
+        let (all, mut table) = (Summary::all_classes(context.data.schema.n_outputs()), table.to_vec());
+        statistics.close_bins(&mut table);
+        let table = table.into_iter().map(Count::of).collect();
+        let (table, mut found) = (renumber_table::<T::Row<Weight>>(table, &all, summary), Vec::new());
+        let search = Search { table: Some(&table), ..Search::new(context, &[], summary) };
+        find_splits::<T, Weight>(&search, &mut Workspace::default(), &mut found)?;
+        Ok(found.pop())
     }
 }
 
 /// A node's split and its children.
 fn choose(context: &Context<'_>, node: &Grown, table: &[f64]) -> Result<Option<(ScoredSplit, Vec<Child>)>> {
-    fn search<S: Sample<Count = f64>>(
-        context: &Context<'_>,
-        summary: &Summary,
-        table: &[f64],
-    ) -> Result<Option<ScoredSplit>> {
-        let (search, mut found) = (
-            Search::<S> {
-                context,
-                samples: &[],
-                summary,
-                table: Some(table),
-                sorted: &[],
-                n_distinct: &[],
-                reports_all: false,
-            },
-            Vec::new(),
-        );
-        S::search(&search, &mut Workspace::default(), &mut found)?;
-        Ok(found.pop())
-    }
     let Grown { summary, depth, .. } = node;
     if table.is_empty() || !context.may_split(summary, *depth) {
         return Ok(None);
     }
-    let width = table.len() / context.layout.n_cells;
-    let scored = if summary.spread.is_some() {
-        // No bin is opened here, so its rows rise or fall as one.
-        let cells = table.chunks_exact(width).flat_map(|cell| [cell[0], cell[1], cell[1].max(0.0), cell[3]]);
-        search::<Measured<Weight>>(context, summary, &Vec::from_iter(cells))?
-    } else {
-        let kept = summary.counts.iter().map(|&(class, _)| class as usize).chain([width - 1]).zip(0..);
-        search::<Weighted>(context, summary, &rearranged(table, width, kept, summary.counts.len() + 1, |sum| sum))?
-    };
+    let scored = context.settings.criterion.with_statistics(TableSearch(context, summary, table))?;
     let Some(scored) = scored.filter(|scored| context.accepts(scored, *depth)) else { return Ok(None) };
-    // The split column's cells show each child's size and classes, which spares leaves a table.
-    let (mut branches, n_branches) = (Vec::new(), scored.split().test.n_branches());
+    // The split column's bins show each child's size and classes, which spares leaves a table.
+    let all = Summary::all_classes(context.data.schema.n_outputs());
+    let (width, mut branches) = (context.statistics.full_width(all.counts.len()), Vec::new());
     Partitioner::new(context, &scored, usize::MAX, &mut branches);
-    let position = context.data.encoded.columns.partition_point(|column| column.feature < scored.feature);
-    let cells = table.chunks_exact(width).skip(context.layout.starts[position].unwrap_or(0));
-    let mut children = vec![0.0; n_branches * width];
-    for (cell, &branch) in cells
-        .zip(&branches)
-        .take(context.data.encoded.columns[position].n_codes())
-        .filter(|(cell, _)| cell[width - 1] > 0.0)
-    {
-        children[branch as usize * width..].iter_mut().zip(cell).for_each(|(sum, count)| *sum += count);
+    let bins = context.layout.column(table, context.encoded.id_of(scored.feature), width).unwrap_or_default();
+    let mut children = vec![0.0; scored.split().test.n_branches() * width];
+    for (sums, &branch) in bins.chunks_exact(width).zip(&branches).filter(|(sums, _)| sums[width - 1] > 0.0) {
+        children[branch as usize * width..].iter_mut().zip(sums).for_each(|(sum, more)| *sum += more);
     }
-    let describe = |cell: &[f64]| {
-        let mut child = Summary { size: cell[width - 1], ..Summary::default() };
-        if summary.spread.is_none() {
-            child.counts.extend((0..).zip(cell[..width - 1].iter().copied()).filter(|&(_, weight)| weight > 0.0));
-        }
-        let is_mixed = summary.spread.is_some() || !child.is_pure();
-        Child { may_split: is_mixed && context.has_room(child.size, depth + 1), summary: child }
+    let describe = |sums: &[f64]| {
+        let summary = Summary::of_classes(&all, sums.iter().copied(), sums[width - 1]);
+        Child { may_split: context.may_split(&summary, depth + 1), summary }
     };
     Ok(Some((scored, children.chunks_exact(width).map(describe).collect())))
 }

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::counts::{LevelCounts, NodeCounts};
 use crate::Result;
 use crate::encode::{Codes, Dataset};
-use crate::grow::{Growth, OnSamples, Partitioner};
+use crate::grow::{Growth, OnSamples, Partitioner, Root};
 use crate::split::{Context, ScoredSplit};
-use crate::stats::{Sample, Summary};
+use crate::stats::Sample;
 use crate::table::for_each_bit;
 
 /// Rows that step together, so that their loads overlap: one for each bit of a word.
@@ -38,7 +38,7 @@ pub(crate) struct LevelRequest {
 
 /// How a row leaves one place.
 #[derive(Clone, Copy)]
-struct Step {
+struct Exit {
     /// The position of the place's entries in `Routes::next`.
     first: u32,
     lane: u32,
@@ -56,7 +56,7 @@ struct WideFork<'d> {
 /// A request's forks as tables from codes to places.
 struct Routes<'d> {
     data: &'d Dataset<'d>,
-    steps: Vec<Step>,
+    exits: Vec<Exit>,
     next: Vec<u32>,
     /// By place; empty if no fork is wide.
     wide: Vec<Option<WideFork<'d>>>,
@@ -65,8 +65,8 @@ struct Routes<'d> {
 impl<'d> Routes<'d> {
     fn new(context: &Context<'d>, request: &LevelRequest) -> Self {
         let unwanted = request.needs_table.len() as u32;
-        let steps = (0..=unwanted).map(|first| Step { first, lane: 0, mask: 0 }).collect();
-        let mut routes = Self { data: context.data, steps, next: (0..=unwanted).collect(), wide: Vec::new() };
+        let exits = (0..=unwanted).map(|first| Exit { first, lane: 0, mask: 0 }).collect();
+        let mut routes = Self { data: context.data, exits, next: (0..=unwanted).collect(), wide: Vec::new() };
         for Fork { scored, default, onward } in &request.forks {
             let column = context.data.column(scored.feature);
             let mut branches = vec![*default; column.n_known + 1];
@@ -78,13 +78,13 @@ impl<'d> Routes<'d> {
                 let mut runs: Vec<_> = (0..).zip(by_code).collect();
                 runs.dedup_by_key(|&mut (_, place)| place);
                 runs.shrink_to_fit();
-                routes.wide.resize_with(routes.steps.len(), || None);
+                routes.wide.resize_with(routes.exits.len(), || None);
                 routes.wide.push(Some(WideFork { codes, runs }));
-                routes.steps.push(Step { first: routes.next.len() as u32, lane: 0, mask: 0 });
-                routes.next.push(routes.steps.len() as u32 - 1);
+                routes.exits.push(Exit { first: routes.next.len() as u32, lane: 0, mask: 0 });
+                routes.next.push(routes.exits.len() as u32 - 1);
             } else {
                 let lane = column.lane.expect("byte codes have a lane") as u32;
-                routes.steps.push(Step { first: routes.next.len() as u32, lane, mask: u8::MAX });
+                routes.exits.push(Exit { first: routes.next.len() as u32, lane, mask: u8::MAX });
                 routes.next.extend(by_code);
             }
         }
@@ -93,10 +93,10 @@ impl<'d> Routes<'d> {
 
     /// Moves each sample on from its place. Short loops let the loads of many rows overlap.
     fn advance<S: Sample>(&self, samples: &[S], places: &mut [u32]) {
-        let (steps, next, packed, n_lanes) =
-            (&self.steps[..], &self.next[..], &self.data.encoded.packed[..], self.data.encoded.n_lanes);
+        let (exits, next, packed, n_lanes) =
+            (&self.exits[..], &self.next[..], &self.data.encoded.packed[..], self.data.encoded.n_lanes);
         for (place, sample) in places.iter_mut().zip(samples) {
-            let Step { first, lane, mask } = steps[*place as usize];
+            let Exit { first, lane, mask } = exits[*place as usize];
             *place = first + u32::from(packed[sample.row() * n_lanes + lane as usize] & mask);
         }
         places.iter_mut().for_each(|entry| *entry = next[*entry as usize]);
@@ -134,7 +134,11 @@ impl LevelRequest {
 impl OnSamples for &LevelRequest {
     type Output = LevelCounts;
 
-    fn run<S: Sample>(self, context: &Context<'_>, samples: Vec<S>, root: Summary) -> Result<LevelCounts> {
+    fn run<S: Sample>(
+        self,
+        context: &Context<'_>,
+        Root { samples, summary: root, .. }: Root<S>,
+    ) -> Result<LevelCounts> {
         let count = |(pile, &needs_table): (Vec<S>, &bool)| {
             context.job.check()?;
             Ok((!pile.is_empty()).then(|| NodeCounts::of(context, &pile, &root, needs_table)))
@@ -144,7 +148,7 @@ impl OnSamples for &LevelRequest {
             .zip(&self.needs_table)
             .map(count)
             .collect::<Result<_>>()
-            .map(LevelCounts)
+            .map(|nodes| LevelCounts(nodes, context.settings.criterion.clone()))
     }
 }
 
@@ -152,7 +156,7 @@ impl Growth<'_> {
     /// Answers `request` from these rows.
     pub(crate) fn answer(&self, request: &LevelRequest) -> Result<LevelCounts> {
         if self.rows_with_weight().positions.is_empty() {
-            return Ok(LevelCounts(vec![None; request.needs_table.len()]));
+            return Ok(LevelCounts(vec![None; request.needs_table.len()], self.settings.criterion.clone()));
         }
         self.dispatch(request)
     }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::Value;
-use crate::tree::{LeftOut, Missing, Training};
+use crate::options::Missing;
+use crate::tree::{LeftOut, Training};
 
 /// The version of the model file that this release writes. It reads this one and all earlier.
 pub const FORMAT_VERSION: u64 = 2;

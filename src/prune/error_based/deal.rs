@@ -1,9 +1,11 @@
 //! Deals samples by a finished test, which may meet categories that its own rows lacked.
 
 use crate::grow::Growth;
-use crate::stats::{Sample, Weighted};
-use crate::tree::{Cell, MISSING_CODE, Split, Test};
+use crate::stats::{ClassRow, Sample, Weight};
+use crate::tree::{Cell, MISSING_CODE, Split, Test, heavier_branch};
 use crate::{Missing, Result};
+
+pub(super) type Weighted = ClassRow<Weight>;
 
 /// The samples with a known value that take one branch.
 pub(super) struct Branch {
@@ -88,7 +90,7 @@ pub(super) fn deal(growth: &Growth<'_>, Split { feature, test, .. }: Split<'_>, 
         branches.extend(strangers.chunk_by(|a, b| code(a) == code(b)).map(new));
         branches.sort_by_key(|branch| branch.code);
     } else if !strangers.is_empty() {
-        let heavier = usize::from(weight(&branches[1].known) >= weight(&branches[0].known));
+        let heavier = heavier_branch([0, 1].map(|branch| weight(&branches[branch].known)));
         branches[heavier].known.extend(strangers);
         is_by_weight = true;
     }

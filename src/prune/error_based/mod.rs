@@ -8,10 +8,10 @@ mod pessimist;
 
 use std::mem::take;
 
-use self::deal::{Branch, Dealt, deal};
+use self::deal::{Branch, Dealt, Weighted, deal};
 use self::pessimist::{Pessimist, errors};
-use crate::grow::Growth;
-use crate::stats::{Sample, Summary, Weighted, entropy, gini};
+use crate::grow::{Growth, TreeBuilder};
+use crate::stats::{Sample, Summary, Weight};
 use crate::tree::{Nodes, Split, Test};
 use crate::{Criterion, Result, job};
 
@@ -133,7 +133,8 @@ impl Pruner<'_> {
         while let Some((twig, mut more)) = pending.pop() {
             let Some(split) = self.split(twig) else {
                 // A leaf's estimate needs only the weight of each class.
-                let stand_in = |&(class, weight): &(u32, f64)| Weighted { class, weight, ..Weighted::default() };
+                let stand_in =
+                    |&(class, weight): &(u32, f64)| Weighted { row: 0, class, amount: Weight { weight, size: 0.0 } };
                 more.extend(twig.summary.counts.iter().map(stand_in));
                 total += self.pessimist.estimate(&self.summarize(&more)) - twig.estimate;
                 continue;
@@ -155,15 +156,11 @@ impl Pruner<'_> {
     /// The gain of a raised test on its new rows, unless the criterion is the caller's.
     fn new_gain(&self, dealt: &Dealt, weight: f64) -> Option<f64> {
         let criterion = &self.growth.settings.criterion;
-        let impurity = |counts: &[(u32, f64)]| {
-            let weights = counts.iter().map(|&(_, weight)| weight);
-            let total: f64 = weights.clone().sum();
-            total * if matches!(criterion, Criterion::Gini) { gini(weights) } else { entropy(weights) }
-        };
-        let (mut known, mut after) = (self.all_classes.counts.clone(), 0.0);
-        for counts in dealt.branches.iter().map(|branch| self.summarize(&branch.known).counts) {
-            counts.iter().for_each(|&(class, weight)| known[class as usize].1 += weight);
-            after += impurity(&counts);
+        let impurity = |summary: &Summary| summary.weight() * criterion.statistics().impurity(summary);
+        let (mut known, mut after) = (self.all_classes.clone(), 0.0);
+        for branch in dealt.branches.iter().map(|branch| self.summarize(&branch.known)) {
+            known.add_weights(&branch);
+            after += impurity(&branch);
         }
         (!matches!(criterion, Criterion::Custom(_))).then(|| ((impurity(&known) - after) / weight).max(0.0))
     }
@@ -276,15 +273,19 @@ impl Pruner<'_> {
 
 /// Prunes a tree that was grown from `growth`.
 pub(crate) fn prune(growth: &Growth<'_>, grown: &Nodes, confidence: f64) -> Result<Nodes> {
-    let pruner = Pruner { growth, grown, all_classes: growth.all_classes(), pessimist: Pessimist::new(confidence) };
+    let pruner = Pruner {
+        growth,
+        grown,
+        all_classes: Summary::all_classes(growth.data.schema.n_outputs()),
+        pessimist: Pessimist::new(confidence),
+    };
     let (root, _) = pruner.prune((pruner.twig_of(0), growth.weighted_samples()), FORKING_LEVELS)?;
-    let (mut pruned, mut pending) = (Nodes::default(), vec![(&root, 0)]);
-    pruned.push_summary(&root.summary);
+    let (mut tree, mut pending) = (TreeBuilder::new(growth.statistics(), &root.summary), vec![(&root, 0)]);
     while let Some((twig, node)) = pending.pop() {
-        let (Some(split), first) = (pruner.split(twig), pruned.len()) else { continue };
-        pruned.set_split(node, split, first);
-        twig.children.iter().for_each(|child| pruned.push_summary(&child.summary));
-        pending.extend(twig.children.iter().zip(first..pruned.len()).rev());
+        let Some(split) = pruner.split(twig) else { continue };
+        tree.split(node, split);
+        let children: Vec<_> = twig.children.iter().map(|child| (child, tree.add_child(&child.summary))).collect();
+        pending.extend(children.into_iter().rev());
     }
-    Ok(pruned)
+    Ok(tree.nodes)
 }

@@ -2,7 +2,7 @@
 
 use super::curves::{Curves, Grid};
 use super::verdict::{self, Saving, Trial, Verdict};
-use crate::prune::held_back::wild_limit;
+use crate::prune::held_back::{Output, wild_limit};
 use crate::stats::Summary;
 use crate::tree::{Estimate, Nodes};
 use crate::{Error, Result};
@@ -10,27 +10,27 @@ use crate::{Error, Result};
 /// The rows of one independent batch at each node.
 type Batch = Vec<Option<Summary>>;
 
-fn total<'b>(batches: impl Iterator<Item = &'b Batch>, n_nodes: usize) -> Batch {
+fn total<'b>(grid: &Grid, batches: impl Iterator<Item = &'b Batch>, n_nodes: usize) -> Batch {
     let mut total = vec![None; n_nodes];
     for batch in batches {
-        total.iter_mut().zip(batch).for_each(|(sum, more)| Summary::add_to(sum, more.as_ref()));
+        total.iter_mut().zip(batch).for_each(|(sum, more)| grid.statistics.add(sum, more.as_ref()));
     }
     total
 }
 
 /// Some nodes at which all rows stop, each with its estimate.
-struct Leaves(Vec<(usize, Vec<f64>)>);
+struct Leaves(Vec<(usize, Output)>);
 
 impl Leaves {
     /// The leaves of `nodes` if only the `kept` ones are split.
-    fn of(nodes: &Nodes, width: usize, kept: impl Fn(usize) -> bool) -> Self {
+    fn of(nodes: &Nodes, grid: &Grid, kept: impl Fn(usize) -> bool) -> Self {
         let reached = (0..nodes.len()).filter(|&node| kept(node)).flat_map(|node| nodes.children(node));
         let leaves = [0].into_iter().chain(reached).filter(|&node| !kept(node));
-        Self(leaves.map(|node| (node, nodes.output(node, width))).collect())
+        Self(leaves.map(|node| (node, Output::new(grid.statistics, nodes.output(node, grid.width)))).collect())
     }
 
-    fn sum(&self, batch: &Batch, loss: fn(&Summary, &[f64]) -> f64) -> f64 {
-        self.0.iter().filter_map(|(node, estimate)| Some(loss(batch[*node].as_ref()?, estimate))).sum()
+    fn sum(&self, batch: &Batch, loss: fn(&Output, &Summary) -> f64) -> f64 {
+        self.0.iter().filter_map(|(node, estimate)| Some(loss(estimate, batch[*node].as_ref()?))).sum()
     }
 }
 
@@ -41,37 +41,38 @@ pub(crate) fn tune_on_batches(grid: &Grid, grown: &Nodes, mut batches: Vec<Batch
         return Err(Error::Data("no rows could be held back; use more groups, or id3rs.fit".into()));
     }
     let weight = |batch: &Batch| batch[0].as_ref().map_or(0.0, Summary::weight);
-    let is_regression = !grown.estimates.is_empty();
-    let all_leaves = Leaves::of(grown, grid.width, |node| grown.split(node).is_some());
-    let mean_loss = |batch: &Batch| all_leaves.sum(batch, Summary::squared_loss) / weight(batch);
+    let statistics = grid.statistics;
+    let all_leaves = Leaves::of(grown, grid, |node| grown.split(node).is_some());
+    let mean_loss = |batch: &Batch| all_leaves.sum(batch, Output::loss) / weight(batch);
     // One wild row spoils its whole batch.
-    let max_wild = if grid.is_careful && is_regression { batches.len() / 4 } else { 0 };
+    let max_wild = if grid.is_careful && !statistics.has_bounded_loss() { batches.len() / 4 } else { 0 };
     let limit = wild_limit(batches.iter().map(mean_loss).collect(), max_wild);
     let tame: Vec<&Batch> = batches.iter().filter(|batch| mean_loss(batch) <= limit).collect();
 
-    let held_back = total(tame.iter().copied(), grown.len());
+    let held_back = total(grid, tame.iter().copied(), grown.len());
     let at = |node: usize| held_back[node].as_ref();
     let root = at(0).expect("most batches are tame");
     let deal = |node: usize, _| Ok((None, grown.children(node).map(at).collect()));
     let choice = Curves::of_fold(grid, grown, root, |&summary| summary.clone(), deal)?.choose(grid);
 
     let kept = grid.kept(grown, choice);
-    let leaves = Leaves::of(&grid.smoothed(grown.clone(), choice), grid.width, |node| kept[node]);
-    let one_leaf = Leaves::of(grown, grid.width, |_| false);
+    let leaves = Leaves::of(&grid.smoothed(grown.clone(), choice), grid, |node| kept[node]);
+    let one_leaf = Leaves::of(grown, grid, |_| false);
     let lead_over = |rival: &Leaves, batches: &[&Batch]| {
         let saving = |batch: &&Batch| {
-            let loss = rival.sum(batch, Summary::squared_loss) - leaves.sum(batch, Summary::squared_loss);
+            let loss = rival.sum(batch, Output::loss) - leaves.sum(batch, Output::loss);
             Saving { loss, weight: weight(batch), n_parts: 1.0 }
         };
         verdict::lead(&batches.iter().map(saving).collect::<Vec<_>>())
     };
     let mut lead = if grid.is_careful { lead_over(&one_leaf, &Vec::from_iter(&batches)) } else { f64::INFINITY };
     if tame.len() < batches.len() {
-        lead = lead.max(lead_over(&Leaves(vec![(0, vec![root.center()])]), &tame));
+        let tame_leaf = Output::new(statistics, statistics.leaf_value(root).to_vec());
+        lead = lead.max(lead_over(&Leaves(vec![(0, tame_leaf)]), &tame));
     }
-    let all = total(batches.iter(), grown.len());
-    let [error, baseline] = [&leaves, &one_leaf].map(|leaves| leaves.sum(&all, Summary::error));
+    let all = total(grid, batches.iter(), grown.len());
+    let [error, baseline] = [&leaves, &one_leaf].map(|leaves| leaves.sum(&all, Output::error));
     let trials = vec![Trial { weight: weight(&all), error, baseline, gain: 0.0, training_error: 0.0 }];
-    Ok(Verdict { trials, lead, are_comparable: false, least_baseline: 0.0, is_forward: false, is_regression }
+    Ok(Verdict { trials, lead, are_comparable: false, least_baseline: 0.0, is_forward: false, statistics }
         .pass(grid.apply(grown, choice)))
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::prune::cost_complexity::breaking_prices;
 use crate::prune::smoothing::{Estimates, smoothed};
-use crate::stats::Summary;
+use crate::stats::{Statistics, Summary};
 use crate::tree::Nodes;
 use crate::{Result, job};
 
@@ -37,6 +37,7 @@ fn tolerated_loss(best: f64, baseline: f64) -> f64 {
 /// What all folds' curves share.
 #[derive(Clone, Copy)]
 pub(crate) struct Grid {
+    pub(crate) statistics: &'static dyn Statistics,
     /// Whether estimates are smoothed, and a smaller tree is preferred at a small loss.
     pub(crate) is_careful: bool,
     /// A gain of ordinary size, which stands for a price of 1.
@@ -84,7 +85,7 @@ impl Grid {
 
     /// `nodes` smoothed as `choice` says, and not cut.
     pub(crate) fn smoothed(&self, nodes: Nodes, choice: Choice) -> Nodes {
-        smoothed(nodes, choice.strength, self.width)
+        smoothed(self.statistics, nodes, choice.strength, self.width)
     }
 
     /// Cuts and smooths `nodes`.
@@ -130,10 +131,10 @@ impl Curves {
         // Adds one node's losses to `curves`, and returns the visits to its children.
         let visit = |curves: &mut Self, Visit { node, rows, inherited, parent_step }: Visit<R>| {
             let held = describe(&rows);
-            let estimates = Estimates::new(nodes, node, &held, &inherited, grid.strengths());
+            let estimates = Estimates::new(grid.statistics, nodes, node, &held, &inherited, grid.strengths());
             let losses = |held: Summary| {
                 let mut losses = Losses::default();
-                losses.iter_mut().zip(estimates.losses(held)).for_each(|(slot, loss)| *slot = loss);
+                losses.iter_mut().zip(estimates.losses(grid.statistics, held)).for_each(|(slot, loss)| *slot = loss);
                 losses
             };
             let as_leaf = losses(held);

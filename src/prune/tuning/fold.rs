@@ -4,8 +4,8 @@ use super::curves::{Choice, Curves, Grid};
 use super::verdict::{Saving, Trial, lead, training_gain};
 use crate::encode::Rows;
 use crate::grow::Growth;
-use crate::prune::held_back::{Output, map_outputs, summarize, wild_limit};
-use crate::tree::{Nodes, Route};
+use crate::prune::held_back::{Output, map_outputs, send_down, wild_limit};
+use crate::tree::Nodes;
 use crate::{Result, job};
 
 /// This many held-back rows may be wild, and one more in a hundred.
@@ -21,7 +21,7 @@ pub(super) struct Fold {
 
 /// The indexes of the growth's rows on which `nodes` err wildly.
 fn wild_rows(growth: &Growth<'_>, nodes: &Nodes) -> Result<Vec<usize>> {
-    let losses = map_outputs(growth, nodes, |row, output| output.squared_loss(row) / row.weight())?;
+    let losses = map_outputs(growth, nodes, |row, output| output.loss(row) / row.weight())?;
     let limit = wild_limit(losses.clone(), MAX_WILD_ROWS + losses.len() / 100);
     Ok((0..losses.len()).filter(|&index| losses[index] > limit).collect())
 }
@@ -29,8 +29,8 @@ fn wild_rows(growth: &Growth<'_>, nodes: &Nodes) -> Result<Vec<usize>> {
 impl Fold {
     pub(super) fn grow(growth: &Growth<'_>, grid: &Grid, [trained, held_back]: [Rows; 2]) -> Result<Self> {
         let nodes = grid.trimmed(&Growth { rows: &trained, ..*growth }.grow()?);
-        // A class's loss is bounded, so only values can be wild.
-        let may_be_wild = grid.is_careful && growth.settings.is_regression;
+
+        let may_be_wild = grid.is_careful && !grid.statistics.has_bounded_loss();
         let wild = if may_be_wild { wild_rows(&Growth { rows: &held_back, ..*growth }, &nodes)? } else { Vec::new() };
         let mut fold = Self { nodes, held_back, wild, curves: Curves::default() };
         fold.curves = fold.find_curves(growth, grid)?;
@@ -52,22 +52,18 @@ impl Fold {
         let deal = |node: usize, rows: Vec<(u32, f64)>| {
             growth.job.check()?;
             let column = data.column(nodes.split(node).map_or(0, |split| split.feature));
-            let (mut stopped, mut dealt) = (Vec::new(), vec![Vec::new(); nodes.children(node).len()]);
             let route = column.by_row(rows.len(), |cell| nodes.route(node, cell, growth.settings.missing));
-            for (row, weight) in rows {
-                match route(row as usize) {
-                    Route::Branch(branch) => dealt[branch].push((row, weight)),
-                    Route::Stop => stopped.push((row, weight)),
-                    Route::Blend => {
-                        let shares = dealt.iter_mut().zip(nodes.shares(node));
-                        shares.for_each(|(rows, (_, share))| rows.push((row, weight * share)));
-                    }
-                }
-            }
+            let (stopped, dealt) = send_down(nodes, node, rows, |row| Ok(route(row)))?;
             let some = |rows: Vec<_>| (!rows.is_empty()).then_some(rows);
             Ok((some(stopped), dealt.into_iter().map(some).collect()))
         };
-        Curves::of_fold(grid, nodes, self.tame_rows(growth), |rows: &Vec<_>| summarize(&data.target, rows), deal)
+        Curves::of_fold(
+            grid,
+            nodes,
+            self.tame_rows(growth),
+            |rows: &Vec<_>| grid.statistics.describe(&data.target, rows),
+            deal,
+        )
     }
 
     /// Scores the tree at `choice`. With the trial comes each row's saving over one leaf, or over a `rival` estimate.
@@ -76,13 +72,14 @@ impl Fold {
         growth: &Growth<'_>,
         grid: &Grid,
         choice: Choice,
-        rival: Option<f64>,
+        rival: Option<&[f64]>,
     ) -> Result<(Trial, Vec<f64>)> {
         let nodes = grid.apply(&self.nodes, choice);
         let root = nodes.output(0, grid.width);
-        let (rival, root) = (Output::new(rival.map_or_else(|| root.clone(), |value| vec![value])), Output::new(root));
+        let [rival, root] =
+            [rival.unwrap_or(&root).to_vec(), root].map(|estimate| Output::new(grid.statistics, estimate));
         let rows = map_outputs(&Growth { rows: &self.held_back, ..*growth }, &nodes, |row, output| {
-            [row.weight(), output.error(row), root.error(row), rival.squared_loss(row) - output.squared_loss(row)]
+            [row.weight(), output.error(row), root.error(row), rival.loss(row) - output.loss(row)]
         })?;
         let [weight, error, baseline] = [0, 1, 2].map(|part| rows.iter().map(|row| row[part]).sum());
         Ok((
@@ -122,7 +119,7 @@ fn savings(growth: &Growth<'_>, folds: &[Fold], losses: &[Vec<f64>], with_wild: 
 
 /// Scores the folds' trees at `choice`, and gives their lead over one leaf: on all rows, or if that is more on the tame ones.
 pub(super) fn try_out(growth: &Growth<'_>, grid: &Grid, folds: &[Fold], choice: Choice) -> Result<(Vec<Trial>, f64)> {
-    let try_all = |rival: Option<f64>| -> Result<(Vec<Trial>, f64)> {
+    let try_all = |rival: Option<&[f64]>| -> Result<(Vec<Trial>, f64)> {
         let tried = job::try_map(folds, |fold| fold.try_out(growth, grid, choice, rival))?;
         let (trials, losses): (Vec<Trial>, Vec<Vec<f64>>) = tried.into_iter().unzip();
         Ok((trials, lead(&savings(growth, folds, &losses, rival.is_none()))))
@@ -133,5 +130,6 @@ pub(super) fn try_out(growth: &Growth<'_>, grid: &Grid, folds: &[Fold], choice: 
     }
     // A tree earns nothing merely by keeping a wild value out of the other rows' mean.
     let tame: Vec<_> = folds.iter().flat_map(|fold| fold.tame_rows(growth)).collect();
-    Ok((trials, lead.max(try_all(Some(summarize(&growth.data.target, &tame).center()))?.1)))
+    let tame = grid.statistics.describe(&growth.data.target, &tame);
+    Ok((trials, lead.max(try_all(Some(grid.statistics.leaf_value(&tame)))?.1)))
 }

@@ -11,7 +11,7 @@ pub(crate) mod verdict;
 use self::curves::{Curves, Grid};
 use self::fold::{Fold, try_out};
 use self::verdict::Verdict;
-use crate::encode::{Folds, MIN_CHECKED_ROWS, Target};
+use crate::encode::{Folds, MIN_CHECKED_ROWS};
 use crate::grow::Growth;
 use crate::tree::{Estimate, Nodes};
 
@@ -94,16 +94,11 @@ pub(crate) fn folds_grown(n_rows: usize) -> usize {
 
 fn grid(growth: &Growth<'_>, evidence: &Evidence) -> Grid {
     let Growth { data, settings, rows, .. } = *growth;
-    let unit = match &data.target {
-        Target::Classes(_) => 1.0,
-        Target::Values(values) => {
-            let first = values[rows.positions[0] as usize];
-            let squares = rows.positions.iter().map(|&row| (values[row as usize] - first).powi(2));
-            squares.sum::<f64>() / rows.positions.len() as f64
-        }
-    };
+    let statistics = growth.statistics();
+    let unit = statistics.gain_unit_of_rows(&data.target, &rows.positions);
     // Weights keep the rows' total, so one piece of evidence counts as that many rows.
     Grid {
+        statistics,
         is_careful: settings.method.tunes_carefully,
         unit,
         rows_per_observation: evidence.unit_weight,
@@ -112,7 +107,7 @@ fn grid(growth: &Growth<'_>, evidence: &Evidence) -> Grid {
 }
 
 /// The rounds of folds that make up `n_folds`.
-fn deal<'f>(growth: &Growth<'f>, n_folds: usize) -> Vec<Folds<'f>> {
+fn rounds_of_folds<'f>(growth: &Growth<'f>, n_folds: usize) -> Vec<Folds<'f>> {
     let Growth { data, settings, rows, .. } = *growth;
     let seed =
         |round: usize| if round == 0 { settings.seed } else { crate::random::scramble(settings.seed, 0, round as u64) };
@@ -148,7 +143,7 @@ pub(crate) fn grow_tuned(growth: &Growth<'_>) -> Result<Tuned> {
     }
     let grid = grid(growth, &evidence);
     let grow_folds = || {
-        let rounds = deal(growth, evidence.n_folds);
+        let rounds = rounds_of_folds(growth, evidence.n_folds);
         let mut folds: Vec<_> =
             rounds.iter().flat_map(|folds| (0..folds.len()).map(move |fold| (folds, fold))).collect();
         if rounds[0].are_forward() {
@@ -167,8 +162,8 @@ pub(crate) fn grow_tuned(growth: &Growth<'_>) -> Result<Tuned> {
     let (tried, nodes) = job::join(|| try_out(growth, &grid, &folds, choice), || grid.apply(&full, choice));
     let (trials, lead) = tried?;
 
-    let (is_regression, is_forward) = (growth.settings.is_regression, rounds[0].are_forward());
-    let is_stratified = !is_regression && !is_forward && !data.links.are_groups;
+    let is_forward = rounds[0].are_forward();
+    let is_stratified = !growth.settings.is_regression && !is_forward && !data.links.are_groups;
     let verdict = Verdict {
         trials,
         lead: if is_careful { lead } else { f64::INFINITY },
@@ -176,7 +171,7 @@ pub(crate) fn grow_tuned(growth: &Growth<'_>) -> Result<Tuned> {
         are_comparable: !is_forward && folds.iter().all(|fold| fold.wild.is_empty()),
         least_baseline: if is_stratified { verdict::error_of_majority(&nodes, evidence.unit_weight) } else { 0.0 },
         is_forward,
-        is_regression,
+        statistics: grid.statistics,
     };
     let (nodes, estimate) = verdict.pass(nodes);
     Ok(Tuned { nodes, estimate: Some(estimate), method: method(growth, &rounds, folds.len()) })

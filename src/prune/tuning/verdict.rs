@@ -1,6 +1,6 @@
 //! Whether the chosen tree beats one leaf by more than chance, and the error to expect of what is returned.
 
-use crate::prune::held_back::mean_error;
+use crate::stats::Statistics;
 use crate::tree::{Estimate, Nodes};
 
 /// The standard errors by which a tree must beat one leaf. On noise, about one tree in forty does.
@@ -76,7 +76,7 @@ pub(crate) struct Verdict {
     pub(crate) least_baseline: f64,
     /// Whether the trials follow time, the latest first.
     pub(crate) is_forward: bool,
-    pub(crate) is_regression: bool,
+    pub(crate) statistics: &'static dyn Statistics,
 }
 
 impl Verdict {
@@ -96,9 +96,9 @@ impl Verdict {
 
     fn mean(&self, trials: &[Trial], error: fn(&Trial) -> f64) -> f64 {
         let weight = trials.iter().map(|trial| trial.weight).sum();
-        let mean = mean_error(trials.iter().map(error).sum(), weight, self.is_regression);
+        let mean = self.statistics.mean_error(trials.iter().map(error).sum(), weight);
         // Under drift, a tree errs more the longer the past that it was grown on.
-        let latest = mean_error(error(&trials[0]), trials[0].weight, self.is_regression);
+        let latest = self.statistics.mean_error(error(&trials[0]), trials[0].weight);
         if self.is_forward { mean.max(latest) } else { mean }
     }
 

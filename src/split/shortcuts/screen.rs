@@ -8,23 +8,22 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16, i16x16, u8x16};
 
 use super::lanes::{LANES, Row, Scores};
-use crate::encode::{Codes, Dataset, EncodedColumn, Target};
-use crate::options::{ColumnChoice, Settings};
+use crate::encode::{Codes, ColumnId, EncodedColumn, EncodedFeatures};
 use crate::stats::Sample;
-use crate::{Criterion, Missing};
 
 /// Below this, one of the first columns is usually perfect.
 const MIN_ROWS: usize = 4;
 const MAX_ROWS: usize = 96;
-/// A group costs less than its columns do up to this many rows for each of them.
+/// Screening a group beats counting its columns one by one while a node has at most this many rows
+/// for each column in the group.
 const ROWS_PER_COLUMN: usize = 7;
 /// A group's byte codes lie within this many lanes of a packed row.
 const WINDOW: usize = 2 * LANES;
 
 /// Up to sixteen columns of one kind.
-struct Group {
+struct ColumnGroup {
     is_ordered: bool,
-    columns: Vec<usize>,
+    columns: Vec<ColumnId>,
     first_lane: usize,
     /// Each column's place in the window that starts at `first_lane`.
     places: [u8; LANES],
@@ -35,42 +34,28 @@ struct Group {
 /// The columns that small nodes screen.
 #[derive(Default)]
 pub(crate) struct ScreenPlan {
-    groups: Vec<Group>,
+    groups: Vec<ColumnGroup>,
     /// The largest node that is screened; 0 if none is.
     pub(crate) max_rows: usize,
 }
 
 impl ScreenPlan {
-    /// Screens only where gains are falls in squared error, and every row counts once.
-    pub(crate) fn new(data: &Dataset<'_>, settings: &Settings, order: &[usize], min_weight: f64) -> Self {
-        let is_variance = matches!(settings.criterion, Criterion::Gini) || matches!(data.target, Target::Values(_));
-        let blends = settings.missing == Missing::Blend && data.encoded.columns.iter().any(|column| column.has_missing);
-        if !is_variance
-            || blends
-            || settings.method.column_choice == ColumnChoice::AboveAverage
-            || min_weight > 0.0
-            || !data.weights.are_all_or_nothing()
-        {
-            return Self::default();
-        }
-        let fits = |column: &EncodedColumn<'_>| {
-            column.bins.is_some() || (!settings.method.multiway && column.n_codes() <= 1 << i16::BITS)
-        };
-        let mut screened: Vec<usize> = order.iter().copied().filter(|&c| fits(&data.encoded.columns[c])).collect();
-        screened.sort_by_key(|&c| {
-            (data.encoded.columns[c].bins.is_some(), data.encoded.columns[c].lane.unwrap_or(usize::MAX))
-        });
-        let mut groups = Vec::<Group>::new();
-        for &position in &screened {
-            let EncodedColumn { bins, lane, n_known, .. } = &data.encoded.columns[position];
-            let has_room = |group: &Group| {
+    pub(crate) fn new(data: &EncodedFeatures<'_>, order: &[ColumnId], multiway: bool) -> Self {
+        let fits =
+            |column: &EncodedColumn<'_>| column.bins.is_some() || (!multiway && column.n_codes() <= 1 << i16::BITS);
+        let mut screened: Vec<ColumnId> = order.iter().copied().filter(|&c| fits(&data[c])).collect();
+        screened.sort_by_key(|&c| (data[c].bins.is_some(), data[c].lane.unwrap_or(usize::MAX)));
+        let mut groups = Vec::<ColumnGroup>::new();
+        for &id in &screened {
+            let EncodedColumn { bins, lane, n_known, .. } = &data[id];
+            let has_room = |group: &ColumnGroup| {
                 group.is_ordered == bins.is_some()
                     && group.columns.len() < LANES
                     && lane.is_none_or(|lane| lane < group.first_lane + WINDOW)
             };
             if !groups.last().is_some_and(has_room) {
                 let (columns, places, limits) = Default::default();
-                groups.push(Group {
+                groups.push(ColumnGroup {
                     is_ordered: bins.is_some(),
                     columns,
                     first_lane: lane.unwrap_or(0),
@@ -80,7 +65,7 @@ impl ScreenPlan {
             }
             let Some(group) = groups.last_mut() else { continue };
             let slot = group.columns.len();
-            group.columns.push(position);
+            group.columns.push(id);
             group.places[slot] = lane.map_or(0, |lane| lane - group.first_lane) as u8;
             if let Some(bins) = bins {
                 group.limits[0][slot] = if bins.are_exact() { 0 } else { *n_known as i16 };
@@ -112,7 +97,7 @@ impl Screen {
     pub(crate) fn run<S: Sample>(
         &mut self,
         plan: &ScreenPlan,
-        data: &Dataset<'_>,
+        data: &EncodedFeatures<'_>,
         min_leaf: f64,
         samples: &[S],
     ) -> bool {
@@ -131,7 +116,7 @@ impl Screen {
         }
         if self.rows.is_empty() {
             (self.rounded, self.rows) = (vec![(0, 0); plan.max_rows], vec![Row::default(); 2 * plan.max_rows]);
-            self.ceilings = vec![f64::INFINITY; data.encoded.columns.len()];
+            self.ceilings = vec![f64::INFINITY; data.columns.len()];
         }
         let (mut n_rising, mut end) = (0, n_rows);
         for sample in samples {
@@ -139,13 +124,14 @@ impl Screen {
             (self.rounded[n_rising], self.rounded[end - 1]) = (rounded, rounded);
             (n_rising, end) = (n_rising + usize::from(rounded.1 > 0), end - usize::from(rounded.1 <= 0));
         }
-        let node = Node { n_rows, n_rising, least_rows: min_leaf.ceil().max(1.0) as i16, unit: 1.0 / (scale * scale) };
+        let node =
+            SmallNode { n_rows, n_rising, least_rows: min_leaf.ceil().max(1.0) as i16, unit: 1.0 / (scale * scale) };
         self.bracket(plan, data, &node);
         true
     }
 
     #[inline(never)]
-    fn bracket(&mut self, plan: &ScreenPlan, data: &Dataset<'_>, node: &Node) {
+    fn bracket(&mut self, plan: &ScreenPlan, data: &EncodedFeatures<'_>, node: &SmallNode) {
         self.reached = f64::NEG_INFINITY;
         dispatch!(Level::new(), simd => for group in &plan.groups {
             self.bracket_group(simd, group, data, node);
@@ -153,18 +139,17 @@ impl Screen {
     }
 
     #[inline(always)]
-    fn bracket_group<V: Simd>(&mut self, simd: V, group: &Group, data: &Dataset<'_>, node: &Node) {
+    fn bracket_group<V: Simd>(&mut self, simd: V, group: &ColumnGroup, data: &EncodedFeatures<'_>, node: &SmallNode) {
         let (rows, means) = self.rows[..2 * node.n_rows].split_at_mut(node.n_rows);
         for (out, &(row, deviation)) in rows.iter_mut().zip(&self.rounded) {
-            let (early, late) =
-                data.encoded.packed[row as usize * data.encoded.n_lanes + group.first_lane..][..WINDOW].split_at(LANES);
+            let (early, late) = data.packed[row as usize * data.n_lanes + group.first_lane..][..WINDOW].split_at(LANES);
             let codes = u8x16::from_slice(simd, early).concat_swizzle_dyn(u8x16::from_slice(simd, late), group.places);
             let (low, high) = codes.widen();
             *out = Row { codes: low.combine(high).cast_signed().to_array(), deviation: [deviation; LANES] };
         }
         // Wide codes come last in a group. Only their equality matters, so they may wrap.
-        for (slot, &position) in group.columns.iter().enumerate().rev() {
-            let Codes::Wide(codes) = &data.encoded.columns[position].codes else { break };
+        for (slot, &id) in group.columns.iter().enumerate().rev() {
+            let Codes::Wide(codes) = &data[id].codes else { break };
             for (out, &(row, _)) in rows.iter_mut().zip(&self.rounded) {
                 out.codes[slot] = codes[row as usize] as i16;
             }
@@ -181,8 +166,8 @@ impl Screen {
         let highest = ((scores.highest * n_rows).sqrt() * 1.0001 + slack).to_array();
         let reached = ((scores.reached * n_rows).sqrt() * 0.9999 - slack).max(f32x16::splat(simd, 0.0)).to_array();
         let mut most = 0.0;
-        for ((&position, highest), reached) in group.columns.iter().zip(highest).zip(reached) {
-            self.ceilings[position] = f64::from(highest * highest) * node.unit;
+        for ((&id, highest), reached) in group.columns.iter().zip(highest).zip(reached) {
+            self.ceilings[id.index()] = f64::from(highest * highest) * node.unit;
             most = if reached > most { reached } else { most };
         }
         // The best subsets may be too small, and the search then tries only some of the others.
@@ -193,7 +178,7 @@ impl Screen {
 }
 
 /// The numbers that a node's groups share.
-struct Node {
+struct SmallNode {
     n_rows: usize,
     n_rising: usize,
     least_rows: i16,

@@ -5,12 +5,9 @@
 
 use smallvec::SmallVec;
 
-use crate::Missing;
-use crate::encode::EncodedColumn;
+use crate::encode::{ColumnId, EncodedColumn, EncodedFeatures};
 use crate::histogram::CodeView;
-use crate::options::Price;
-use crate::split::context::Context;
-use crate::stats::{Sample, Summary};
+use crate::stats::Sample;
 
 const MAX_ROWS: usize = 24;
 /// Categories are told apart by their codes modulo this.
@@ -33,9 +30,11 @@ enum Verdict {
 }
 
 impl IdealSplit {
-    pub(crate) fn of(samples: &[impl Sample], summary: &Summary) -> Option<Self> {
-        let (center, total) = (summary.center(), summary.weight());
-        let mean = summary.spread.filter(|_| (1..=MAX_ROWS).contains(&samples.len()))?.residue / total;
+    /// The samples weigh `total`, and their mean lies `mean` above `center`.
+    pub(crate) fn of(samples: &[impl Sample], center: f64, mean: f64, total: f64) -> Option<Self> {
+        if !(1..=MAX_ROWS).contains(&samples.len()) {
+            return None;
+        }
         let mut sorted: SmallVec<[(f64, f64); MAX_ROWS]> =
             samples.iter().map(|sample| (sample.value(), sample.weight())).collect();
         sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
@@ -57,24 +56,26 @@ impl IdealSplit {
     }
 
     /// The columns that could make this split, in order, up to the first that surely does.
-    /// `None` unless one surely does, and the rules would take it.
-    pub(crate) fn shortlist<S: Sample>(&self, context: &Context<'_>, samples: &[S]) -> Option<SmallVec<[usize; 8]>> {
-        let (low_side, settings) = (self.low_side?, context.settings);
-        let smaller_side = low_side.count_ones().min(samples.len() as u32 - low_side.count_ones());
-        if settings.method.price == Price::Chance
-            || settings.missing == Missing::Blend
-            || f64::from(smaller_side) < settings.min_leaf.max(context.min_weight)
-        {
+    /// `None` unless one surely does, and each side has `min_rows`.
+    pub(crate) fn shortlist<S: Sample>(
+        &self,
+        data: &EncodedFeatures<'_>,
+        columns: &[ColumnId],
+        samples: &[S],
+        min_rows: f64,
+    ) -> Option<SmallVec<[ColumnId; 8]>> {
+        let low_side = self.low_side?;
+        if f64::from(low_side.count_ones().min(samples.len() as u32 - low_side.count_ones())) < min_rows {
             return None;
         }
         let mut listed = SmallVec::new();
-        for &position in &context.order {
-            let column = &context.data.encoded.columns[position];
-            let view = CodeView::new(context.data, column, samples.len());
-            let cells =
+        for &id in columns {
+            let column = &data[id];
+            let view = CodeView::new(data, column, samples.len());
+            let rows =
                 samples.iter().enumerate().map(|(bit, sample)| (view.code(sample.row()), low_side >> bit & 1 == 1));
-            let verdict = if column.bins.is_some() { by_order(column, cells) } else { by_identity(column, cells) };
-            listed.extend((verdict != Verdict::No).then_some(position));
+            let verdict = if column.bins.is_some() { by_order(column, rows) } else { by_identity(column, rows) };
+            listed.extend((verdict != Verdict::No).then_some(id));
             if verdict == Verdict::Yes {
                 return Some(listed);
             }
@@ -83,11 +84,11 @@ impl IdealSplit {
     }
 }
 
-/// `cells` gives each row's code, and whether the row is on the low side.
+/// `rows` gives each row's code, and whether the row is on the low side.
 #[inline(always)]
-fn by_order(column: &EncodedColumn<'_>, cells: impl Iterator<Item = (usize, bool)>) -> Verdict {
+fn by_order(column: &EncodedColumn<'_>, rows: impl Iterator<Item = (usize, bool)>) -> Verdict {
     let (mut low, mut high) = ((usize::MAX, 0), (usize::MAX, 0));
-    for (bin, is_low) in cells {
+    for (bin, is_low) in rows {
         let mask = usize::from(is_low).wrapping_neg();
         low = (low.0.min(bin | !mask), low.1.max(bin & mask));
         high = (high.0.min(bin | mask), high.1.max(bin & !mask));
@@ -99,13 +100,13 @@ fn by_order(column: &EncodedColumn<'_>, cells: impl Iterator<Item = (usize, bool
 }
 
 #[inline(always)]
-fn by_identity(column: &EncodedColumn<'_>, cells: impl Iterator<Item = (usize, bool)> + Clone) -> Verdict {
+fn by_identity(column: &EncodedColumn<'_>, rows: impl Iterator<Item = (usize, bool)> + Clone) -> Verdict {
     let shares_a_mark = |word: usize| {
         let add = |(low, high): (u64, u64), (code, is_low): (usize, bool)| {
             let (mark, mask) = (u64::from(code % MARKS / 64 == word) << (code % 64), u64::from(is_low).wrapping_neg());
             (low | mark & mask, high | mark & !mask)
         };
-        let (low, high) = cells.clone().fold((0, 0), add);
+        let (low, high) = rows.clone().fold((0, 0), add);
         low & high != 0
     };
     match (0..column.n_codes().min(MARKS).div_ceil(64)).any(shares_a_mark) {

@@ -184,6 +184,11 @@ impl Nodes {
         })
     }
 
+    /// A copy in canonical order.
+    pub(crate) fn canonical(&self) -> Self {
+        self.cut(|_| false)
+    }
+
     /// A copy in which every node that `is_cut` names is a leaf.
     pub(crate) fn cut(&self, is_cut: impl Fn(usize) -> bool) -> Self {
         self.cut_where(&is_cut)

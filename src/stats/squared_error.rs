@@ -1,13 +1,29 @@
-//! The criterion for regression.
+//! Squared error: splits by the fall in variance, and means at the leaves.
 
 use std::f64::consts::LN_2;
 
 use super::criterion::{SplitCriterion, Whole, positive};
-use super::summary::Spread;
+use super::values::{Estimator, Moments};
 
-/// Squared error, on cells of weight, deviations, positive deviations and size.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct SquaredError;
+
+impl Estimator for SquaredError {
+    type Criterion = Variance;
+    const READS_ROWS: bool = false;
+
+    fn criterion(node: Moments) -> Variance {
+        Variance(node)
+    }
+
+    fn leaf_value(node: Moments, _: impl Iterator<Item = (f64, f64)>) -> f64 {
+        node.mean
+    }
+}
+
+/// The fall in squared error, from sums of weight, deviations, positive deviations and size.
 #[derive(Clone, Copy)]
-pub(crate) struct Variance(pub(crate) Spread);
+pub(crate) struct Variance(pub(crate) Moments);
 
 impl Variance {
     /// The product of the two sides' weights, neither of which can be below the lightest row's.
@@ -22,6 +38,7 @@ impl Variance {
 impl SplitCriterion for Variance {
     type Count = f64;
     type Sums = [f64; 4];
+    const IS_SQUARED_ERROR: bool = true;
 
     #[inline(always)]
     fn width(self) -> usize {
@@ -66,8 +83,8 @@ impl SplitCriterion for Variance {
     }
 
     #[inline(always)]
-    fn per_squared_error(self) -> Option<f64> {
-        Some(1.0)
+    fn magnitude(self, _: &Whole<Self>) -> f64 {
+        self.0.squared_error
     }
 
     fn bit(self, whole: &Whole<Self>, _: usize) -> f64 {
