@@ -47,10 +47,23 @@ impl Output {
         self.statistics.loss(rows, &self.estimate, self.squares)
     }
 
+    /// The loss that this saves on `rows` over a `rival`.
+    pub(crate) fn saving(&self, rival: &Self, rows: &Summary) -> f64 {
+        rival.loss(rows) - self.loss(rows)
+    }
+
+    /// As [`Output::saving`], in log loss. That shows far more clearly when a rare class is found.
+    pub(crate) fn log_saving(&self, rival: &Self, rows: &Summary) -> f64 {
+        self.statistics.log_likelihood_ratio(rows, &self.estimate, &rival.estimate)
+    }
+
     pub(crate) fn error(&self, rows: &Summary) -> f64 {
         self.statistics.error(rows, &self.estimate, self.label)
     }
 }
+
+/// What one output saves over another on some rows.
+pub(crate) type Saver = fn(&Output, &Output, &Summary) -> f64;
 
 /// Rows, each with its weight or size.
 pub(crate) type WeightedRows = Vec<(u32, f64)>;

@@ -143,6 +143,11 @@ impl<I: Impurity> Statistics for Classes<I> {
         let hits: f64 = rows.counts.iter().map(|&(class, weight)| weight * estimate[class as usize]).sum();
         rows.weight() * (1.0 + squares) - 2.0 * hits
     }
+    fn log_likelihood_ratio(&self, rows: &Summary, estimate: &[f64], rival: &[f64]) -> f64 {
+        // A tenth of the rival is mixed in, so that one row which the estimate rules out cannot undo all others.
+        let ratio = |class: usize| if rival[class] > 0.0 { 0.9 * estimate[class] / rival[class] + 0.1 } else { 1.0 };
+        rows.counts.iter().map(|&(class, weight)| weight * libm::log(ratio(class as usize))).sum()
+    }
     fn has_bounded_loss(&self) -> bool {
         true
     }

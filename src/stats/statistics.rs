@@ -64,6 +64,10 @@ pub(crate) trait Statistics: Sync {
     fn describe(&self, target: &Target, rows: &[(u32, f64)]) -> Summary;
     /// The total loss of `estimate` on `rows`, by which a size is chosen. `squares` is its sum of squares.
     fn loss(&self, rows: &Summary, estimate: &[f64], squares: f64) -> f64;
+    /// The log of how much likelier `rows` are under `estimate` than under `rival`; 0 if the loss says as much.
+    fn log_likelihood_ratio(&self, _rows: &Summary, _estimate: &[f64], _rival: &[f64]) -> f64 {
+        0.0
+    }
     /// Whether one row's loss has a limit, so that none can outweigh all others.
     fn has_bounded_loss(&self) -> bool;
     /// The total error of `estimate` on `rows`, as it is reported. `label` is where it is largest.

@@ -135,3 +135,9 @@ def test_a_small_segment_of_huge_values_is_signal_and_not_wild(rng):
     x = rng.uniform(size=(4000, 3))
     y = rng.normal(size=4000) + (x[:, 0] > 0.995) * rng.normal(1000, 200, 4000)
     assert id3rs.fit(x, y, task="regression").predict_one([0.999, 0.5, 0.5]) > 500
+
+
+def test_a_rare_class_with_a_fair_signal_is_found(rng):
+    tables = [rng.normal(size=(1000, 4)) for _ in range(30)]
+    trees = [id3rs.fit(x, 2 * x[:, 0] + rng.logistic(size=1000) > 5.6) for x in tables]
+    assert sum(tree.root.feature == "x0" for tree in trees) >= 24

@@ -2,7 +2,7 @@
 
 use super::curves::{Curves, Grid};
 use super::verdict::{self, Saving, Trial, Verdict};
-use crate::prune::held_back::{Output, wild_limit};
+use crate::prune::held_back::{Output, Saver, wild_limit};
 use crate::stats::Summary;
 use crate::tree::{Estimate, Nodes};
 use crate::{Error, Result};
@@ -29,7 +29,7 @@ impl Leaves {
         Self(leaves.map(|node| (node, Output::new(grid.statistics, nodes.output(node, grid.width)))).collect())
     }
 
-    fn sum(&self, batch: &Batch, loss: fn(&Output, &Summary) -> f64) -> f64 {
+    fn sum(&self, batch: &Batch, loss: impl Fn(&Output, &Summary) -> f64) -> f64 {
         self.0.iter().filter_map(|(node, estimate)| Some(loss(estimate, batch[*node].as_ref()?))).sum()
     }
 }
@@ -58,17 +58,24 @@ pub(crate) fn tune_on_batches(grid: &Grid, grown: &Nodes, mut batches: Vec<Batch
     let kept = grid.kept(grown, choice);
     let leaves = Leaves::of(&grid.smoothed(grown.clone(), choice), grid, |node| kept[node]);
     let one_leaf = Leaves::of(grown, grid, |_| false);
-    let lead_over = |rival: &Leaves, batches: &[&Batch]| {
+    let lead_over = |rival: &Output, batches: &[&Batch], saver: Saver| {
         let saving = |batch: &&Batch| {
-            let loss = rival.sum(batch, Output::loss) - leaves.sum(batch, Output::loss);
+            let loss = leaves.sum(batch, |output, rows| saver(output, rival, rows));
             Saving { loss, weight: weight(batch), n_parts: 1.0 }
         };
         verdict::lead(&batches.iter().map(saving).collect::<Vec<_>>())
     };
-    let mut lead = if grid.is_careful { lead_over(&one_leaf, &Vec::from_iter(&batches)) } else { f64::INFINITY };
-    if tame.len() < batches.len() {
+    let (every_batch, root_output) = (Vec::from_iter(&batches), &one_leaf.0[0].1);
+    let mut lead = lead_over(root_output, &every_batch, Output::saving).max(lead_over(
+        root_output,
+        &every_batch,
+        Output::log_saving,
+    ));
+    if !grid.is_careful {
+        lead = f64::INFINITY;
+    } else if tame.len() < batches.len() {
         let tame_leaf = Output::new(statistics, statistics.leaf_value(root).to_vec());
-        lead = lead.max(lead_over(&Leaves(vec![(0, tame_leaf)]), &tame));
+        lead = lead.max(lead_over(&tame_leaf, &tame, Output::saving));
     }
     let all = total(grid, batches.iter(), grown.len());
     let [error, baseline] = [&leaves, &one_leaf].map(|leaves| leaves.sum(&all, Output::error));

@@ -1,15 +1,18 @@
 //! One fold's tree, and how it does on the rows that were held back from it.
 
 use super::curves::{Choice, Curves, Grid};
-use super::verdict::{Saving, Trial, lead, training_gain};
+use super::verdict::{Saving, Trial, lead, training_error, training_gain};
 use crate::encode::Rows;
 use crate::grow::Growth;
-use crate::prune::held_back::{Output, map_outputs, send_down, wild_limit};
+use crate::prune::held_back::{Output, Saver, map_outputs, send_down, wild_limit};
 use crate::tree::Nodes;
 use crate::{Result, job};
 
 /// This many held-back rows may be wild, and one more in a hundred.
 const MAX_WILD_ROWS: usize = 4;
+
+/// A lead of this many standard errors needs no second look.
+const CLEAR_LEAD: f64 = 5.0;
 
 pub(super) struct Fold {
     nodes: Nodes,
@@ -73,23 +76,18 @@ impl Fold {
         grid: &Grid,
         choice: Choice,
         rival: Option<&[f64]>,
+        saving: Saver,
     ) -> Result<(Trial, Vec<f64>)> {
         let nodes = grid.apply(&self.nodes, choice);
         let root = nodes.output(0, grid.width);
         let [rival, root] =
             [rival.unwrap_or(&root).to_vec(), root].map(|estimate| Output::new(grid.statistics, estimate));
         let rows = map_outputs(&Growth { rows: &self.held_back, ..*growth }, &nodes, |row, output| {
-            [row.weight(), output.error(row), root.error(row), rival.loss(row) - output.loss(row)]
+            [row.weight(), output.error(row), root.error(row), saving(output, &rival, row)]
         })?;
         let [weight, error, baseline] = [0, 1, 2].map(|part| rows.iter().map(|row| row[part]).sum());
         Ok((
-            Trial {
-                weight,
-                error,
-                baseline,
-                gain: training_gain(&nodes),
-                training_error: super::verdict::training_error(&nodes),
-            },
+            Trial { weight, error, baseline, gain: training_gain(&nodes), training_error: training_error(&nodes) },
             rows.into_iter().map(|row| row[3]).collect(),
         ))
     }
@@ -117,19 +115,23 @@ fn savings(growth: &Growth<'_>, folds: &[Fold], losses: &[Vec<f64>], with_wild: 
     savings
 }
 
-/// Scores the folds' trees at `choice`, and gives their lead over one leaf: on all rows, or if that is more on the tame ones.
+/// Scores the folds' trees at `choice`, and gives their best lead over one leaf: by either loss, and
+/// with or without wild rows.
 pub(super) fn try_out(growth: &Growth<'_>, grid: &Grid, folds: &[Fold], choice: Choice) -> Result<(Vec<Trial>, f64)> {
-    let try_all = |rival: Option<&[f64]>| -> Result<(Vec<Trial>, f64)> {
-        let tried = job::try_map(folds, |fold| fold.try_out(growth, grid, choice, rival))?;
+    let try_all = |rival: Option<&[f64]>, saving: Saver| -> Result<(Vec<Trial>, f64)> {
+        let tried = job::try_map(folds, |fold| fold.try_out(growth, grid, choice, rival, saving))?;
         let (trials, losses): (Vec<Trial>, Vec<Vec<f64>>) = tried.into_iter().unzip();
         Ok((trials, lead(&savings(growth, folds, &losses, rival.is_none()))))
     };
-    let (trials, lead) = try_all(None)?;
+    let (trials, mut lead) = try_all(None, Output::saving)?;
+    if lead < CLEAR_LEAD && grid.statistics.has_bounded_loss() {
+        lead = lead.max(try_all(None, Output::log_saving)?.1);
+    }
     if folds.iter().all(|fold| fold.wild.is_empty()) {
         return Ok((trials, lead));
     }
     // A tree earns nothing merely by keeping a wild value out of the other rows' mean.
     let tame: Vec<_> = folds.iter().flat_map(|fold| fold.tame_rows(growth)).collect();
     let tame = grid.statistics.describe(&growth.data.target, &tame);
-    Ok((trials, lead.max(try_all(Some(grid.statistics.leaf_value(&tame)))?.1)))
+    Ok((trials, lead.max(try_all(Some(grid.statistics.leaf_value(&tame)), Output::saving)?.1)))
 }
