@@ -51,44 +51,23 @@ impl<'s> Walker<'s> {
         if layout.start >= STOPPED {
             return states.fill(layout.start);
         }
-        // That kernel compares numbers as they stand.
-        let has_markers =
-            tree.used_features.iter().any(|&used| tree.schema.features[used].numeric_markers().next().is_some());
-        let mut try_matrix =
-            !has_markers && matches!(self.kernel, None | Some(Kernel::Matrix | Kernel::PortableMatrix));
+        // The matrix kernel would compare a marker such as -999, and not take it for missing.
+        let has_markers = |&used: &usize| tree.schema.features[used].numeric_markers().next().is_some();
+        let mut try_matrix = matches!(self.kernel, None | Some(Kernel::Matrix | Kernel::PortableMatrix))
+            && !tree.used_features.iter().any(has_markers);
         let allows_vectors = self.kernel != Some(Kernel::PortableMatrix);
         while !states.is_empty() {
             let chunks: Vec<_> = self.columns.iter().map(|column| column.locate(first_row)).collect();
             let len = chunks.iter().map(|(chunk, offset)| chunk.len() - offset).fold(states.len(), usize::min);
-            let run = &mut states[..len];
-            let mut done = 0;
+            let (run, mut done) = (&mut states[..len], 0);
             if try_matrix {
-                done = matrix::walk::<f32>(tree, &chunks, allows_vectors, run).max(matrix::walk::<f64>(
-                    tree,
-                    &chunks,
-                    allows_vectors,
-                    run,
-                ));
+                let as_single = matrix::walk::<f32>(tree, &chunks, allows_vectors, run);
+                done = as_single.max(matrix::walk::<f64>(tree, &chunks, allows_vectors, run));
                 try_matrix = done == len;
             }
             if done == 0 {
-                let slots = self.readers.get_or_init(|| {
-                    self.columns
-                        .iter()
-                        .map(|column| column.chunks().iter().map(|_| OnceLock::new()).collect())
-                        .collect()
-                });
-                let reader = |(slot, &(chunk, offset)): (usize, &(&'s Chunk<'s>, usize))| {
-                    let fresh = || Reader::new(&tree.schema.features[tree.used_features[slot]], chunk);
-                    (slots[slot][self.columns[slot].chunk_of(first_row)].get_or_init(fresh), offset)
-                };
-                let readers: Vec<_> = chunks.iter().enumerate().map(reader).collect();
-                let can_partition = layout.is_binary && !readers.iter().any(|(reader, _)| reader.may_be_unreadable());
-                // A node costs about as much as copying 32 cells. A step saves two, unless it looks text up again.
-                let depth = layout.mean_depth as usize;
-                let saved = if readers.iter().any(|(reader, _)| reader.is_text()) { 0 } else { 2 * depth };
-                let pays = layout.steps.len().min(len * depth) * 32 < len * (self.columns.len() + saved);
-                if can_partition && self.kernel.map_or(pays, |kernel| kernel == Kernel::Partition) {
+                let readers = self.readers_at(first_row, &chunks);
+                if self.takes_partition(&readers, len) {
                     space.partition.walk(tree, &readers, run);
                 } else {
                     space.lockstep.walk(tree, &readers, run);
@@ -98,5 +77,28 @@ impl<'s> Walker<'s> {
             first_row += done;
             states = &mut states[done..];
         }
+    }
+
+    /// A reader in place of each of `chunks`, which hold `row` of each column at these offsets.
+    fn readers_at(&self, row: usize, chunks: &[(&'s Chunk<'s>, usize)]) -> Vec<(&Reader<'s>, usize)> {
+        let unmade = |column: &&Column<'_>| column.chunks().iter().map(|_| OnceLock::new()).collect();
+        let readers = self.readers.get_or_init(|| self.columns.iter().map(unmade).collect());
+        let reader = |(slot, &(chunk, offset)): (usize, &(&'s Chunk<'s>, usize))| {
+            let fresh = || Reader::new(&self.tree.schema.features[self.tree.used_features[slot]], chunk);
+            (readers[slot][self.columns[slot].chunk_of(row)].get_or_init(fresh), offset)
+        };
+        chunks.iter().enumerate().map(reader).collect()
+    }
+
+    /// Whether the partition kernel can score these rows, and was asked for or should beat lockstep.
+    fn takes_partition(&self, readers: &[(&Reader<'_>, usize)], n_rows: usize) -> bool {
+        let layout = self.tree.layout();
+        let is_able = layout.is_binary && !readers.iter().any(|(reader, _)| reader.may_be_unreadable());
+        // Costs are in cells copied. Partition pays 32 for each node that it visits. Lockstep copies every
+        // cell of a row, and pays 2 more for each step; but not on text, which partition looks up again.
+        let depth = layout.mean_depth as usize;
+        let step_costs = if readers.iter().any(|(reader, _)| reader.is_text()) { 0 } else { 2 * depth };
+        let pays = layout.steps.len().min(n_rows * depth) * 32 < n_rows * (readers.len() + step_costs);
+        is_able && self.kernel.map_or(pays, |kernel| kernel == Kernel::Partition)
     }
 }

@@ -126,6 +126,7 @@ impl<'s> Scorer<'s> {
                 } else {
                     states.resize(n_rows, 0);
                     walker.walk(space, first_row, states);
+                    // One pass turns states into nodes. Only an escaped row, plus 1, then has the top bit.
                     let strip = |all: u32, state: &mut u32| (*state -= STOPPED, all | (*state + 1)).1;
                     if states.iter_mut().fold(0, strip) >= STOPPED {
                         escaped.extend((0..n_rows).filter(|&row| states[row] == ESCAPE - STOPPED));

@@ -8,7 +8,7 @@ use crate::tree::{Categories, Nodes, TargetKind};
 use crate::{Column, Error, Job, Model, Result, Scorer, Table, Unseen, Value};
 
 /// The true labels or values of some rows, matched to a tree's classes.
-pub(crate) struct Truth {
+pub(super) struct Truth {
     known: Known,
     /// The rows that have a label, unless all do.
     labelled: Option<NullBuffer>,
@@ -56,7 +56,7 @@ fn match_labels(classes: &Categories, target: &Column<'_>, job: &Job<'_>) -> Res
 }
 
 impl Truth {
-    pub(crate) fn new(model: &Model, target: &Column<'_>, job: &Job<'_>) -> Result<Self> {
+    pub(super) fn new(model: &Model, target: &Column<'_>, job: &Job<'_>) -> Result<Self> {
         let labelled = labelled_rows(target, matches!(model.target(), TargetKind::Number))?;
         report_unlabelled(target.name(), labelled.as_ref().map_or(0, NullBuffer::null_count), target.len(), job)?;
         let known = match model.target() {
@@ -67,18 +67,18 @@ impl Truth {
     }
 
     #[inline]
-    pub(crate) fn has_label(&self, row: usize) -> bool {
+    pub(super) fn has_label(&self, row: usize) -> bool {
         self.labelled.as_ref().is_none_or(|labelled| labelled.is_valid(row))
     }
 
     /// What a node predicts, in the form that [`Truth::loss`] takes: a class's position, or a value.
-    pub(crate) fn prediction_at(&self, nodes: &Nodes, node: usize) -> f64 {
+    pub(super) fn prediction_at(&self, nodes: &Nodes, node: usize) -> f64 {
         if matches!(self.known, Known::Values(_)) { nodes.estimate(node)[0] } else { nodes.class(node) as f64 }
     }
 
     /// A number that two rows share only if they have the same label or value.
     #[inline]
-    pub(crate) fn key(&self, row: usize) -> u64 {
+    pub(super) fn key(&self, row: usize) -> u64 {
         match &self.known {
             Known::Labels { codes, .. } => codes.get(row) as u64,
             Known::Values(values) => values[row].to_bits(),
@@ -87,7 +87,7 @@ impl Truth {
 
     /// 1 for a wrong label and 0 for a right one, or the squared error.
     #[inline]
-    pub(crate) fn loss(&self, row: usize, prediction: f64) -> f64 {
+    pub(super) fn loss(&self, row: usize, prediction: f64) -> f64 {
         match &self.known {
             Known::Labels { codes, positions, .. } => {
                 f64::from(u8::from(f64::from(positions[codes.get(row)]) != prediction))

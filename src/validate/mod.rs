@@ -4,9 +4,9 @@ mod cross;
 mod evaluate;
 mod gains;
 mod labels;
+mod reduced_error;
 
 pub use cross::{CurvePoint, Fold, Partition, cross_validate, learning_curve};
 pub use evaluate::Evaluation;
-pub(crate) use evaluate::Truth;
 pub use gains::{ColumnGain, Gains, column_gain, gain_table};
 pub use labels::{Distribution, posteriors};

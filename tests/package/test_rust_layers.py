@@ -14,8 +14,8 @@ LAYERS = """
     job
     atomic_file
     table
-    tree
     options
+    tree
     kernel
     model
     score

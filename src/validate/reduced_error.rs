@@ -2,8 +2,8 @@
 
 use hashbrown::HashMap;
 
+use super::evaluate::Truth;
 use crate::tree::{Route, TargetKind, most_probable};
-use crate::validate::Truth;
 use crate::{Column, Job, Missing, Result, Scorer, Table, Training, Tree, Unseen};
 
 impl Tree {
@@ -21,12 +21,11 @@ impl Tree {
     }
 
     fn prune_at(&self, scorer: &Scorer<'_>, stops: &[u32], truth: &Truth, job: &Job<'_>) -> Result<Self> {
-        let (n_nodes, width) = (self.n_nodes(), self.n_outputs());
+        let (grown, n_nodes, width) = (self.root().storage(), self.n_nodes(), self.n_outputs());
         let cell = |row: usize| move |feature: usize| scorer.cell(feature, row, &mut Unseen::default());
         let parents: Vec<u32> =
             self.nodes().map(|node| node.parent().map_or(0, |(parent, _)| parent.id() as u32)).collect();
-        let predictions: Vec<f64> =
-            self.nodes().map(|node| truth.prediction_at(self.root().storage(), node.id())).collect();
+        let predictions: Vec<f64> = self.nodes().map(|node| truth.prediction_at(grown, node.id())).collect();
         // The loss of rows that take one path is simply summed at each node.
         let (mut as_leaf, mut as_subtree) = (vec![0.0; n_nodes], vec![0.0; n_nodes]);
         // A blended row's label depends on all its leaves at once, so its mixture is kept.
@@ -45,7 +44,7 @@ impl Tree {
         for (row, &stop) in stops.iter().enumerate().filter(|&(row, _)| truth.has_label(row)) {
             job.check()?;
             let node = stop as usize;
-            if self.missing() == Missing::Blend && self.root().storage().split(node).is_some() {
+            if self.missing() == Missing::Blend && grown.split(node).is_some() {
                 let outcome = self.walk(cell(row), |node, share, _| {
                     visitors.entry(node).or_default().push((mixtures.len(), share))
                 })?;
@@ -71,8 +70,8 @@ impl Tree {
                 },
             )
         };
-        let mut nodes = self.root().storage().clone();
-        for node in (0..n_nodes).rev().filter(|&node| self.root().storage().split(node).is_some()) {
+        let mut nodes = grown.clone();
+        for node in (0..n_nodes).rev().filter(|&node| grown.split(node).is_some()) {
             job.check()?;
             as_subtree[node] += as_subtree[nodes.children(node)].iter().sum::<f64>();
             let (mut change, mut changed) = (as_leaf[node] - as_subtree[node], Vec::new());
