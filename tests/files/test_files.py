@@ -205,7 +205,7 @@ def test_a_broken_file_is_refused_with_its_line_and_cause(saved, contents, messa
 
 
 def test_auto_does_not_drop_a_quantity_for_one_word(saved):
-    path = saved(one_column([*range(30), "unknown"]))
+    path = saved("x,y\n" + "".join(f"{n},{n < 15}\n" for n in range(30)) + "unknown,True\n")
     message = r'line 32, column "x": "unknown" is not a number.*missing_values='
     with pytest.warns(id3rs.FileWarning), pytest.raises(id3rs.Error, match=message):
         id3rs.fit(path, "y")

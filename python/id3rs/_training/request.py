@@ -43,7 +43,7 @@ def _named_for_source(
     # A lone column is meant to be used.
     if may_leak and len(table.names) > 1 and (source := source_column(data, target)) in table.names:
         return labels.renamed(source)
-    name = str(own_name(target) or "target")
+    name = "target" if (own := own_name(target)) is None else str(own)
     is_taken = name in table.names and not labels.has_same_cells(table.column(name))
     return labels.renamed(f"{name} (given apart)") if is_taken else labels
 
