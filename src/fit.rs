@@ -171,7 +171,12 @@ fn lower_thresholds(nodes: &mut Nodes, data: &Dataset<'_>, rows: &Rows) {
 impl Settings {
     /// What a tree records of these settings.
     pub(crate) fn training(&self) -> Training {
-        Training { algorithm: self.preset.name().into(), criterion: self.criterion.name().into(), ..Default::default() }
+        Training {
+            algorithm: self.preset.name().into(),
+            criterion: self.criterion.name().into(),
+            method: Some(self.method),
+            ..Default::default()
+        }
     }
 }
 

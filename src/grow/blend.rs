@@ -15,14 +15,14 @@ pub(crate) struct Blended<S: Sample> {
     pub(crate) samples: Vec<S>,
     parent: Summary,
     table: Option<Vec<S::Count>>,
-    /// For each candidate and bin, the distinct numbers among the samples. Empty unless there is
+    /// For each column and bin, the distinct numbers among the samples. Empty unless there is
     /// a table and C4.5 counts the cuts.
     pub(crate) n_distinct: Vec<Vec<u32>>,
 }
 
 impl<S: Sample> Blended<S> {
     pub(crate) fn new(context: &Context<'_>, samples: Vec<S>, parent: &Summary) -> Result<Self> {
-        // A regression cell is measured from its own node's mean, so no two children's are alike.
+        // Centered sums are measured from its own node's mean, so no two children's are alike.
         let has_table = !S::IS_CENTERED && context.wants_table::<S>(samples.len(), parent);
         let table = has_table.then(|| context.layout.count(&samples, parent, Vec::new()));
         let (mut n_distinct, mut sorter) = (Vec::new(), RowSorter::default());
@@ -45,7 +45,7 @@ impl<S: Sample> Blended<S> {
     }
 
     /// Adds a child's `share` of the rows to its `own`, and numbers all their classes as `child`
-    /// lists them. Returns the child's count table, if there is one to derive it from.
+    /// lists them. Returns the child's histogram, if there is one to derive it from.
     pub(crate) fn join(
         &self,
         context: &Context<'_>,

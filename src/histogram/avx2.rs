@@ -1,7 +1,7 @@
-//! Counts columns with few codes 32 cells at a time, on processors with AVX2.
+//! Counts columns with few codes 32 bins at a time, on processors with AVX2.
 //!
-//! One shuffle copies a row's codes to the cells of their columns, and one comparison marks the
-//! cell that each code names. The marks are summed in bytes, and added to the table now and then.
+//! One shuffle copies a row's codes to the bins of their columns, and one comparison marks the
+//! bin that each code names. The marks are summed in bytes, and added to the table now and then.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, u8x16, u8x32};
@@ -10,23 +10,23 @@ use crate::encode::EncodedFeatures;
 use crate::stats::Sample;
 use crate::vectors::prefetch;
 
-const CELLS: usize = 32;
+const BINS: usize = 32;
 /// Bytes that one shuffle can choose from.
 const WINDOW: usize = 16;
-/// A column with more codes than this is counted faster one cell at a time.
+/// A column with more codes than this is counted faster one bin at a time.
 const MAX_CODES: usize = 40;
 const MAX_VECTORS: usize = 32;
 const MAX_CLASSES: usize = 8;
 
-/// Up to 32 consecutive cells of the count table.
+/// Up to 32 consecutive bins of the histogram.
 #[derive(Clone)]
 #[repr(C, align(32))]
 struct Vector {
-    /// For each cell, its column's position in the window, and the code that it counts.
-    lanes: [u8; CELLS],
-    codes: [u8; CELLS],
+    /// For each bin, its column's position in the window, and the code that it counts.
+    lanes: [u8; BINS],
+    codes: [u8; BINS],
     first_lane: usize,
-    first_cell: usize,
+    first_bin: usize,
     len: usize,
 }
 
@@ -37,7 +37,7 @@ pub(crate) struct VectorCounter {
 }
 
 impl VectorCounter {
-    /// Covers the leading lanes that are worth it, given each lane's first cell and number of codes.
+    /// Covers the leading lanes that are worth it, given each lane's first bin and number of codes.
     pub(crate) fn new(lanes: impl Iterator<Item = (usize, usize)>) -> Option<Self> {
         let mut counter = Self { vectors: Vec::new(), n_lanes: 0 };
         for (lane, (start, n_codes)) in lanes.enumerate() {
@@ -46,13 +46,13 @@ impl VectorCounter {
             }
             for code in 0..n_codes {
                 let fits =
-                    |v: &Vector| v.len < CELLS && lane < v.first_lane + WINDOW && v.first_cell + v.len == start + code;
+                    |v: &Vector| v.len < BINS && lane < v.first_lane + WINDOW && v.first_bin + v.len == start + code;
                 if !counter.vectors.last().is_some_and(fits) {
                     counter.vectors.push(Vector {
-                        lanes: [0; CELLS],
-                        codes: [0; CELLS],
+                        lanes: [0; BINS],
+                        codes: [0; BINS],
                         first_lane: lane,
-                        first_cell: start + code,
+                        first_bin: start + code,
                         len: 0,
                     });
                 }
@@ -83,23 +83,23 @@ impl VectorCounter {
         let Some(simd) = simd.filter(|_| width <= MAX_CLASSES && samples.len() >= 12 * width) else { return 0 };
         for batch in samples.chunks(u8::MAX.into()) {
             for vectors in self.vectors.chunks(5) {
-                let mut sums = [[[0; CELLS]; 5]; MAX_CLASSES];
+                let mut marked = [[[0; BINS]; 5]; MAX_CLASSES];
                 simd.vectorize(
                     #[inline(always)]
                     || match vectors.len() {
-                        1 => mark::<1, _>(simd, vectors, data, batch, &mut sums),
-                        2 => mark::<2, _>(simd, vectors, data, batch, &mut sums),
-                        3 => mark::<3, _>(simd, vectors, data, batch, &mut sums),
-                        4 => mark::<4, _>(simd, vectors, data, batch, &mut sums),
-                        _ => mark::<5, _>(simd, vectors, data, batch, &mut sums),
+                        1 => mark::<1, _>(simd, vectors, data, batch, &mut marked),
+                        2 => mark::<2, _>(simd, vectors, data, batch, &mut marked),
+                        3 => mark::<3, _>(simd, vectors, data, batch, &mut marked),
+                        4 => mark::<4, _>(simd, vectors, data, batch, &mut marked),
+                        _ => mark::<5, _>(simd, vectors, data, batch, &mut marked),
                     },
                 );
                 for (index, vector) in vectors.iter().enumerate() {
-                    let cells = table[vector.first_cell * width..][..vector.len * width].chunks_exact_mut(width);
-                    for (position, cell) in (0..CELLS).zip(cells) {
-                        cell.iter_mut()
-                            .zip(&sums)
-                            .for_each(|(count, sums)| change(count, sums[index][position].into()));
+                    let bins = table[vector.first_bin * width..][..vector.len * width].chunks_exact_mut(width);
+                    for (position, bin) in (0..BINS).zip(bins) {
+                        bin.iter_mut()
+                            .zip(&marked)
+                            .for_each(|(count, marked)| change(count, marked[index][position].into()));
                     }
                 }
             }
@@ -114,7 +114,7 @@ fn mark<const N: usize, V: Simd>(
     vectors: &[Vector],
     data: &EncodedFeatures<'_>,
     samples: &[impl Sample],
-    sums: &mut [[[u8; CELLS]; 5]; MAX_CLASSES],
+    marked: &mut [[[u8; BINS]; 5]; MAX_CLASSES],
 ) {
     let (packed, stride) = (&data.packed[..], data.n_lanes);
     let vectors: [Vector; N] = std::array::from_fn(|index| vectors[index].clone());
@@ -124,10 +124,10 @@ fn mark<const N: usize, V: Simd>(
         }
         let (row, mut class) = (&packed[sample.row() * stride..], 0);
         sample.contribute(MAX_CLASSES, 0.0, |position, _| class = position);
-        for (vector, sums) in vectors.iter().zip(&mut sums[class % MAX_CLASSES]) {
+        for (vector, marked) in vectors.iter().zip(&mut marked[class % MAX_CLASSES]) {
             let window = u8x32::block_splat(u8x16::from_slice(simd, &row[vector.first_lane..][..WINDOW]));
             let marks = window.swizzle_dyn_within_blocks(vector.lanes).simd_eq(vector.codes).to_vector();
-            *sums = (u8x32::load_array(simd, *sums) - marks.bitcast::<u8x32<V>>()).to_array();
+            *marked = (u8x32::load_array(simd, *marked) - marks.bitcast::<u8x32<V>>()).to_array();
         }
     }
 }

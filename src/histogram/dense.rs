@@ -1,6 +1,6 @@
-//! Adds samples up into one cell for each bin or category.
+//! Adds samples up for each bin or category.
 //!
-//! A large node fills a *count table* for all columns in one pass over its packed rows. Tables
+//! A large node fills a *histogram* for all columns in one pass over its packed rows. Tables
 //! add and, for whole counts, subtract: the largest child inherits its parent's. A small node
 //! counts one column at a time, in `sparse`.
 
@@ -16,7 +16,7 @@ pub(crate) const TASK_ROWS: usize = 1 << 15;
 /// A column with more codes than this stays out of the table.
 const MAX_TABLED_CODES: usize = 2048;
 const MAX_TABLE_COUNTS: usize = 1 << 22;
-/// Columns counted in one pass, so that their cells stay in the nearest caches.
+/// Columns counted in one pass, so that their bins stay in the nearest caches.
 const LANES_PER_PASS: usize = 64;
 
 /// Whether sorting a column's rows costs less than its counts do, `width` for each code present.
@@ -25,21 +25,21 @@ pub(crate) fn sorting_pays(n_rows: usize, n_counts: usize, width: usize) -> bool
     n_counts.min(n_rows * width) > 12 * n_rows
 }
 
-/// Where each column's cells lie in a count table.
+/// Where each column's bins lie in a histogram.
 pub(crate) struct HistogramLayout<'d> {
     /// Counting trusts that every code has a bin, so it reads only the columns that were laid out.
     data: &'d EncodedFeatures<'d>,
-    /// For each candidate, the position of its first cell, if it is in the table.
+    /// For each column, the position of its first bin, if it is in the table.
     starts: Vec<Option<usize>>,
     lane_starts: Vec<u32>,
-    n_cells: usize,
+    n_bins: usize,
     n_columns: usize,
     vector_counter: Option<VectorCounter>,
 }
 
 impl<'d> HistogramLayout<'d> {
     pub(crate) fn new(data: &'d EncodedFeatures<'d>, takes_all: bool) -> Self {
-        let (mut starts, mut lanes, mut n_cells) = (vec![None; data.columns.len()], Vec::new(), 0);
+        let (mut starts, mut lanes, mut n_bins) = (vec![None; data.columns.len()], Vec::new(), 0);
         let mut tabled: Vec<_> = data
             .columns
             .iter()
@@ -49,15 +49,15 @@ impl<'d> HistogramLayout<'d> {
         tabled.sort_by_key(|(column, _)| column.lane.unwrap_or(usize::MAX));
         let n_columns = tabled.len();
         for (column, start) in tabled {
-            *start = Some(n_cells);
-            lanes.extend(column.lane.map(|_| (n_cells, column.n_codes())));
-            n_cells += column.n_codes();
+            *start = Some(n_bins);
+            lanes.extend(column.lane.map(|_| (n_bins, column.n_codes())));
+            n_bins += column.n_codes();
         }
         Self {
             data,
             starts,
             lane_starts: lanes.iter().map(|&(start, _)| start as u32).collect(),
-            n_cells,
+            n_bins,
             n_columns,
             vector_counter: VectorCounter::new(lanes.into_iter()),
         }
@@ -72,20 +72,20 @@ impl<'d> HistogramLayout<'d> {
     /// Whether a table costs less than groups for a node of `n_rows` samples.
     #[inline]
     pub(crate) fn pays<S: Sample>(&self, n_rows: usize, width: usize) -> bool {
-        let cells_per_row = self.n_columns * if S::Count::IS_EXACT { 5 } else { 3 };
+        let bins_per_row = self.n_columns * if S::Count::IS_EXACT { 5 } else { 3 };
         n_rows > 6
-            && n_rows * cells_per_row > self.n_cells
-            && self.n_cells * width <= MAX_TABLE_COUNTS
-            && !sorting_pays(n_rows * self.n_columns, self.n_cells * width, width)
+            && n_rows * bins_per_row > self.n_bins
+            && self.n_bins * width <= MAX_TABLE_COUNTS
+            && !sorting_pays(n_rows * self.n_columns, self.n_bins * width, width)
     }
 
     /// The number of rows that cost as much to count as a table has counts.
     #[inline]
     pub(crate) fn rows_per_table(&self, width: usize) -> usize {
-        self.n_cells * width / self.n_columns.max(1)
+        self.n_bins * width / self.n_columns.max(1)
     }
 
-    /// The count table of `samples`, in the memory of `table`. `summary` is their node's.
+    /// The histogram of `samples`, in the memory of `table`. `summary` is their node's.
     pub(crate) fn count<S: Sample>(&self, samples: &[S], summary: &Summary, mut table: Vec<S::Count>) -> Vec<S::Count> {
         let width = S::width(summary);
         // Whole counts add in any order, so even a modest data set's root may be divided.
@@ -100,7 +100,7 @@ impl<'d> HistogramLayout<'d> {
             return table;
         }
         table.clear();
-        table.resize(self.n_cells * width, S::Count::default());
+        table.resize(self.n_bins * width, S::Count::default());
         self.update::<S, false>(samples, summary, &mut table);
         table
     }
@@ -117,7 +117,7 @@ impl<'d> HistogramLayout<'d> {
         match width {
             2 => self.update_lanes::<S, REMOVES>(samples, 2, center, table),
             3 => self.update_lanes::<S, REMOVES>(samples, 3, center, table),
-            // A regression cell is one wide vector.
+            // A regression bin is one wide vector.
             4 if !S::Count::IS_EXACT => with_avx2(
                 #[inline(always)]
                 || self.update_lanes::<S, REMOVES>(samples, 4, center, table),
@@ -134,9 +134,9 @@ impl<'d> HistogramLayout<'d> {
                     CodeView::Words(codes).gather(samples, &mut gathered),
                     #[inline(always)]
                     |sample, code| {
-                        let cell = &mut table[(start + code) * width..][..width];
+                        let sums = &mut table[(start + code) * width..][..width];
                         sample.contribute(width, center, |position, amount| {
-                            change::<_, REMOVES>(&mut cell[position], amount)
+                            change::<_, REMOVES>(&mut sums[position], amount)
                         });
                     },
                 );
@@ -175,23 +175,23 @@ impl<'d> HistogramLayout<'d> {
         center: f64,
         table: &mut [S::Count],
     ) {
-        assert_eq!(table.len(), self.n_cells * width);
+        assert_eq!(table.len(), self.n_bins * width);
         for (pass, starts) in self.lane_starts[first_lane..].chunks(LANES_PER_PASS).enumerate() {
             let codes = |sample: &S| {
                 &self.data.packed[sample.row() * self.data.n_lanes + first_lane + pass * LANES_PER_PASS..]
                     [..starts.len()]
             };
             let mut add = |sample: &S, start: u32, code: u8| {
-                let cell = (start as usize + usize::from(code)) * width;
+                let sums = (start as usize + usize::from(code)) * width;
                 sample.contribute(
                     width,
                     center,
                     #[inline(always)]
                     |position, amount| {
                         // SAFETY: this layout was made from `self.data`, whose codes are all below their
-                        // column's `n_codes` and lie in memory that it owns. So the cell is one of
-                        // `n_cells`, and `check` showed that the position is below `width`.
-                        change::<_, REMOVES>(unsafe { table.get_unchecked_mut(cell + position) }, amount);
+                        // column's `n_codes` and lie in memory that it owns. So the bin is one of
+                        // `n_bins`, and `check` showed that the position is below `width`.
+                        change::<_, REMOVES>(unsafe { table.get_unchecked_mut(sums + position) }, amount);
                     },
                 );
             };

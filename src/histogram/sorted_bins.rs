@@ -68,7 +68,7 @@ fn counting_sort(
     }
 }
 
-/// A bin is narrow, so its numbers are spread about evenly, and dealing them by value leaves
+/// A bin is narrow, so its numbers are spread about evenly, and bucketing them by value leaves
 /// little to compare.
 fn sort_bin(entries: &mut [u128]) {
     if entries.len() <= FEW_ROWS / 2 {
@@ -128,7 +128,7 @@ impl<S: Sample> RowSorter<S> {
         if entries.len() <= FEW_ROWS {
             entries.sort_unstable();
         } else {
-            // Bins are already in order, so dealing rows to them leaves only short sorts.
+            // Bins are already in order, so a counting sort by bin leaves only short sorts.
             self.spare.resize(entries.len(), 0);
             counting_sort(
                 &mut [0; 256],

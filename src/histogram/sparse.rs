@@ -1,4 +1,4 @@
-//! Reads one column at a node, and adds its samples up into a cell for each code present.
+//! Reads one column at a node, and adds its samples up for each code present.
 
 use crate::encode::{Codes, EncodedColumn, EncodedFeatures};
 use crate::stats::{Count, Sample};
@@ -99,17 +99,17 @@ pub(crate) fn for_each_coded<S: Sample>(samples: &[S], codes: &[u32], mut visit:
 /// Buffers for the groups of one column at a time.
 #[derive(Default)]
 pub(crate) struct Grouper<C> {
-    /// A cell for every code; all zero between calls.
+    /// Sums for every code; all zero between calls.
     spread: Vec<C>,
     /// A bit for every code; all zero between calls.
     present: Vec<u64>,
-    cells: Vec<C>,
+    bin_sums: Vec<C>,
     codes: Vec<u32>,
     gathered: Vec<u32>,
 }
 
 impl<C: Count> Grouper<C> {
-    /// The cells of the codes that `samples` hold, in order, after `merge` has mapped the codes.
+    /// The sums of the codes that `samples` hold, in order, after `merge` has mapped the codes.
     #[inline(always)]
     pub(crate) fn group<S: Sample<Count = C>>(
         &mut self,
@@ -125,8 +125,8 @@ impl<C: Count> Grouper<C> {
             self.spread = vec![C::default(); self.spread.len().max(n_codes * width)];
             self.present = vec![0; self.present.len().max(n_words)];
         }
-        if self.cells.len() < most * width || self.codes.len() < most {
-            self.cells.resize(self.cells.len().max(most * width), C::default());
+        if self.bin_sums.len() < most * width || self.codes.len() < most {
+            self.bin_sums.resize(self.bin_sums.len().max(most * width), C::default());
             self.codes.resize(self.codes.len().max(most), 0);
         }
         let (spread, present) = (&mut self.spread[..], &mut self.present[..n_words]);
@@ -137,8 +137,8 @@ impl<C: Count> Grouper<C> {
             gathered,
             #[inline(always)]
             |sample, code| {
-                let cell = &mut spread[code * width..][..width];
-                sample.contribute(width, center, |position, amount| cell[position] += amount);
+                let sums = &mut spread[code * width..][..width];
+                sample.contribute(width, center, |position, amount| sums[position] += amount);
             },
         );
         let (codes, mut n_groups) = (&mut self.codes[..most], 0);
@@ -160,16 +160,16 @@ impl<C: Count> Grouper<C> {
             gathered.sort_unstable();
             gathered.chunk_by(u32::eq).for_each(|run| list(run[0] as usize));
         }
-        let (cells, codes) = (&mut self.cells[..n_groups * width], &self.codes[..n_groups]);
-        for (cell, &code) in cells.chunks_exact_mut(width).zip(codes) {
+        let (bin_sums, codes) = (&mut self.bin_sums[..n_groups * width], &self.codes[..n_groups]);
+        for (sums, &code) in bin_sums.chunks_exact_mut(width).zip(codes) {
             let source = &mut self.spread[code as usize * width..][..width];
-            cell.copy_from_slice(source);
+            sums.copy_from_slice(source);
             source.fill(C::default());
         }
-        Groups { cells, codes: Some(codes) }
+        Groups { bin_sums, codes: Some(codes) }
     }
 
-    /// One cell for all known values, and one for any missing. `total` is the node's cell.
+    /// One bin for all known values, and one for any missing. `total` is the node's sums.
     pub(crate) fn known_and_missing<'g, S: Sample<Count = C>>(
         &'g mut self,
         view: CodeView<'_>,
@@ -178,18 +178,18 @@ impl<C: Count> Grouper<C> {
         total: &'g [C],
     ) -> Groups<'g, C> {
         if !column.has_missing {
-            return Groups { cells: total, codes: Some(&[0]) };
+            return Groups { bin_sums: total, codes: Some(&[0]) };
         }
         let missing = column.n_known as u32;
         self.group(view, column.n_codes(), samples, total.len(), 0.0, |code| if code == missing { missing } else { 0 })
     }
 }
 
-/// One column's cells at a node, in the order of their codes.
+/// One column's sums at a node, in the order of their codes.
 #[derive(Clone, Copy)]
 pub(crate) struct Groups<'g, C> {
-    pub(crate) cells: &'g [C],
-    /// The code of each cell; `None` if there is a cell, perhaps empty, for every code.
+    pub(crate) bin_sums: &'g [C],
+    /// The code of each bin; `None` if there is a bin, perhaps empty, for every code.
     pub(crate) codes: Option<&'g [u32]>,
 }
 

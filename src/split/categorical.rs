@@ -5,7 +5,7 @@
 
 use super::finder::{Finder, KnownAndMissing};
 use super::finding::{Cut, Finding, Findings};
-use super::many_classes::SparseCells;
+use super::many_classes::SparseSums;
 use super::prefix::{BestPrefix, ranked_entry};
 use crate::Result;
 use crate::encode::ColumnId;
@@ -16,7 +16,7 @@ use crate::tree::MISSING_CODE;
 
 /// Where splits are priced, a category's share is ranked as if it also had this many average rows.
 const PRIOR_ROWS: f64 = 2.0;
-/// With more classes than this, cells that are mostly zeros are swept by their other counts.
+/// With more classes than this, bins that are mostly zeros are swept by their other counts.
 const FEW_CLASSES: usize = 16;
 /// Past this many classes and categories, a priced split tries a few orders and not one for each class.
 const MANY: usize = 32;
@@ -29,7 +29,7 @@ const MAX_PEELED: usize = 64;
 pub(crate) struct Sorter<C> {
     order: Vec<u128>,
     best_order: Vec<u128>,
-    cells: Vec<C>,
+    bin_sums: Vec<C>,
 }
 
 impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
@@ -48,12 +48,12 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         let KnownAndMissing { known, known_rows, .. } = self.part(groups, missing_code);
         // Routed missing values are one more category.
         let (groups, whole) = known_rows.as_ref().map_or((groups, &self.node), |whole| (known, whole));
-        let cells = groups.cells.chunks_exact(criterion.width());
+        let bin_sums = groups.bin_sums.chunks_exact(criterion.width());
         let (mut gain, mut n_present, mut n_large) = (-whole.purity, 0, 0);
-        for cell in cells.clone() {
-            let size = criterion.size(cell);
-            gain += if M::IS_CONCAVE || settings.method.multiway { criterion.purity(cell) } else { f64::INFINITY };
-            let is_large = (size >= self.min_size) & (criterion.weight(cell) >= self.search.context.min_weight);
+        for sums in bin_sums.clone() {
+            let size = criterion.size(sums);
+            gain += if M::IS_CONCAVE || settings.method.multiway { criterion.purity(sums) } else { f64::INFINITY };
+            let is_large = (size >= self.min_size) & (criterion.weight(sums) >= self.search.context.min_weight);
             (n_present, n_large) = (n_present + usize::from(size > 0.0), n_large + usize::from(is_large));
         }
         let has_many_classes = M::Sums::WIDTH.is_none() && criterion.is_wide() && criterion.n_orders() > FEW_CLASSES;
@@ -65,7 +65,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
             // That search also picks a side for each class.
             let for_classes = if seeks_sides { 0.5 * criterion.n_orders() as f64 } else { 0.0 };
             self.bit
-                * (self.search.context.subset_price(cells.clone().map(|cell| self.evidence(criterion.size(cell))))
+                * (self.search.context.subset_price(bin_sums.clone().map(|sums| self.evidence(criterion.size(sums))))
                     + for_classes)
         } else {
             0.0
@@ -77,7 +77,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         let code = |group: usize| {
             Some(groups.code(group)).filter(|&code| code != missing_code).map_or(MISSING_CODE, |code| code as u32)
         };
-        let present = cells.enumerate().filter(|(_, cell)| criterion.size(cell) > 0.0);
+        let present = bin_sums.enumerate().filter(|(_, sums)| criterion.size(sums) > 0.0);
         let start = findings.codes.len();
         let mut finding = Finding { column: id, cut: None, gain, price, split_information: 0.0, open: 0..0 };
         if settings.method.multiway {
@@ -85,39 +85,41 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
                 findings.codes.extend(present.clone().map(|(group, _)| code(group)));
                 finding.cut = Some(Cut::Multiway(start..findings.codes.len()));
                 finding.split_information =
-                    self.split_information(whole, present.map(|(_, cell)| criterion.weight(cell)));
+                    self.split_information(whole, present.map(|(_, sums)| criterion.weight(sums)));
                 findings.list.push(finding);
             }
             return Ok(());
         }
-        let Sorter { order, best_order, cells } = sorter;
+        let Sorter { order, best_order, bin_sums } = sorter;
         let (sweep, job) = (self.sweep(whole), self.search.context.job);
         let mut best = BestPrefix::new(criterion, self.judge.tolerance, floor + price, std::mem::take(best_order));
         let prior = if settings.method.price == Price::Chance { PRIOR_ROWS * self.unit_weight } else { 0.0 };
-        let is_sparse =
-            || 8 * groups.cells.iter().filter(|&&count| count != S::Count::default()).count() < groups.cells.len();
-        if n_present > MAX_PEELED && gain <= self.judge.tolerance && best.halve(&sweep, groups.cells) {
+        let is_sparse = || {
+            8 * groups.bin_sums.iter().filter(|&&count| count != S::Count::default()).count() < groups.bin_sums.len()
+        };
+        if n_present > MAX_PEELED && gain <= self.judge.tolerance && best.halve(&sweep, groups.bin_sums) {
             // Every order would tie.
         } else if seeks_sides {
-            SparseCells::new(&sweep, groups, prior).try_sides(&mut best, job)?;
+            SparseSums::new(&sweep, groups, prior).try_sides(&mut best, job)?;
         } else if has_many_classes && n_present > FEW_CLASSES && is_sparse() {
-            SparseCells::new(&sweep, groups, prior).try_each_class(&mut best, job)?;
+            SparseSums::new(&sweep, groups, prior).try_each_class(&mut best, job)?;
         } else {
             for ranking in 0..criterion.n_orders() {
                 job.check()?;
-                if criterion.n_orders() > 1 && criterion.ranked(whole.cell.as_ref(), ranking) == 0.0 {
+                if criterion.n_orders() > 1 && criterion.ranked(whole.sums.as_ref(), ranking) == 0.0 {
                     continue;
                 }
-                let prior_sum = prior * criterion.ranked(whole.cell.as_ref(), ranking) / whole.weight;
-                let rank = |cell| (criterion.ranked(cell, ranking) + prior_sum) / (criterion.weight(cell) + prior);
+                let prior_sum = prior * criterion.ranked(whole.sums.as_ref(), ranking) / whole.weight;
+                let rank = |sums| (criterion.ranked(sums, ranking) + prior_sum) / (criterion.weight(sums) + prior);
                 order.clear();
-                order.extend(present.clone().map(|(group, cell)| ranked_entry(rank(cell), group)));
+                order.extend(present.clone().map(|(group, sums)| ranked_entry(rank(sums), group)));
                 order.sort_unstable();
-                cells.clear();
+                bin_sums.clear();
                 for &entry in order.iter() {
-                    cells.extend_from_slice(&groups.cells[entry as usize * criterion.width()..][..criterion.width()]);
+                    bin_sums
+                        .extend_from_slice(&groups.bin_sums[entry as usize * criterion.width()..][..criterion.width()]);
                 }
-                sweep.run(&mut criterion.zeros(), cells, &mut best);
+                sweep.run(&mut criterion.zeros(), bin_sums, &mut best);
                 best.keep_if_best(order);
                 if n_present == 2 {
                     break;

@@ -23,9 +23,9 @@ pub(crate) struct Context<'c> {
     pub(crate) encoded: &'c EncodedFeatures<'c>,
     pub(crate) statistics: &'static dyn Statistics,
     pub(crate) layout: HistogramLayout<'c>,
-    /// The candidates that can split, in the order that settles ties.
+    /// The columns that can split, in the order that settles ties.
     pub(crate) order: Vec<ColumnId>,
-    /// For each candidate, whether it counts in C4.5's average gain.
+    /// For each column, whether it counts in C4.5's average gain.
     pub(crate) is_averaged: Vec<bool>,
     /// The number of classes in the training rows.
     pub(crate) n_classes: usize,
@@ -38,7 +38,7 @@ pub(crate) struct Context<'c> {
 }
 
 impl<'c> Context<'c> {
-    /// `present` says, for a categorical candidate, how many of its categories the training rows
+    /// `present` says, for a categorical column, how many of its categories the training rows
     /// hold, and whether they hold a missing value.
     pub(crate) fn new(
         data: &'c Dataset<'c>,
@@ -92,7 +92,7 @@ impl<'c> Context<'c> {
         *self.logs.get_or_init(Logs::new)
     }
 
-    /// Whether a node of `n_rows` samples, with the classes of `summary`, should have a count table.
+    /// Whether a node of `n_rows` samples, with the classes of `summary`, should have a histogram.
     #[inline]
     pub(crate) fn wants_table<S: Sample>(&self, n_rows: usize, summary: &Summary) -> bool {
         !self.shortcuts.screens::<S>(n_rows, summary) && self.layout.pays::<S>(n_rows, S::width(summary))

@@ -31,7 +31,7 @@ pub(crate) struct Search<'s, S: Sample> {
     pub(crate) table: Option<&'s [S::Count]>,
     /// The bins that are sorted already.
     pub(crate) sorted: &'s [SortedBin<S>],
-    /// For each candidate and bin, a number of distinct values that the node has at least; or
+    /// For each column and bin, a number of distinct values that the node has at least; or
     /// nothing. It comes with a table.
     pub(crate) n_distinct: &'s [Vec<u32>],
     pub(crate) wanted: Wanted,
@@ -75,10 +75,10 @@ pub(crate) struct Finder<'f, S: Sample, M: SplitCriterion> {
     pub(crate) min_size: f64,
 }
 
-/// A column's groups at a node, with the missing cell set apart.
+/// A column's groups at a node, with the bin of missing values set apart.
 pub(crate) struct KnownAndMissing<'g, M: SplitCriterion> {
     pub(crate) known: Groups<'g, M::Count>,
-    /// The missing cell, if it has rows and they are routed.
+    /// The bin of missing values, if it has rows and they are routed.
     pub(crate) routed: Option<&'g [M::Count]>,
     /// The rows with a known value, if the others are blended.
     pub(crate) known_rows: Option<Whole<M>>,
@@ -107,21 +107,21 @@ impl<'f, S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'f, S, M> {
         let (criterion, width) = (self.criterion, self.criterion.width());
         let mut parted = KnownAndMissing { known: groups, routed: None, known_rows: None };
         let last = groups.codes.map_or_else(
-            || groups.cells.len() > missing_code * width,
+            || groups.bin_sums.len() > missing_code * width,
             |codes| codes.last() == Some(&(missing_code as u32)),
         );
         if !last {
             return parted;
         }
-        let (known, missing) = groups.cells.split_at(groups.cells.len() - width);
-        parted.known.cells = known;
+        let (known, missing) = groups.bin_sums.split_at(groups.bin_sums.len() - width);
+        parted.known.bin_sums = known;
         match self.search.context.settings.missing {
             _ if criterion.size(missing) == 0.0 => {}
             Missing::Route => parted.routed = Some(missing),
             Missing::Blend => {
-                let mut cell = criterion.zeros();
-                known.chunks_exact(width).for_each(|group| add(criterion, &mut cell, group));
-                parted.known_rows = Some(criterion.whole(cell));
+                let mut sums = criterion.zeros();
+                known.chunks_exact(width).for_each(|group| add(criterion, &mut sums, group));
+                parted.known_rows = Some(criterion.whole(sums));
             }
         }
         parted

@@ -49,8 +49,8 @@ pub(crate) struct Findings<C> {
     pub(crate) list: Vec<Finding>,
     pub(crate) codes: Vec<u32>,
     pub(crate) open: Vec<OpenBin>,
-    /// For each open bin, the cell of all that lies to its left, then the cell to divide.
-    pub(crate) open_cells: Vec<C>,
+    /// For each open bin, the sums of all that lies to its left, then those of the rows to divide.
+    pub(crate) open_sums: Vec<C>,
 }
 
 impl<C> Findings<C> {
@@ -58,6 +58,6 @@ impl<C> Findings<C> {
         self.list.clear();
         self.codes.clear();
         self.open.clear();
-        self.open_cells.clear();
+        self.open_sums.clear();
     }
 }

@@ -1,6 +1,6 @@
 //! Orders categories at a node with many classes.
 //!
-//! Trying an order for each class on whole cells costs categories × classes². Most counts are
+//! Trying an order for each class on whole bins costs categories × classes². Most counts are
 //! zero, so here an order costs only the counts that are not.
 
 use super::prefix::{BestPrefix, ranked_entry};
@@ -13,27 +13,27 @@ use crate::{Job, Result};
 const ROUNDS: usize = 4;
 
 /// One column's categories at a node, each with its counts that are not zero.
-pub(crate) struct SparseCells<'s, M: SplitCriterion> {
+pub(crate) struct SparseSums<'s, M: SplitCriterion> {
     sweep: &'s Sweep<'s, M>,
     groups: Groups<'s, M::Count>,
     /// The weight of the average rows that each category is ranked as if it also had.
     prior: f64,
     /// The group and the weight of each category present.
     categories: Vec<(usize, f64)>,
-    /// Positions in a cell with their counts, one group after another.
+    /// Positions in a bin with their counts, one group after another.
     counts: Vec<(u32, M::Count)>,
     /// Where each group's counts start.
     starts: Vec<usize>,
     all_right: Running<'s, M>,
 }
 
-impl<'s, M: SplitCriterion> SparseCells<'s, M> {
+impl<'s, M: SplitCriterion> SparseSums<'s, M> {
     pub(crate) fn new(sweep: &'s Sweep<'s, M>, groups: Groups<'s, M::Count>, prior: f64) -> Self {
         let (criterion, mut categories, mut counts, mut starts) = (sweep.criterion, Vec::new(), Vec::new(), vec![0]);
-        for (group, cell) in groups.cells.chunks_exact(criterion.width()).enumerate() {
-            if criterion.size(cell) > 0.0 {
-                categories.push((group, criterion.weight(cell)));
-                counts.extend((0..).zip(cell.iter().copied()).filter(|&(_, count)| count != M::Count::default()));
+        for (group, sums) in groups.bin_sums.chunks_exact(criterion.width()).enumerate() {
+            if criterion.size(sums) > 0.0 {
+                categories.push((group, criterion.weight(sums)));
+                counts.extend((0..).zip(sums.iter().copied()).filter(|&(_, count)| count != M::Count::default()));
             }
             starts.push(counts.len());
         }
@@ -65,12 +65,12 @@ impl<'s, M: SplitCriterion> SparseCells<'s, M> {
     pub(crate) fn try_each_class(&self, best: &mut BestPrefix<M>, job: &Job<'_>) -> Result<()> {
         let Sweep { criterion, whole, .. } = *self.sweep;
         let (mut order, mut holders) = (Vec::new(), Vec::new());
-        for class in (0..criterion.n_orders()).filter(|&class| criterion.ranked(whole.cell.as_ref(), class) > 0.0) {
+        for class in (0..criterion.n_orders()).filter(|&class| criterion.ranked(whole.sums.as_ref(), class) > 0.0) {
             job.check()?;
-            let prior_sum = self.prior * criterion.ranked(whole.cell.as_ref(), class) / whole.weight;
+            let prior_sum = self.prior * criterion.ranked(whole.sums.as_ref(), class) / whole.weight;
             order.clear();
             for &(group, weight) in &self.categories {
-                let count = criterion.ranked(&self.groups.cells[group * criterion.width()..], class);
+                let count = criterion.ranked(&self.groups.bin_sums[group * criterion.width()..], class);
                 let share = (count + prior_sum) / (weight + self.prior);
                 // The many that lack the class come first, and are in order already.
                 if share == 0.0 { &mut order } else { &mut holders }.push(ranked_entry(share, group));
@@ -89,7 +89,7 @@ impl<'s, M: SplitCriterion> SparseCells<'s, M> {
     pub(crate) fn try_sides(&self, best: &mut BestPrefix<M>, job: &Job<'_>) -> Result<()> {
         let Sweep { criterion, whole, .. } = *self.sweep;
         let totals: Vec<f64> =
-            (0..criterion.n_orders()).map(|class| criterion.ranked(whole.cell.as_ref(), class)).collect();
+            (0..criterion.n_orders()).map(|class| criterion.ranked(whole.sums.as_ref(), class)).collect();
         let heaviest = crate::tree::most_probable(totals.iter().copied());
         let guesses: [&dyn Fn(usize) -> bool; 3] =
             [&|class| class == heaviest, &|class| 2 * class < totals.len(), &|class| class % 2 == 0];
@@ -117,7 +117,7 @@ impl<'s, M: SplitCriterion> SparseCells<'s, M> {
         for &(group, weight) in &self.categories {
             let mut sum = self.prior * of_all / self.sweep.whole.weight;
             for &(position, count) in self.of(group) {
-                // A weighted cell ends in its size, which is no class.
+                // A weighted bin ends in its size, which is no class.
                 sum += leanings.get(position as usize).map_or(0.0, |leaning| leaning * count.into());
             }
             order.push(ranked_entry(sum / (weight + self.prior), group));

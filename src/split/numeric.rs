@@ -1,6 +1,6 @@
 //! Finds the best threshold on one ordered column, exactly.
 //!
-//! The cuts between bins are scored from the bins' cells. A bin with several values is opened
+//! The cuts between bins are scored from the bins' sums. A bin with several values is opened
 //! only if a bound on its inside still reaches the best gain once all columns have been seen:
 //! its rows are then sorted by their exact numbers and swept in the same way.
 
@@ -106,9 +106,9 @@ impl<M: SplitCriterion> Listener<M::Count> for OverBins<'_, M> {
         }
         let (criterion, groups) = (self.best.criterion, self.groups);
         let place = |group: usize| Place { bin: groups.code(group), number: self.bins.values[groups.code(group)] };
-        let later = groups.cells[(group + 1) * criterion.width()..].chunks_exact(criterion.width());
+        let later = groups.bin_sums[(group + 1) * criterion.width()..].chunks_exact(criterion.width());
         let high =
-            || later.into_iter().position(|cell| criterion.size(cell) > 0.0).map(|skipped| place(group + 1 + skipped));
+            || later.into_iter().position(|sums| criterion.size(sums) > 0.0).map(|skipped| place(group + 1 + skipped));
         self.best.offer(gain, left, place(group), self.missing, high);
     }
 
@@ -120,8 +120,8 @@ impl<M: SplitCriterion> Listener<M::Count> for OverBins<'_, M> {
     #[inline]
     fn open(&mut self, group: usize, bound: f64, left: &[M::Count]) {
         self.findings.open.push(OpenBin { bin: self.groups.code(group), bound, missing: self.missing });
-        self.findings.open_cells.extend_from_slice(left);
-        self.findings.open_cells.extend_from_slice(self.whole.cell.as_ref());
+        self.findings.open_sums.extend_from_slice(left);
+        self.findings.open_sums.extend_from_slice(self.whole.sums.as_ref());
     }
 }
 
@@ -195,7 +195,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
             _ if !bins.are_few() => (whole.size.round() as usize).min(MAX_BINS),
             true => CodeView::new(context.encoded, column, self.search.samples.len())
                 .count_known(column, self.search.samples),
-            false => known.cells.chunks_exact(criterion.width()).filter(|cell| criterion.size(cell) > 0.0).count(),
+            false => known.bin_sums.chunks_exact(criterion.width()).filter(|sums| criterion.size(sums) > 0.0).count(),
         };
         let n_sides = 1 + usize::from(parted.routed.is_some());
         let mut price = 0.0;
@@ -212,8 +212,8 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         }
         let left_of = |side: Side| {
             let mut left = criterion.zeros();
-            if let (Side::Left, Some(cell)) = (side, parted.routed) {
-                add(criterion, &mut left, cell);
+            if let (Side::Left, Some(sums)) = (side, parted.routed) {
+                add(criterion, &mut left, sums);
             }
             (left, parted.routed.map(|_| side))
         };
@@ -221,7 +221,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         if by_rows {
             if !S::Count::IS_EXACT
                 && let Some(n_distinct) = self.search.n_distinct.get(id.index())
-                && !self.may_pay_for_cuts(&sweep, known.cells, n_distinct)
+                && !self.may_pay_for_cuts(&sweep, known.bin_sums, n_distinct)
             {
                 return Ok(());
             }
@@ -241,11 +241,11 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
             for &side in sides {
                 let (mut left, missing) = left_of(side);
                 if context.settings.method.price == Price::Cuts {
-                    n_cuts += sweep.count_cuts(left.as_ref(), known.cells);
+                    n_cuts += sweep.count_cuts(left.as_ref(), known.bin_sums);
                 }
                 let (best, margin) = (&mut best, self.margin(floor));
                 let mut listener = OverBins { best, groups: known, bins, missing, whole, single_row, margin, findings };
-                sweep.run(&mut left, known.cells, &mut listener);
+                sweep.run(&mut left, known.bin_sums, &mut listener);
             }
         }
         if context.settings.method.price == Price::Cuts {
@@ -265,21 +265,21 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
     }
 
     /// Whether any threshold might gain more than C4.5 charges for the number of cuts, judging by
-    /// the cell of every bin and the distinct values that it has at least. If not, no row need be sorted.
+    /// the sums of every bin and the distinct values that it has at least. If not, no row need be sorted.
     #[inline(never)]
-    fn may_pay_for_cuts(&self, sweep: &Sweep<'_, M>, cells: &[M::Count], n_distinct: &[u32]) -> bool {
+    fn may_pay_for_cuts(&self, sweep: &Sweep<'_, M>, bin_sums: &[M::Count], n_distinct: &[u32]) -> bool {
         let (criterion, mut n_cuts, mut left_size) = (self.criterion, 0, 0.0);
-        for (cell, &n_distinct) in cells.chunks_exact(criterion.width()).zip(n_distinct) {
-            if sweep.allows(left_size) && sweep.allows(left_size + criterion.size(cell)) {
+        for (sums, &n_distinct) in bin_sums.chunks_exact(criterion.width()).zip(n_distinct) {
+            if sweep.allows(left_size) && sweep.allows(left_size + criterion.size(sums)) {
                 n_cuts += n_distinct;
             }
-            left_size += criterion.size(cell);
+            left_size += criterion.size(sums);
         }
         let mut any = AnyReaching {
             floor: libm::log2(n_cuts.max(1).into()) * criterion.bit(&self.node, self.search.summary.counts.len()),
             is_found: false,
         };
-        sweep.run(&mut criterion.zeros(), cells, &mut any);
+        sweep.run(&mut criterion.zeros(), bin_sums, &mut any);
         any.is_found
     }
 
@@ -291,7 +291,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         findings: &mut Findings<M::Count>,
         opener: &mut Opener<S>,
     ) -> Result<()> {
-        let Findings { list, open, open_cells, .. } = findings;
+        let Findings { list, open, open_sums, .. } = findings;
         let (finding, criterion, width) = (&mut list[found], self.criterion, self.criterion.width());
         let floor = (floor + finding.price).max(finding.gain - BELOW_BEST * self.judge.tolerance);
         let reaching = |least: f64| {
@@ -316,12 +316,12 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
         let rows = |bin: usize| {
             if wanted[bin] { opener.sorter.bin(bin) } else { inherited(bin).map_or(&[][..], |sorted| &sorted.rows) }
         };
-        let cell = |index: usize| {
-            let mut cell = criterion.zeros();
-            cell.as_mut().copy_from_slice(&open_cells[index * width..][..width]);
-            cell
+        let sums = |index: usize| {
+            let mut sums = criterion.zeros();
+            sums.as_mut().copy_from_slice(&open_sums[index * width..][..width]);
+            sums
         };
-        let whole = criterion.whole(cell(2 * first + 1));
+        let whole = criterion.whole(sums(2 * first + 1));
         let (sweep, mut best) = (self.sweep(&whole), self.best(floor));
         if let Some(Cut::Threshold { low, high, missing }) = finding.cut {
             (best.gain, best.cut) = (finding.gain, Some((low, high, missing)));
@@ -330,7 +330,7 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
             let OpenBin { bin, bound, missing } = open[entry];
             if bound >= best.floor {
                 let run = SortedRun { column, rows: rows(bin), next: None, to_the_end: false };
-                self.sweep_rows(&sweep, &mut cell(2 * entry), run, missing, &mut best);
+                self.sweep_rows(&sweep, &mut sums(2 * entry), run, missing, &mut best);
             }
         }
         if best.left_weight > 0.0 {

@@ -57,17 +57,17 @@ impl<M: SplitCriterion> BestPrefix<M> {
 
     /// Cuts the categories in the middle, if the size limits allow it. Returns whether they do.
     #[cold]
-    pub(crate) fn halve(&mut self, sweep: &Sweep<'_, M>, cells: &[M::Count]) -> bool {
+    pub(crate) fn halve(&mut self, sweep: &Sweep<'_, M>, bin_sums: &[M::Count]) -> bool {
         let (criterion, width, mut left) = (self.criterion, self.criterion.width(), self.criterion.zeros());
         self.order.clear();
-        for (group, cell) in cells.chunks_exact(width).enumerate() {
-            if criterion.size(cell) > 0.0 {
+        for (group, sums) in bin_sums.chunks_exact(width).enumerate() {
+            if criterion.size(sums) > 0.0 {
                 self.order.push(group as u128);
             }
         }
         let length = self.order.len() / 2;
         for &group in &self.order[..length] {
-            add(criterion, &mut left, &cells[group as usize * width..]);
+            add(criterion, &mut left, &bin_sums[group as usize * width..]);
         }
         let Some(gain) = sweep.gain(left.as_ref()) else { return false };
         (self.gain, self.left_weight, self.length) = (gain, criterion.weight(left.as_ref()), length);

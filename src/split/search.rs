@@ -174,8 +174,8 @@ impl<S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'_, S, M> {
             });
             let view = || CodeView::new(context.encoded, column, samples.len());
             let groups = match tabled {
-                Some(cells) => Groups { cells, codes: None },
-                None if by_rows => grouper.known_and_missing(view(), column, samples, self.node.cell.as_ref()),
+                Some(bin_sums) => Groups { bin_sums, codes: None },
+                None if by_rows => grouper.known_and_missing(view(), column, samples, self.node.sums.as_ref()),
                 None => grouper.group(view(), column.n_codes(), samples, width, self.center, |code| code),
             };
             let needed = floor + ABOVE_FLOOR * tolerance;

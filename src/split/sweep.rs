@@ -1,11 +1,11 @@
-//! Scores every cut along a run of cells. Thresholds and category subsets both come from here.
+//! Scores every cut along a run of bins. Thresholds and category subsets both come from here.
 //!
-//! A block of cells is passed over when a bound shows that no cut in it can reach the best gain
+//! A block of bins is passed over when a bound shows that no cut in it can reach the best gain
 //! so far. Bounds only discard clear losers, so the result is that of trying every cut.
 
 use crate::stats::{BinSums, Count, Sample, SplitCriterion, Whole};
 
-/// A long run is bounded this many cells at a time, and then in blocks of a quarter of that.
+/// A long run is bounded this many bins at a time, and then in blocks of a quarter of that.
 const LARGE_BLOCK: usize = 16;
 
 /// A running gain is off by less than this, for each unit of weight.
@@ -15,20 +15,20 @@ pub(crate) const DRIFT: f64 = 1e-7;
 pub(crate) trait Listener<C> {
     /// The least gain that is still of interest.
     fn floor(&self) -> f64;
-    /// The cut after `group` has this gain, which reaches the floor, and this cell on its left.
+    /// The cut after `group` has this gain, which reaches the floor, and these sums on its left.
     fn cut(&mut self, group: usize, gain: f64, left: &[C]);
     /// Whether a cut could also fall inside `group`, which has this size.
     fn can_open(&self, _group: usize, _size: f64) -> bool {
         false
     }
-    /// A cut inside `group` could gain as much as `bound`. `left` is the cell before the group.
+    /// A cut inside `group` could gain as much as `bound`. `left` has the sums before the group.
     fn open(&mut self, _group: usize, _bound: f64, _left: &[C]) {}
 }
 
 #[inline(always)]
-pub(crate) fn add<M: SplitCriterion>(criterion: M, sum: &mut M::Sums, cell: &[M::Count]) {
+pub(crate) fn add<M: SplitCriterion>(criterion: M, sum: &mut M::Sums, sums: &[M::Count]) {
     let width = criterion.width();
-    sum.as_mut()[..width].iter_mut().zip(&cell[..width]).for_each(|(sum, &count)| *sum += count);
+    sum.as_mut()[..width].iter_mut().zip(&sums[..width]).for_each(|(sum, &count)| *sum += count);
 }
 
 /// The rows to divide, and the least size and weight that each side needs.
@@ -40,18 +40,18 @@ pub(crate) struct Sweep<'s, M: SplitCriterion> {
 }
 
 impl<M: SplitCriterion> Sweep<'_, M> {
-    /// Moves `cells` to the `left`: one by one, or a block at a time where no cut in it can win.
+    /// Moves `bin_sums` to the `left`: one by one, or a block at a time where no cut in it can win.
     ///
-    /// Runs of every length share one loop, as each copy of `step` is compiled for every measure.
+    /// Runs of every length share one loop, as each copy of `step` is compiled for every criterion.
     #[inline(always)]
-    pub(crate) fn run(&self, left: &mut M::Sums, cells: &[M::Count], listener: &mut impl Listener<M::Count>) {
+    pub(crate) fn run(&self, left: &mut M::Sums, bin_sums: &[M::Count], listener: &mut impl Listener<M::Count>) {
         let width = self.criterion.width();
         // With many classes, a bound costs several cuts.
-        let is_short = !M::IS_CONCAVE || cells.len() <= width * if self.criterion.n_orders() == 1 { 8 } else { 24 };
-        let is_long = !is_short && cells.len() > 64 * width;
-        let (mut sum, mut first, mut rest) = ((!is_short).then(|| self.criterion.zeros()), 0, cells);
+        let is_short = !M::IS_CONCAVE || bin_sums.len() <= width * if self.criterion.n_orders() == 1 { 8 } else { 24 };
+        let is_long = !is_short && bin_sums.len() > 64 * width;
+        let (mut sum, mut first, mut rest) = ((!is_short).then(|| self.criterion.zeros()), 0, bin_sums);
         while !rest.is_empty() {
-            let mut n_cells = rest.len();
+            let mut n_bins = rest.len();
             if let Some(sum) = &mut sum {
                 if is_long && first % LARGE_BLOCK == 0 {
                     self.sum_first::<LARGE_BLOCK>(rest, sum);
@@ -60,39 +60,39 @@ impl<M: SplitCriterion> Sweep<'_, M> {
                         continue;
                     }
                 }
-                n_cells = if is_long { self.sum_first::<4>(rest, sum) } else { self.sum_first::<6>(rest, sum) };
+                n_bins = if is_long { self.sum_first::<4>(rest, sum) } else { self.sum_first::<6>(rest, sum) };
             }
             let block;
-            (block, rest) = rest.split_at(rest.len().min(n_cells * width));
+            (block, rest) = rest.split_at(rest.len().min(n_bins * width));
             if !matches!(&sum, Some(sum) if self.passes_over(left, sum, listener.floor())) {
                 self.step(left, block, first, listener);
             }
-            first += n_cells;
+            first += n_bins;
         }
     }
 
-    /// Sets `sum` to that of the first `BLOCK` cells, or of all if there are fewer. Returns `BLOCK`.
+    /// Sets `sum` to that of the first `BLOCK` bins, or of all if there are fewer. Returns `BLOCK`.
     #[inline(always)]
-    fn sum_first<const BLOCK: usize>(&self, cells: &[M::Count], sum: &mut M::Sums) -> usize {
+    fn sum_first<const BLOCK: usize>(&self, bin_sums: &[M::Count], sum: &mut M::Sums) -> usize {
         let (criterion, width) = (self.criterion, self.criterion.width());
         sum.as_mut().fill(M::Count::default());
-        match cells.get(..BLOCK * width) {
-            // A known number of cells of a known width is unrolled.
+        match bin_sums.get(..BLOCK * width) {
+            // A known number of bins of a known width is unrolled.
             Some(block) if M::Sums::WIDTH.is_some() => {
-                for cell in 0..BLOCK {
-                    add(criterion, sum, &block[cell * width..]);
+                for sums in 0..BLOCK {
+                    add(criterion, sum, &block[sums * width..]);
                 }
             }
             block => {
-                for cell in block.unwrap_or(cells).chunks_exact(width) {
-                    add(criterion, sum, cell);
+                for sums in block.unwrap_or(bin_sums).chunks_exact(width) {
+                    add(criterion, sum, sums);
                 }
             }
         }
         BLOCK
     }
 
-    /// Moves a block whose cells have this `sum` to the `left`, unless a cut in it could reach `floor`.
+    /// Moves a block whose bins have this `sum` to the `left`, unless a cut in it could reach `floor`.
     #[inline(always)]
     fn passes_over(&self, left: &mut M::Sums, sum: &M::Sums, floor: f64) -> bool {
         let is_loser = self.criterion.bound(left.as_ref(), sum.as_ref(), self.whole) < floor;
@@ -103,27 +103,27 @@ impl<M: SplitCriterion> Sweep<'_, M> {
     }
 
     #[inline(always)]
-    fn step(&self, left: &mut M::Sums, cells: &[M::Count], first: usize, listener: &mut impl Listener<M::Count>) {
+    fn step(&self, left: &mut M::Sums, bin_sums: &[M::Count], first: usize, listener: &mut impl Listener<M::Count>) {
         let (criterion, whole) = (self.criterion, self.whole);
-        for (group, cell) in (first..).zip(cells.chunks_exact(criterion.width())) {
-            let size = criterion.size(cell);
+        for (group, sums) in (first..).zip(bin_sums.chunks_exact(criterion.width())) {
+            let size = criterion.size(sums);
             if size == 0.0 {
                 continue;
             }
             if listener.can_open(group, size) {
-                let bound = criterion.bound(left.as_ref(), cell, whole);
+                let bound = criterion.bound(left.as_ref(), sums, whole);
                 if bound >= listener.floor() {
                     listener.open(group, bound, left.as_ref());
                 }
             }
-            add(criterion, left, cell);
+            add(criterion, left, sums);
             if let Some(gain) = self.gain(left.as_ref()).filter(|&gain| gain >= listener.floor()) {
                 listener.cut(group, gain, left.as_ref());
             }
         }
     }
 
-    /// The gain of the cut with this cell on its left, if the cut is allowed.
+    /// The gain of the cut with these sums on its left, if the cut is allowed.
     #[inline(always)]
     pub(crate) fn gain(&self, left: &[M::Count]) -> Option<f64> {
         let is_heavy = |weight: f64| weight.min(self.whole.weight - weight) >= self.min_weight;
@@ -140,15 +140,15 @@ impl<M: SplitCriterion> Sweep<'_, M> {
         (left_size >= self.min_size) & (self.whole.size - left_size >= self.min_size)
     }
 
-    /// The number of cuts after some cell of `cells` that leave both sides large enough.
-    pub(crate) fn count_cuts(&self, left: &[M::Count], cells: &[M::Count]) -> usize {
+    /// The number of cuts after some bin of `bin_sums` that leave both sides large enough.
+    pub(crate) fn count_cuts(&self, left: &[M::Count], bin_sums: &[M::Count]) -> usize {
         let mut left_size = self.criterion.size(left);
-        let is_cut = |cell: &&[M::Count]| {
-            let size = self.criterion.size(cell);
+        let is_cut = |sums: &&[M::Count]| {
+            let size = self.criterion.size(sums);
             left_size += size;
             (size > 0.0) & self.allows(left_size)
         };
-        cells.chunks_exact(self.criterion.width()).filter(is_cut).count()
+        bin_sums.chunks_exact(self.criterion.width()).filter(is_cut).count()
     }
 }
 
@@ -164,7 +164,7 @@ pub(crate) struct Running<'r, M: SplitCriterion> {
 impl<'r, M: SplitCriterion> Running<'r, M> {
     pub(crate) fn new(criterion: M, left: &[M::Count], whole: &'r Whole<M>) -> Self {
         let mut sides = [(M::Count::default(), 0.0); 2];
-        for (&left, &total) in left.iter().zip(whole.cell.as_ref()).take(criterion.n_orders()) {
+        for (&left, &total) in left.iter().zip(whole.sums.as_ref()).take(criterion.n_orders()) {
             for (side, count) in sides.iter_mut().zip([left, total.without(left)]) {
                 *side = (side.0 + count, side.1 + criterion.term(count));
             }
@@ -188,7 +188,7 @@ impl<'r, M: SplitCriterion> Running<'r, M> {
     #[inline(always)]
     pub(crate) fn add(&mut self, position: usize, amount: M::Count, left: &mut [M::Count]) {
         let Self { criterion, whole, sides: [first, second] } = self;
-        let (before, after, total) = (left[position], left[position] + amount, whole.cell.as_ref()[position]);
+        let (before, after, total) = (left[position], left[position] + amount, whole.sums.as_ref()[position]);
         left[position] = after;
         if position < criterion.n_orders() {
             *first = (first.0 + amount, first.1 + (criterion.term(after) - criterion.term(before)));

@@ -4,7 +4,7 @@ use std::ops::{Add, AddAssign, Sub, SubAssign};
 
 use super::xlogx::Logs;
 
-/// One sum in a cell.
+/// One sum in a bin.
 pub(crate) trait Count:
     Copy
     + Default

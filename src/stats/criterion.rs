@@ -1,6 +1,6 @@
-//! What the split finders ask of a criterion: pure functions of cells.
+//! What the split finders ask of a criterion: pure functions of sums.
 //!
-//! A cell's *purity* is minus its impurity times its weight, give or take a term that is linear
+//! The *purity* of some rows is minus their impurity times their weight, give or take a term that is linear
 //! in the weight. A split's gain is then its children's purities less the parent's, with no
 //! division, and is a total: dividing by the node's weight gives the gain that users see.
 
@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::count::Count;
 
-/// Storage for one cell. Arrays let the compiler unroll every loop over classes.
+/// Storage for the sums of one bin. Arrays let the compiler unroll every loop over classes.
 pub(crate) trait BinSums<C>: AsRef<[C]> + AsMut<[C]> + Clone + Send + Sync {
     const WIDTH: Option<usize>;
     fn zeros(width: usize) -> Self;
@@ -32,13 +32,13 @@ impl<C: Count> BinSums<C> for SmallVec<[C; 32]> {
 
 /// The rows that a split divides.
 pub(crate) struct Whole<M: SplitCriterion> {
-    pub(crate) cell: M::Sums,
+    pub(crate) sums: M::Sums,
     pub(crate) purity: f64,
     pub(crate) weight: f64,
     pub(crate) size: f64,
 }
 
-/// A criterion applied to the cells of one node. Split finders are generic over this.
+/// A criterion applied to the sums of one node. Split finders are generic over this.
 pub(crate) trait SplitCriterion: Copy + Sync {
     type Count: Count;
     type Sums: BinSums<Self::Count>;
@@ -50,9 +50,9 @@ pub(crate) trait SplitCriterion: Copy + Sync {
     const LIKES_WIDE_VECTORS: bool = false;
 
     fn width(self) -> usize;
-    fn size(self, cell: &[Self::Count]) -> f64;
-    fn weight(self, cell: &[Self::Count]) -> f64;
-    fn purity(self, cell: &[Self::Count]) -> f64;
+    fn size(self, sums: &[Self::Count]) -> f64;
+    fn weight(self, sums: &[Self::Count]) -> f64;
+    fn purity(self, sums: &[Self::Count]) -> f64;
     /// The gain of sending `left` one way and the rest of `whole` the other.
     fn gain(self, left: &[Self::Count], whole: &Whole<Self>) -> f64;
     /// A gain that no cut exceeds if it sends `left` and any part of `block` one way. Infinity is always right, but slow.
@@ -63,8 +63,8 @@ pub(crate) trait SplitCriterion: Copy + Sync {
     fn bit(self, whole: &Whole<Self>, n_classes: usize) -> f64;
     /// The number of orders in which categories are tried.
     fn n_orders(self) -> usize;
-    /// The sum whose ratio to a cell's weight sorts categories in one of those orders.
-    fn ranked(self, cell: &[Self::Count], order: usize) -> f64;
+    /// The sum whose ratio to a bin's weight sorts categories in one of those orders.
+    fn ranked(self, sums: &[Self::Count], order: usize) -> f64;
 
     /// The size of the numbers whose difference a gain is. Rounding errors, and so ties, are relative to it.
     fn magnitude(self, whole: &Whole<Self>) -> f64 {
@@ -79,11 +79,11 @@ pub(crate) trait SplitCriterion: Copy + Sync {
     fn is_wide(self) -> bool {
         false
     }
-    /// What one class's count adds to a cell's purity.
+    /// What one class's count adds to the purity.
     fn term(self, _count: Self::Count) -> f64 {
         0.0
     }
-    /// The purity of a cell of this weight, from the sum of its terms.
+    /// The purity of rows of this weight, from the sum of its terms.
     fn purity_from(self, _terms: f64, _weight: Self::Count) -> f64 {
         0.0
     }
@@ -94,9 +94,9 @@ pub(crate) trait SplitCriterion: Copy + Sync {
     }
 
     #[inline(always)]
-    fn whole(self, cell: Self::Sums) -> Whole<Self> {
-        let sums = cell.as_ref();
-        Whole { purity: self.purity(sums), weight: self.weight(sums), size: self.size(sums), cell }
+    fn whole(self, sums: Self::Sums) -> Whole<Self> {
+        let all = sums.as_ref();
+        Whole { purity: self.purity(all), weight: self.weight(all), size: self.size(all), sums }
     }
 }
 

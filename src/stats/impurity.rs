@@ -66,7 +66,7 @@ pub(crate) trait Impurity: Copy + Sync {
     }
 }
 
-/// An impurity on cells of class counts, or of class weights followed by a size.
+/// An impurity on class counts, or on class weights followed by a size.
 pub(crate) struct ByImpurity<I, C, A> {
     impurity: I,
     width: usize,
@@ -92,13 +92,13 @@ impl<I: Impurity, C: Count, A: BinSums<C>> ByImpurity<I, C, A> {
     }
 
     #[inline(always)]
-    fn total(self, cell: &[C]) -> C {
-        cell[1..self.n_classes()].iter().fold(cell[0], |total, &count| total + count)
+    fn total(self, sums: &[C]) -> C {
+        sums[1..self.n_classes()].iter().fold(sums[0], |total, &count| total + count)
     }
 
     #[inline(always)]
     fn gain_of(self, left: impl Fn(usize) -> C + Copy, whole: &Whole<Self>) -> f64 {
-        let (n_classes, total) = (self.n_classes(), &whole.cell.as_ref()[..self.width()]);
+        let (n_classes, total) = (self.n_classes(), &whole.sums.as_ref()[..self.width()]);
         let right = |class: usize| total[class].without(left(class));
         self.impurity.purity(n_classes, left) + self.impurity.purity(n_classes, right) - whole.purity
     }
@@ -116,19 +116,19 @@ impl<I: Impurity, C: Count, A: BinSums<C>> SplitCriterion for ByImpurity<I, C, A
     }
 
     #[inline(always)]
-    fn size(self, cell: &[C]) -> f64 {
-        if C::IS_EXACT { self.weight(cell) } else { cell[self.width() - 1].into() }
+    fn size(self, sums: &[C]) -> f64 {
+        if C::IS_EXACT { self.weight(sums) } else { sums[self.width() - 1].into() }
     }
 
     #[inline(always)]
-    fn weight(self, cell: &[C]) -> f64 {
-        self.total(cell).into()
+    fn weight(self, sums: &[C]) -> f64 {
+        self.total(sums).into()
     }
 
     #[inline(always)]
-    fn purity(self, cell: &[C]) -> f64 {
-        let cell = &cell[..self.width()];
-        self.impurity.purity(self.n_classes(), |class| cell[class])
+    fn purity(self, sums: &[C]) -> f64 {
+        let sums = &sums[..self.width()];
+        self.impurity.purity(self.n_classes(), |class| sums[class])
     }
 
     #[inline(always)]
@@ -149,7 +149,7 @@ impl<I: Impurity, C: Count, A: BinSums<C>> SplitCriterion for ByImpurity<I, C, A
             let (first, second) = ([left[0] + block[0], left[1]], [left[0], left[1] + block[1]]);
             return larger(self.gain_of(|class| first[class], whole), self.gain_of(|class| second[class], whole));
         }
-        let (in_left, in_block, total) = (self.total(left), self.total(block), whole.cell.as_ref());
+        let (in_left, in_block, total) = (self.total(left), self.total(block), whole.sums.as_ref());
         let in_all = self.total(total);
         let class_bound = |((&left, &block), &total): ((&C, &C), &C)| {
             let with_class = self.impurity.class_gain(left + block, in_left + block, total, in_all);
@@ -197,7 +197,7 @@ impl<I: Impurity, C: Count, A: BinSums<C>> SplitCriterion for ByImpurity<I, C, A
     }
 
     #[inline(always)]
-    fn ranked(self, cell: &[C], order: usize) -> f64 {
-        cell[order].into()
+    fn ranked(self, sums: &[C], order: usize) -> f64 {
+        sums[order].into()
     }
 }

@@ -62,16 +62,16 @@ pub(crate) trait Sample: Copy + Default + Send + Sync {
     fn size(&self) -> f64 {
         self.amount().size
     }
-    /// Adds the sample to one cell. A short cell is not indexed, so that it can stay in registers.
+    /// Adds the sample to one bin. A few sums are not indexed, so that they can stay in registers.
     #[inline(always)]
-    fn add_to(&self, cell: &mut [Self::Count], center: f64) {
-        let width = cell.len();
+    fn add_to(&self, sums: &mut [Self::Count], center: f64) {
+        let width = sums.len();
         self.contribute(width, center, |position, amount| match width {
-            0..=4 => cell
+            0..=4 => sums
                 .iter_mut()
                 .enumerate()
                 .for_each(|(other, sum)| *sum += select_unpredictable(other == position, amount, Self::Count::NOTHING)),
-            _ => cell[position] += amount,
+            _ => sums[position] += amount,
         });
     }
 }

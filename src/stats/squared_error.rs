@@ -46,29 +46,29 @@ impl SplitCriterion for Variance {
     }
 
     #[inline(always)]
-    fn size(self, cell: &[f64]) -> f64 {
-        cell[3]
+    fn size(self, sums: &[f64]) -> f64 {
+        sums[3]
     }
 
     #[inline(always)]
-    fn weight(self, cell: &[f64]) -> f64 {
-        cell[0]
+    fn weight(self, sums: &[f64]) -> f64 {
+        sums[0]
     }
 
     #[inline(always)]
-    fn purity(self, cell: &[f64]) -> f64 {
-        cell[1] * cell[1] / positive(cell[0])
+    fn purity(self, sums: &[f64]) -> f64 {
+        sums[1] * sums[1] / positive(sums[0])
     }
 
     #[inline(always)]
     fn gain(self, left: &[f64], whole: &Whole<Self>) -> f64 {
-        let excess = left[1] - left[0] * (whole.cell[1] / whole.weight);
+        let excess = left[1] - left[0] * (whole.sums[1] / whole.weight);
         excess * excess * whole.weight / self.balance(left[0], whole)
     }
 
     #[inline(always)]
     fn bound(self, left: &[f64], block: &[f64], whole: &Whole<Self>) -> f64 {
-        let mean = whole.cell[1] / whole.weight;
+        let mean = whole.sums[1] / whole.weight;
         let (start, rise, fall) = (left[1] - left[0] * mean, block[2], block[1] - block[2]);
         // The larger of |start + rise| and |start + fall|.
         let excess = (start + (rise + fall) / 2.0).abs() + (rise - fall) / 2.0 + (block[0] * mean).abs();
@@ -97,7 +97,7 @@ impl SplitCriterion for Variance {
     }
 
     #[inline(always)]
-    fn ranked(self, cell: &[f64], _: usize) -> f64 {
-        cell[1]
+    fn ranked(self, sums: &[f64], _: usize) -> f64 {
+        sums[1]
     }
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::options::Missing;
+use crate::options::{Method, Missing};
 use crate::table::text::numbers::has_leading_zero;
 use crate::table::text::spelling::{clean, parse_boolean};
 use crate::table::{ValueIndex, respelled_band};
@@ -250,6 +250,9 @@ pub struct Training {
     pub algorithm: String,
     /// The criterion's name; `"custom"` for a function.
     pub criterion: String,
+    /// The choices that the preset made, unless the file is older than this field.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) method: Option<Method>,
     /// What each class's counts were multiplied by, or nothing without class weights.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub class_weights: Vec<f64>,

@@ -157,8 +157,8 @@ impl Tree {
             ));
         }
         let (scorer, options) = (Scorer::new(self, table)?, self.options());
-        let settings =
-            options.resolve_with(Method { few_numbers_are_categories: false, ..options.algorithm.method() })?;
+        let method = self.training().method.unwrap_or(options.algorithm.method());
+        let settings = options.resolve_with(Method { few_numbers_are_categories: false, ..method })?;
         let column = |(index, feature): (usize, &crate::Feature)| match table.is_named() {
             true => table.column(&feature.name).cloned(),
             false => Ok(table.columns()[self.position_in_array(index, table.columns().len())?]

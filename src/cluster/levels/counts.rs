@@ -1,4 +1,4 @@
-//! Count tables in the form that all parts share, and their sums.
+//! Histograms in the form that all parts share, and their sums.
 
 use std::borrow::Cow;
 
@@ -31,7 +31,7 @@ pub(super) struct NodeCounts {
 pub(crate) struct LevelCounts(pub(super) Vec<Option<NodeCounts>>, pub(super) crate::Criterion);
 
 impl SharedTable {
-    /// The count table of `samples`, whose classes `summary` lists.
+    /// The histogram of `samples`, whose classes `summary` lists.
     fn of<S: Sample>(context: &Context<'_>, samples: &[S], summary: &Summary) -> Self {
         let table = context.layout.count(samples, summary, Vec::new());
         let all = Summary::all_classes(context.data.schema.n_outputs());
@@ -49,7 +49,7 @@ impl SharedTable {
             Self::Rows { n_classes, counts } => (*n_classes, counts),
         };
         let mut sums: Vec<f64> = rearranged(counts, n_classes, (0..n_classes).enumerate(), n_classes + 1);
-        sums.chunks_exact_mut(n_classes + 1).for_each(|cell| cell[n_classes] = cell.iter().sum());
+        sums.chunks_exact_mut(n_classes + 1).for_each(|bin| bin[n_classes] = bin.iter().sum());
         Cow::Owned(sums)
     }
 }
@@ -66,7 +66,7 @@ impl NodeCounts {
         Self { summary, table }
     }
 
-    /// The count table as sums; empty if none was asked for.
+    /// The histogram as sums; empty if none was asked for.
     pub(super) fn table(&self) -> Vec<f64> {
         self.table.sums().into_owned()
     }

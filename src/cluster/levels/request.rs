@@ -29,7 +29,7 @@ pub(super) struct Fork {
 /// that are not wanted, and the forks follow.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct LevelRequest {
-    /// For each wanted node, whether it needs a count table.
+    /// For each wanted node, whether it needs a histogram.
     pub(super) needs_table: Vec<bool>,
     pub(super) forks: Vec<Fork>,
     /// The root's place.

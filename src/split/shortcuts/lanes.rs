@@ -104,7 +104,7 @@ impl<V: Simd> Scores<V> {
     }
 
     /// Scores thresholds. The first `n_rising` rows are those with positive deviations. Bins from
-    /// `n_mixed` up hold one number each, and the code for a `missing` cell is the highest.
+    /// `n_mixed` up hold one number each, and the code for a `missing` value is the highest.
     #[inline(always)]
     pub(crate) fn of_bins(rows: &[Row], n_rising: usize, [n_mixed, missing]: [i16x16<V>; 2], least_rows: i16) -> Self {
         let (mut scores, absent) = (Self::new(missing.simd, rows, least_rows), Tally::of::<false>(rows, missing));

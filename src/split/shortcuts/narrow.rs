@@ -80,7 +80,7 @@ impl<'s> Shortcuts<'s> {
             && settings.takes_shortcuts
             && !(MAX_TIED_ROWS + 1..=plan.max_rows).contains(&samples.len())
             && let Some(ideal) =
-                IdealSplit::of(samples, center, criterion.ranked(node.cell.as_ref(), 0) / node.weight, node.weight)
+                IdealSplit::of(samples, center, criterion.ranked(node.sums.as_ref(), 0) / node.weight, node.weight)
         {
             narrowed.ceiling = ideal.gain;
             let columns =

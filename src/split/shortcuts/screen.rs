@@ -72,7 +72,7 @@ impl ScreenPlan {
                 group.limits[1][slot] = *n_known as i16;
             }
         }
-        // Lanes without a column have no missing cells.
+        // Lanes without a column have no missing values.
         groups.iter_mut().for_each(|group| group.limits[1][group.columns.len()..].fill(i16::MAX));
         let per_group = screened.len() / groups.len().max(1);
         Self { groups, max_rows: if per_group < 3 { 0 } else { (per_group * ROWS_PER_COLUMN).min(MAX_ROWS) } }
@@ -82,7 +82,7 @@ impl ScreenPlan {
 /// Bounds on each screened column's fall in squared error at one node.
 #[derive(Default)]
 pub(crate) struct Screen {
-    /// For each candidate, a fall that none of its cuts exceeds; infinite if it is not screened.
+    /// For each column, a fall that none of its cuts exceeds; infinite if it is not screened.
     pub(crate) ceilings: Vec<f64>,
     /// A fall that the search of some column reaches.
     pub(crate) reached: f64,
