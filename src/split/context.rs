@@ -1,7 +1,5 @@
 //! What all nodes of one tree share while it grows.
 
-use std::sync::OnceLock;
-
 use super::scored::ScoredSplit;
 use super::shortcuts::Shortcuts;
 use super::tolerance::SLACK;
@@ -34,7 +32,6 @@ pub(crate) struct Context<'c> {
     /// Whether prices must allow for rows that are unequal as evidence.
     pub(crate) weighs_evidence: bool,
     pub(crate) shortcuts: Shortcuts<'c>,
-    logs: OnceLock<Logs>,
 }
 
 impl<'c> Context<'c> {
@@ -83,13 +80,7 @@ impl<'c> Context<'c> {
             min_weight,
             weighs_evidence: false,
             shortcuts,
-            logs: OnceLock::new(),
         }
-    }
-
-    #[inline]
-    pub(crate) fn logs(&self) -> Logs {
-        *self.logs.get_or_init(Logs::new)
     }
 
     /// Whether a node of `n_rows` samples, with the classes of `summary`, should have a histogram.
@@ -127,7 +118,7 @@ impl<'c> Context<'c> {
     #[inline]
     pub(crate) fn threshold_price(&self, n_cuts: usize) -> f64 {
         let n_cuts = n_cuts.max(1) as u32;
-        0.5 * self.logs().of_whole(n_cuts) / f64::from(n_cuts)
+        0.5 * Logs::new().of_whole(n_cuts) / f64::from(n_cuts)
     }
 
     /// The price, in bits, of choosing two subsets of categories with these sizes. All but two pay

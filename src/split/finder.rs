@@ -7,8 +7,7 @@ use super::tolerance::{SLACK, TIE};
 use crate::encode::ColumnId;
 use crate::histogram::{Groups, SortedBin};
 use crate::options::{ColumnChoice, Price};
-use crate::stats::Count;
-use crate::stats::{Sample, SplitCriterion, Summary, Whole};
+use crate::stats::{Count, Logs, Sample, SplitCriterion, Summary, Whole};
 use crate::{Criterion, Missing};
 
 /// Which splits a search reports.
@@ -144,7 +143,7 @@ impl<'f, S: Sample, M: SplitCriterion<Count = S::Count>> Finder<'f, S, M> {
         if !self.search.wants_ratios() {
             return 0.0;
         }
-        let logs = self.search.context.logs();
+        let logs = Logs::new();
         let unknown = self.node.weight.without(whole.weight);
         logs.of(self.node.weight) - weights.chain([unknown]).map(|weight| logs.of(weight)).sum::<f64>()
     }

@@ -38,7 +38,8 @@ pub(crate) struct Whole<M: SplitCriterion> {
     pub(crate) size: f64,
 }
 
-/// A criterion applied to the sums of one node. Split finders are generic over this.
+/// A criterion applied to the sums of one node. Split finders are generic over this. The defaults suit
+/// a numeric target, whose `Sums` are an array.
 pub(crate) trait SplitCriterion: Copy + Sync {
     type Count: Count;
     type Sums: BinSums<Self::Count>;
@@ -49,9 +50,7 @@ pub(crate) trait SplitCriterion: Copy + Sync {
     /// Whether the search gains enough from wider vectors to be compiled twice.
     const LIKES_WIDE_VECTORS: bool = false;
 
-    fn width(self) -> usize;
-    fn size(self, sums: &[Self::Count]) -> f64;
-    fn weight(self, sums: &[Self::Count]) -> f64;
+    /// The purity of rows with these sums, which may all be zero.
     fn purity(self, sums: &[Self::Count]) -> f64;
     /// The gain of sending `left` one way and the rest of `whole` the other.
     fn gain(self, left: &[Self::Count], whole: &Whole<Self>) -> f64;
@@ -61,10 +60,29 @@ pub(crate) trait SplitCriterion: Copy + Sync {
     fn impurity(self, whole: &Whole<Self>) -> f64;
     /// The gain that stands for one bit of evidence, for each unit of a row's weight, at a node with `n_classes`.
     fn bit(self, whole: &Whole<Self>, n_classes: usize) -> f64;
+
+    #[inline(always)]
+    fn width(self) -> usize {
+        Self::Sums::WIDTH.unwrap_or(0)
+    }
+    #[inline(always)]
+    fn size(self, sums: &[Self::Count]) -> f64 {
+        sums[self.width() - 1].into()
+    }
+    #[inline(always)]
+    fn weight(self, sums: &[Self::Count]) -> f64 {
+        sums[0].into()
+    }
     /// The number of orders in which categories are tried.
-    fn n_orders(self) -> usize;
+    #[inline(always)]
+    fn n_orders(self) -> usize {
+        1
+    }
     /// The sum whose ratio to a bin's weight sorts categories in one of those orders.
-    fn ranked(self, sums: &[Self::Count], order: usize) -> f64;
+    #[inline(always)]
+    fn ranked(self, sums: &[Self::Count], _order: usize) -> f64 {
+        sums[1].into()
+    }
 
     /// The size of the numbers whose difference a gain is. Rounding errors, and so ties, are relative to it.
     fn magnitude(self, whole: &Whole<Self>) -> f64 {

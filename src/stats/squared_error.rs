@@ -41,21 +41,6 @@ impl SplitCriterion for Variance {
     const IS_SQUARED_ERROR: bool = true;
 
     #[inline(always)]
-    fn width(self) -> usize {
-        4
-    }
-
-    #[inline(always)]
-    fn size(self, sums: &[f64]) -> f64 {
-        sums[3]
-    }
-
-    #[inline(always)]
-    fn weight(self, sums: &[f64]) -> f64 {
-        sums[0]
-    }
-
-    #[inline(always)]
     fn purity(self, sums: &[f64]) -> f64 {
         sums[1] * sums[1] / positive(sums[0])
     }
@@ -89,15 +74,5 @@ impl SplitCriterion for Variance {
 
     fn bit(self, whole: &Whole<Self>, _: usize) -> f64 {
         2.0 * LN_2 * self.0.squared_error / whole.weight
-    }
-
-    #[inline(always)]
-    fn n_orders(self) -> usize {
-        1
-    }
-
-    #[inline(always)]
-    fn ranked(self, sums: &[f64], _: usize) -> f64 {
-        sums[1]
     }
 }

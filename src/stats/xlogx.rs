@@ -1,6 +1,6 @@
 //! `x * log2(x)`, the term of which entropies are sums.
 
-use std::sync::OnceLock;
+use std::sync::LazyLock;
 
 const TABULATED: usize = 1 << 16;
 
@@ -12,9 +12,9 @@ pub(crate) struct Logs(&'static [f64; TABULATED]);
 impl Logs {
     #[inline]
     pub(crate) fn new() -> Self {
-        static TABLE: OnceLock<Vec<f64>> = OnceLock::new();
-        let table = TABLE.get_or_init(|| (0..TABULATED).map(|whole| x_log_x(whole as f64)).collect());
-        Self(table.first_chunk().expect("the table is whole"))
+        static TABLE: LazyLock<Vec<f64>> =
+            LazyLock::new(|| (0..TABULATED).map(|whole| x_log_x(whole as f64)).collect());
+        Self(TABLE.first_chunk().expect("the table is whole"))
     }
 
     #[inline(always)]

@@ -3,12 +3,12 @@
 //! Raising puts a node's heaviest branch in its place and sends all the node's rows down it, so
 //! the tree is edited in a looser form than `Nodes`, and the rows travel with the walk.
 
-mod deal;
+mod partition;
 mod pessimist;
 
 use std::mem::take;
 
-use self::deal::{Branch, Dealt, Weighted, deal};
+use self::partition::{Branch, Branches, Weighted, partition};
 use self::pessimist::{Pessimist, errors};
 use crate::grow::{Growth, TreeBuilder};
 use crate::stats::{Sample, Summary, Weight};
@@ -45,7 +45,7 @@ struct Twig {
     summary: Summary,
     /// The estimated errors of the pruned subtree.
     estimate: f64,
-    /// As [`Dealt::is_by_weight`], for the twig's own samples.
+    /// As [`Branches::is_by_weight`], for the twig's own samples.
     is_by_weight: bool,
 }
 
@@ -64,18 +64,18 @@ type Loaded = (Twig, Vec<Weighted>);
 /// A twig whose children are being pruned.
 struct Open {
     twig: Twig,
-    dealt: Dealt,
+    parted: Branches,
     n_pruned: usize,
 }
 
-struct Pruner<'p> {
+struct Raiser<'p> {
     growth: &'p Growth<'p>,
     grown: &'p Nodes,
     all_classes: Summary,
     pessimist: Pessimist,
 }
 
-impl Pruner<'_> {
+impl Raiser<'_> {
     fn summarize(&self, samples: &[Weighted]) -> Summary {
         Weighted::summarize(samples, &self.all_classes)
     }
@@ -102,23 +102,23 @@ impl Pruner<'_> {
             _ => self.pessimist.estimate(&self.summarize(samples)),
         };
         let Some(split) = self.split(twig).filter(|_| !samples.is_empty()) else { return Ok(as_leaf(samples)) };
-        let dealt = deal(self.growth, split, samples)?;
+        let parted = partition(self.growth, split, samples)?;
         if forks_left > 0 && samples.len() >= FORKING_ROWS {
-            let estimate = |mut branch: Branch| match (branch.position, branch.take(&dealt.blended)) {
+            let estimate = |mut branch: Branch| match (branch.position, branch.take(&parted.blended)) {
                 (Some(child), samples) => self.estimate_with(&twig.children[child], &samples, forks_left - 1),
                 (None, samples) => Ok(as_leaf(&samples)),
             };
-            return Ok(job::try_map(dealt.branches, estimate)?.into_iter().sum());
+            return Ok(job::try_map(parted.branches, estimate)?.into_iter().sum());
         }
-        let (mut total, mut path) = (0.0, vec![(twig, dealt)]);
-        while let Some((twig, dealt)) = path.last_mut() {
-            let Some(mut branch) = dealt.branches.pop() else {
+        let (mut total, mut path) = (0.0, vec![(twig, parted)]);
+        while let Some((twig, parted)) = path.last_mut() {
+            let Some(mut branch) = parted.branches.pop() else {
                 path.pop();
                 continue;
             };
-            let (child, samples) = (branch.position.map(|child| &twig.children[child]), branch.take(&dealt.blended));
+            let (child, samples) = (branch.position.map(|child| &twig.children[child]), branch.take(&parted.blended));
             match child.and_then(|child| Some((child, self.split(child)?))).filter(|_| !samples.is_empty()) {
-                Some((child, split)) => path.push((child, deal(self.growth, split, &samples)?)),
+                Some((child, split)) => path.push((child, partition(self.growth, split, &samples)?)),
                 None => total += as_leaf(&samples),
             }
         }
@@ -127,7 +127,7 @@ impl Pruner<'_> {
 
     /// The estimated errors of the pruned subtree at `twig` if it were given `more` beside its own
     /// samples; `None` if those might then go other ways. In a deep tree each split takes off a few
-    /// rows, and following only these saves dealing all the others again at every level.
+    /// rows, and following only these saves partitioning all the others again at every level.
     fn estimate_with_more(&self, twig: &Twig, more: Vec<Weighted>) -> Result<Option<f64>> {
         let (mut total, mut pending) = (twig.estimate, vec![(twig, more)]);
         while let Some((twig, mut more)) = pending.pop() {
@@ -139,11 +139,11 @@ impl Pruner<'_> {
                 total += self.pessimist.estimate(&self.summarize(&more)) - twig.estimate;
                 continue;
             };
-            let dealt = deal(self.growth, split, &more)?;
-            if twig.is_by_weight || dealt.is_by_weight {
+            let parted = partition(self.growth, split, &more)?;
+            if twig.is_by_weight || parted.is_by_weight {
                 return Ok(None);
             }
-            for branch in dealt.branches.into_iter().filter(|branch| !branch.known.is_empty()) {
+            for branch in parted.branches.into_iter().filter(|branch| !branch.known.is_empty()) {
                 match branch.position {
                     Some(child) => pending.push((&twig.children[child], branch.known)),
                     None => total += self.pessimist.estimate(&self.summarize(&branch.known)),
@@ -154,35 +154,35 @@ impl Pruner<'_> {
     }
 
     /// The gain of a raised test on its new rows, unless the criterion is the caller's.
-    fn new_gain(&self, dealt: &Dealt, weight: f64) -> Option<f64> {
+    fn new_gain(&self, parted: &Branches, weight: f64) -> Option<f64> {
         let criterion = &self.growth.settings.criterion;
         let impurity = |summary: &Summary| summary.weight() * criterion.statistics().impurity(summary);
         let (mut known, mut after) = (self.all_classes.clone(), 0.0);
-        for branch in dealt.branches.iter().map(|branch| self.summarize(&branch.known)) {
+        for branch in parted.branches.iter().map(|branch| self.summarize(&branch.known)) {
             known.add_weights(&branch);
             after += impurity(&branch);
         }
         (!matches!(criterion, Criterion::Custom(_))).then(|| ((impurity(&known) - after) / weight).max(0.0))
     }
 
-    /// Deals the twig's samples to its children, unless it is a leaf. A twig that has children
+    /// Partitions the twig's samples to its children, unless it is a leaf. A twig that has children
     /// already was pruned before, and has been raised since.
-    fn enter(&self, twig: &mut Twig, samples: &[Weighted]) -> Result<Option<Dealt>> {
+    fn enter(&self, twig: &mut Twig, samples: &[Weighted]) -> Result<Option<Branches>> {
         twig.summary = self.summarize(samples);
         twig.estimate = self.pessimist.estimate(&twig.summary);
         let (Some(node), Some(split)) = (twig.tested, self.split(twig)) else { return Ok(None) };
-        let (dealt, gain) = (deal(self.growth, split, samples)?, split.gain);
+        let (parted, gain) = (partition(self.growth, split, samples)?, split.gain);
         let mut children = take(&mut twig.children);
         if children.is_empty() {
             (children, twig.gain) = (self.grown.children(node).map(|child| self.twig_of(child)).collect(), gain);
         } else {
-            twig.gain = self.new_gain(&dealt, twig.summary.weight()).unwrap_or(gain);
+            twig.gain = self.new_gain(&parted, twig.summary.weight()).unwrap_or(gain);
         }
         let child = |branch: &Branch| branch.position.map(|child| take(&mut children[child])).unwrap_or_default();
-        twig.children = dealt.branches.iter().map(child).collect();
-        twig.is_by_weight = dealt.is_by_weight;
-        twig.codes = dealt.branches.iter().map(|branch| branch.code).collect();
-        Ok(Some(dealt))
+        twig.children = parted.branches.iter().map(child).collect();
+        twig.is_by_weight = parted.is_by_weight;
+        twig.codes = parted.branches.iter().map(|branch| branch.code).collect();
+        Ok(Some(parted))
     }
 
     /// A pruned child's samples, less its part of those that its `parent` blended.
@@ -196,11 +196,11 @@ impl Pruner<'_> {
     }
 
     /// Prunes all children side by side.
-    fn fork(&self, Open { twig, dealt, n_pruned }: &mut Open, forks_left: usize) -> Result<()> {
+    fn fork(&self, Open { twig, parted, n_pruned }: &mut Open, forks_left: usize) -> Result<()> {
         *n_pruned = twig.children.len();
-        job::try_map(twig.children.iter_mut().zip(&mut dealt.branches), |(child, branch)| {
-            let (pruned, samples) = self.prune((take(child), branch.take(&dealt.blended)), forks_left)?;
-            (*child, branch.known) = (pruned, self.known_only(twig.tested, samples, &dealt.blended));
+        job::try_map(twig.children.iter_mut().zip(&mut parted.branches), |(child, branch)| {
+            let (pruned, samples) = self.prune((take(child), branch.take(&parted.blended)), forks_left)?;
+            (*child, branch.known) = (pruned, self.known_only(twig.tested, samples, &parted.blended));
             Ok(())
         })
         .map(drop)
@@ -212,8 +212,8 @@ impl Pruner<'_> {
         loop {
             let (mut twig, samples) = next;
             let mut pruned = None;
-            if let Some(dealt) = self.enter(&mut twig, &samples)? {
-                let (mut open, is_large) = (Open { twig, dealt, n_pruned: 0 }, samples.len() >= FORKING_ROWS);
+            if let Some(parted) = self.enter(&mut twig, &samples)? {
+                let (mut open, is_large) = (Open { twig, parted, n_pruned: 0 }, samples.len() >= FORKING_ROWS);
                 drop(samples);
                 if is_large && forks_left > 0 {
                     self.fork(&mut open, forks_left - 1)?;
@@ -224,7 +224,7 @@ impl Pruner<'_> {
             }
             next = loop {
                 let Some(mut open) = path.pop() else { return Ok(pruned.unwrap_or_default()) };
-                let Open { twig, dealt: Dealt { branches, blended, .. }, n_pruned } = &mut open;
+                let Open { twig, parted: Branches { branches, blended, .. }, n_pruned } = &mut open;
                 if let Some((child, samples)) = pruned.take() {
                     branches[*n_pruned].known = self.known_only(twig.tested, samples, blended);
                     twig.children[*n_pruned] = child;
@@ -235,8 +235,8 @@ impl Pruner<'_> {
                     path.push(open);
                     break child;
                 }
-                let Open { mut twig, dealt, .. } = open;
-                let (was_raised, samples) = self.decide(&mut twig, dealt, forks_left)?;
+                let Open { mut twig, parted, .. } = open;
+                let (was_raised, samples) = self.decide(&mut twig, parted, forks_left)?;
                 if was_raised {
                     break (twig, samples);
                 }
@@ -247,17 +247,17 @@ impl Pruner<'_> {
 
     /// Keeps the twig, makes it a leaf, or raises its heaviest branch. Returns whether it raised,
     /// and the twig's samples.
-    fn decide(&self, twig: &mut Twig, dealt: Dealt, forks_left: usize) -> Result<(bool, Vec<Weighted>)> {
+    fn decide(&self, twig: &mut Twig, parted: Branches, forks_left: usize) -> Result<(bool, Vec<Weighted>)> {
         let (as_leaf, as_subtree) = (twig.estimate, twig.children.iter().map(|child| child.estimate).sum::<f64>());
         let heaviest = (twig.children.iter_mut().enumerate())
             .reduce(|best, next| if next.1.summary.weight() >= best.1.summary.weight() - SLACK { next } else { best });
-        let Some((position, heaviest)) = heaviest else { return Ok((false, dealt.gather())) };
+        let Some((position, heaviest)) = heaviest else { return Ok((false, parted.gather())) };
         let quick = match heaviest.tested {
             None => Some(as_leaf),
-            Some(_) if let Some(others) = dealt.few_beside(position) => self.estimate_with_more(heaviest, others)?,
+            Some(_) if let Some(others) = parted.few_beside(position) => self.estimate_with_more(heaviest, others)?,
             Some(_) => None,
         };
-        let samples = dealt.gather();
+        let samples = parted.gather();
         let as_branch = quick.map_or_else(|| self.estimate_with(heaviest, &samples, forks_left), Ok)?;
         if as_leaf <= as_subtree.min(as_branch) + MARGIN + SLACK {
             (twig.tested, twig.codes, twig.children) = (None, Vec::new(), Vec::new());
@@ -273,16 +273,16 @@ impl Pruner<'_> {
 
 /// Prunes a tree that was grown from `growth`.
 pub(crate) fn prune(growth: &Growth<'_>, grown: &Nodes, confidence: f64) -> Result<Nodes> {
-    let pruner = Pruner {
+    let raiser = Raiser {
         growth,
         grown,
         all_classes: Summary::all_classes(growth.data.schema.n_outputs()),
         pessimist: Pessimist::new(confidence),
     };
-    let (root, _) = pruner.prune((pruner.twig_of(0), growth.weighted_samples()), FORKING_LEVELS)?;
+    let (root, _) = raiser.prune((raiser.twig_of(0), growth.weighted_samples()), FORKING_LEVELS)?;
     let (mut tree, mut pending) = (TreeBuilder::new(growth.statistics(), &root.summary), vec![(&root, 0)]);
     while let Some((twig, node)) = pending.pop() {
-        let Some(split) = pruner.split(twig) else { continue };
+        let Some(split) = raiser.split(twig) else { continue };
         tree.split(node, split);
         let children: Vec<_> = twig.children.iter().map(|child| (child, tree.add_child(&child.summary))).collect();
         pending.extend(children.into_iter().rev());

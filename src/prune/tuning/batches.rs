@@ -52,8 +52,8 @@ pub(crate) fn tune_on_batches(grid: &Grid, grown: &Nodes, mut batches: Vec<Batch
     let held_back = total(grid, tame.iter().copied(), grown.len());
     let at = |node: usize| held_back[node].as_ref();
     let root = at(0).expect("most batches are tame");
-    let deal = |node: usize, _| Ok((None, grown.children(node).map(at).collect()));
-    let choice = Curves::of_fold(grid, grown, root, |&summary| summary.clone(), deal)?.choose(grid);
+    let divide = |node: usize, _| Ok((None, grown.children(node).map(at).collect()));
+    let choice = Curves::of_fold(grid, grown, root, |&summary| summary.clone(), divide)?.choose(grid);
 
     let kept = grid.kept(grown, choice);
     let leaves = Leaves::of(&grid.smoothed(grown.clone(), choice), grid, |node| kept[node]);

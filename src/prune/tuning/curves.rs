@@ -119,13 +119,13 @@ impl Curves {
     }
 
     /// The curves of one fold's tree. `rows` stands for the held-back rows at the root; `describe` sums
-    /// some up, and `deal` divides those at a node into those that stop and those of each child.
+    /// some up, and `divide` divides those at a node into those that stop and those of each child.
     pub(crate) fn of_fold<R: Send>(
         grid: &Grid,
         nodes: &Nodes,
         rows: R,
         describe: impl Fn(&R) -> Summary + Sync,
-        deal: impl Fn(usize, R) -> Result<(Option<R>, Vec<Option<R>>)> + Sync,
+        divide: impl Fn(usize, R) -> Result<(Option<R>, Vec<Option<R>>)> + Sync,
     ) -> Result<Self> {
         let steps = grid.steps(nodes);
         // Adds one node's losses to `curves`, and returns the visits to its children.
@@ -140,14 +140,14 @@ impl Curves {
             let as_leaf = losses(held);
             add(parent_step.map_or(&mut curves.root, |step| curves.changes.entry(step).or_default()), &as_leaf, 1.0);
             let Some(step) = steps[node] else { return Ok(Vec::new()) };
-            let (change, (stopped, dealt)) = (curves.changes.entry(step).or_default(), deal(node, rows)?);
+            let (change, (stopped, of_children)) = (curves.changes.entry(step).or_default(), divide(node, rows)?);
             add(change, &as_leaf, -1.0);
             stopped.iter().for_each(|stopped| add(change, &losses(describe(stopped)), 1.0));
             let inherited = Arc::new(estimates);
             let to_child = |(node, rows): (usize, Option<R>)| {
                 Some(Visit { node, rows: rows?, inherited: inherited.clone(), parent_step: Some(step) })
             };
-            Ok(nodes.children(node).zip(dealt).filter_map(to_child).collect::<Vec<_>>())
+            Ok(nodes.children(node).zip(of_children).filter_map(to_child).collect::<Vec<_>>())
         };
         let inherited = Arc::default();
         // Tasks depend on the tree alone and are merged in order, so that sums have one order.

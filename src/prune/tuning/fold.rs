@@ -52,20 +52,20 @@ impl Fold {
 
     fn find_curves(&self, growth: &Growth<'_>, grid: &Grid) -> Result<Curves> {
         let (data, nodes) = (growth.data, &self.nodes);
-        let deal = |node: usize, rows: Vec<(u32, f64)>| {
+        let divide = |node: usize, rows: Vec<(u32, f64)>| {
             growth.job.check()?;
             let column = data.column(nodes.split(node).map_or(0, |split| split.feature));
             let route = column.by_row(rows.len(), |cell| nodes.route(node, cell, growth.settings.missing));
-            let (stopped, dealt) = send_down(nodes, node, rows, |row| Ok(route(row)))?;
+            let (stopped, of_children) = send_down(nodes, node, rows, |row| Ok(route(row)))?;
             let some = |rows: Vec<_>| (!rows.is_empty()).then_some(rows);
-            Ok((some(stopped), dealt.into_iter().map(some).collect()))
+            Ok((some(stopped), of_children.into_iter().map(some).collect()))
         };
         Curves::of_fold(
             grid,
             nodes,
             self.tame_rows(growth),
             |rows: &Vec<_>| grid.statistics.describe(&data.target, rows),
-            deal,
+            divide,
         )
     }
 

@@ -1,4 +1,4 @@
-//! Deals samples by a finished test, which may meet categories that its own rows lacked.
+//! Partitions samples by a finished test, which may meet categories that its own rows lacked.
 
 use crate::grow::Growth;
 use crate::stats::{ClassRow, Sample, Weight};
@@ -30,7 +30,7 @@ impl Branch {
 }
 
 /// A node's samples, by branch.
-pub(super) struct Dealt {
+pub(super) struct Branches {
     pub(super) branches: Vec<Branch>,
     /// The samples that every branch has a part of.
     pub(super) blended: Vec<Weighted>,
@@ -38,7 +38,7 @@ pub(super) struct Dealt {
     pub(super) is_by_weight: bool,
 }
 
-impl Dealt {
+impl Branches {
     /// The samples that the branch at `position` lacks, if they are few beside its own and none is blended.
     pub(super) fn few_beside(&self, position: usize) -> Option<Vec<Weighted>> {
         let others = self.branches[..position].iter().chain(&self.branches[position + 1..]);
@@ -63,7 +63,11 @@ fn weight(samples: &[Weighted]) -> f64 {
     samples.iter().map(Sample::weight).sum()
 }
 
-pub(super) fn deal(growth: &Growth<'_>, Split { feature, test, .. }: Split<'_>, samples: &[Weighted]) -> Result<Dealt> {
+pub(super) fn partition(
+    growth: &Growth<'_>,
+    Split { feature, test, .. }: Split<'_>,
+    samples: &[Weighted],
+) -> Result<Branches> {
     growth.job.check()?;
     let column = growth.data.column(feature);
     let codes = if let Test::Multiway { codes } = test { codes } else { &[0, 1] };
@@ -99,5 +103,5 @@ pub(super) fn deal(growth: &Growth<'_>, Split { feature, test, .. }: Split<'_>, 
         let total: f64 = branches.iter().map(|branch| branch.share).sum();
         branches.iter_mut().for_each(|branch| branch.share /= total);
     }
-    Ok(Dealt { branches, blended, is_by_weight })
+    Ok(Branches { branches, blended, is_by_weight })
 }
