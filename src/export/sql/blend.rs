@@ -2,7 +2,7 @@
 //!
 //! An output is a sum over the places where a row can stop. A term is the product, along the
 //! path, of the share of the row that takes each arm: 1, 0 or the arm's own. Factors of 1 and terms
-//! of 0 change no bit, and the order is that of [`Tree::walk`], so the sum is exactly the same.
+//! of 0 change no bit, and the order is that of `Model::walk`, so the sum is exactly the same.
 //!
 //! DuckDB takes each arm's factor from a helper column. The other engines go row by row, and drop a
 //! term at the first arm that the row does not take.

@@ -2,7 +2,7 @@
 
 use crate::{Error, Result, Value};
 
-/// A database that [`Tree::to_sql`](crate::Tree::to_sql) writes for.
+/// A database that [`Model::to_sql`](crate::Model::to_sql) writes for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]

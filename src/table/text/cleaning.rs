@@ -17,7 +17,7 @@ use crate::{Scale, Value};
 pub(crate) const MAX_GROWTH: usize = 8;
 
 /// The steps that turn a cell's text into its value, in the order of the fields.
-/// [`Feature::markers`] are looked for after `trim`.
+/// [`Feature::markers`](crate::Feature::markers) are looked for after `trim`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
