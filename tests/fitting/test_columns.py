@@ -45,6 +45,7 @@ def test_an_identifier_is_left_out_unless_it_is_asked_for(name, cells, reason):
         ("week", np.arange(100)),
         ("Age (years)", np.arange(100)),
         ("x1", np.arange(1900, 2000)),
+        ("x2", np.r_[0, 0:99]),
         ("paid", np.arange(100) * 9),
     ],
 )

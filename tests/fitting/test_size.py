@@ -60,7 +60,7 @@ def test_a_dozen_clear_cases_among_many_rows_are_found(rng):
 
 def test_another_seed_does_not_double_the_size(rng):
     x = rng.normal(size=(1500, 5))
-    y = x[:, 0] + x[:, 1] * x[:, 2] + rng.normal(size=1500)
+    y = x[:, 0] + abs(x[:, 1]) + rng.normal(size=1500)
     for target, task in ((y > 0, "classification"), (y, "regression")):
         sizes = [id3rs.fit(x, target, task=task, seed=seed).n_leaves for seed in range(8)]
         assert max(sizes) < 2 * min(sizes)

@@ -96,7 +96,9 @@ impl Profile {
             return None;
         }
         let Some((low, high)) = self.span.filter(|_| !is_id) else { return Some(LeftOut::Identifier) };
-        let counts_rows = low < self.n_distinct && 2.0 * self.n_distinct > high - low;
+        // A counter never repeats a number. Where many rows are copies, their share is not known so exactly.
+        let are_distinct = self.n_distinct >= n_known.round() || distinct_share < 1.0 - MAX_REPEATED;
+        let counts_rows = are_distinct && low < self.n_distinct && 2.0 * self.n_distinct > high - low;
         (counts_rows && self.n_distinct >= MIN_COUNTED_ROWS).then_some(LeftOut::RowNumber)
     }
 }

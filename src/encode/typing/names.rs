@@ -79,6 +79,15 @@ const AMOUNTS: &[&str] = &[
     "tenure",
     "experience",
     "percent",
+    "mile",
+    "km",
+    "metre",
+    "meter",
+    "cm",
+    "kg",
+    "lb",
+    "degree",
+    "dollar",
 ];
 
 /// The words of `customer_id`, `Customer ID` or `customerId`, in lower case.
