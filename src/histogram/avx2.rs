@@ -76,11 +76,8 @@ impl VectorCounter {
         table: &mut [S::Count],
         change: impl Fn(&mut S::Count, S::Count),
     ) -> usize {
-        #[cfg(target_arch = "x86_64")]
-        let simd = Level::new().as_avx2();
-        #[cfg(not(target_arch = "x86_64"))]
-        let simd = None::<fearless_simd::Fallback>;
-        let Some(simd) = simd.filter(|_| width <= MAX_CLASSES && samples.len() >= 12 * width) else { return 0 };
+        let pays = width <= MAX_CLASSES && samples.len() >= 12 * width;
+        let Some(simd) = Level::new().as_avx2().filter(|_| pays) else { return 0 };
         for batch in samples.chunks(u8::MAX.into()) {
             for vectors in self.vectors.chunks(5) {
                 let mut marked = [[[0; BINS]; 5]; MAX_CLASSES];

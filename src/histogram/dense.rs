@@ -4,6 +4,7 @@
 //! add and, for whole counts, subtract: the largest child inherits its parent's. A small node
 //! counts one column at a time, in `sparse`.
 
+#[cfg(target_arch = "x86_64")]
 use super::avx2::VectorCounter;
 use super::sparse::{CodeView, for_each_coded};
 use crate::encode::{Codes, ColumnId, EncodedFeatures};
@@ -34,6 +35,7 @@ pub(crate) struct HistogramLayout<'d> {
     lane_starts: Vec<u32>,
     n_bins: usize,
     n_columns: usize,
+    #[cfg(target_arch = "x86_64")]
     vector_counter: Option<VectorCounter>,
 }
 
@@ -59,6 +61,7 @@ impl<'d> HistogramLayout<'d> {
             lane_starts: lanes.iter().map(|&(start, _)| start as u32).collect(),
             n_bins,
             n_columns,
+            #[cfg(target_arch = "x86_64")]
             vector_counter: VectorCounter::new(lanes.into_iter()),
         }
     }
@@ -155,12 +158,15 @@ impl<'d> HistogramLayout<'d> {
     ) {
         // Runs are short enough for their rows to stay in cache from one pass to the next.
         for run in samples.chunks(4 * 255) {
-            let mut first_lane = 0;
-            if S::Count::IS_EXACT
-                && let Some(counter) = &self.vector_counter
-            {
-                first_lane = counter.count(self.data, run, width, table, change::<_, REMOVES>);
-            }
+            #[cfg(target_arch = "x86_64")]
+            let first_lane = match &self.vector_counter {
+                Some(counter) if S::Count::IS_EXACT => {
+                    counter.count(self.data, run, width, table, change::<_, REMOVES>)
+                }
+                _ => 0,
+            };
+            #[cfg(not(target_arch = "x86_64"))]
+            let first_lane = 0;
             self.update_rest::<S, REMOVES>(run, first_lane, width, center, table);
         }
     }

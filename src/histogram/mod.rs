@@ -1,5 +1,6 @@
 //! Adds a node's samples up by bin or category, and sorts the rows of single bins.
 
+#[cfg(target_arch = "x86_64")]
 mod avx2;
 mod dense;
 mod sorted_bins;
