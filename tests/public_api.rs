@@ -64,7 +64,7 @@ fn a_stump_is_a_short_query() {
     let query = step_tree(Algorithm::Cart).to_sql("rows", &SqlOptions::new(Dialect::Postgres).schema(Some("lab")));
     let expected = r#"SELECT source.*,
   CASE
-    WHEN source."x"::float8 <= 99.5::float8 THEN 'low'
+    WHEN source."x"::float8 <= 99.5 THEN 'low'
     ELSE 'high'
   END AS "prediction"
 FROM "lab"."rows" AS source"#;
