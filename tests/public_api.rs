@@ -70,3 +70,21 @@ fn a_stump_is_a_short_query() {
 FROM "lab"."rows" AS source"#;
     assert_eq!(query.unwrap(), expected);
 }
+
+#[test]
+fn groups_counts_and_warnings_reach_rust() {
+    let rows = 0..120_i64;
+    let table = Table::new([
+        Column::values("x", rows.clone().map(|row| (row / 4 * 37 % 30) as f64 + row as f64 / 1000.0)),
+        Column::values("person", rows.clone().map(|row| row / 4)),
+        Column::values("y", rows.map(|row| (row > 0).then_some(row / 4 * 37 % 30 % 2))),
+    ])
+    .unwrap();
+    let (options, job) = (Options::new(Algorithm::Cart).groups("person".into()).counts(vec![2; 120].into()), Job::new());
+    let folds = id3rs::cross_validate(&table, table.column("y").unwrap(), &options, id3rs::Partition::Shuffled(5), &job);
+    // Neighbours in x have opposite labels, so a person who is held back whole is mostly labelled wrongly.
+    let folds = folds.unwrap();
+    assert!(folds.iter().map(|fold| fold.error).sum::<f64>() / 5.0 > 0.5);
+    assert_eq!(folds.iter().map(|fold| fold.n_test).sum::<u64>(), 238);
+    assert_eq!(job.take_warnings(), ["column \"y\": 1 row has no label, and is passed over"]);
+}
