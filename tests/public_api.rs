@@ -1,7 +1,7 @@
 //! The crate as a Rust user meets it, with no Python.
 
 use id3rs::export::{Dialect, Language, SqlOptions};
-use id3rs::{Algorithm, Column, Error, Options, Table, Task, Tree, Value};
+use id3rs::{Algorithm, Column, Error, Job, Options, Table, Task, Tree, Value};
 
 const PRESETS: [Algorithm; 4] = [Algorithm::Id3, Algorithm::C45, Algorithm::Cart, Algorithm::Auto];
 
@@ -80,8 +80,10 @@ fn groups_counts_and_warnings_reach_rust() {
         Column::values("y", rows.map(|row| (row > 0).then_some(row / 4 * 37 % 30 % 2))),
     ])
     .unwrap();
-    let (options, job) = (Options::new(Algorithm::Cart).groups("person".into()).counts(vec![2; 120].into()), Job::new());
-    let folds = id3rs::cross_validate(&table, table.column("y").unwrap(), &options, id3rs::Partition::Shuffled(5), &job);
+    let (options, job) =
+        (Options::new(Algorithm::Cart).groups("person".into()).counts(vec![2; 120].into()), Job::new());
+    let folds =
+        id3rs::cross_validate(&table, table.column("y").unwrap(), &options, id3rs::Partition::Shuffled(5), &job);
     // Neighbours in x have opposite labels, so a person who is held back whole is mostly labelled wrongly.
     let folds = folds.unwrap();
     assert!(folds.iter().map(|fold| fold.error).sum::<f64>() / 5.0 > 0.5);
