@@ -29,7 +29,7 @@ pub fn fit(table: &Table<'_>, target: &str, options: &Options) -> Result<Tree> {
 /// data are left in [`Job::take_warnings`].
 pub fn fit_with(table: &Table<'_>, target: &Column<'_>, options: &Options, job: &Job<'_>) -> Result<Tree> {
     with_trainer(table, target, options, &options.resolve()?, 1, job, |trainer| {
-        let Trainer { data, source, settings, .. } = *trainer;
+        let Trainer { data, source, .. } = *trainer;
         let rows = Rows::all(data);
         trainer.expect(&rows, 1.0);
         let Trained { nodes, mut training } = trainer.train(&rows)?;
@@ -37,9 +37,7 @@ pub fn fit_with(table: &Table<'_>, target: &Column<'_>, options: &Options, job: 
         if source.selection.dropped_namesake {
             training.notes.push(format!("Left out: {} ({})", target.name(), LeftOut::Labels.reason()));
         }
-        let tree = Tree::new(&data.schema, nodes, training);
-        source.warn_of_identifiers(data, tree.used_features(), settings, job);
-        Ok(tree)
+        Ok(Tree::new(&data.schema, nodes, training))
     })
     .map(|tree| tree.with_rules_of(table))
 }
@@ -116,7 +114,7 @@ impl Trainer<'_> {
     }
 
     pub(crate) fn train(&self, rows: &Rows) -> Result<Trained> {
-        let Self { data, settings, job, .. } = *self;
+        let Self { data, source, settings, job, .. } = *self;
         let class_weights = self.class_weights(rows)?;
         let growth = Growth { data, settings, rows, class_factors: &class_weights, job };
         let mut training = settings.training();
@@ -137,7 +135,9 @@ impl Trainer<'_> {
         if settings.method.threshold == Placement::TrainingValue {
             lower_thresholds(&mut nodes, data, rows);
         }
-        data.check_stray_words(nodes.tested_features(), job)?;
+        let tested = Nodes::used_features([&nodes], data.schema.features.len());
+        data.check_stray_words(&tested, job)?;
+        source.warn_of_identifiers(data, &tested, settings, job);
         Ok(Trained { nodes, training: Training { class_weights, ..training } })
     }
 }

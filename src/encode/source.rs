@@ -239,10 +239,10 @@ impl<'a> Source<'a> {
 
 impl Dataset<'_> {
     /// Fails if one of the `tested` features has a stray word, and warns of any other that has.
-    pub(crate) fn check_stray_words(&self, mut tested: impl Iterator<Item = usize>, job: &Job<'_>) -> Result<()> {
+    pub(crate) fn check_stray_words(&self, tested: &[usize], job: &Job<'_>) -> Result<()> {
         let name = |feature: usize| &self.schema.features[feature].name;
         let stray = |feature: usize| Some((feature, self.stray_words.get(feature)?.as_ref()?));
-        if let Some((feature, (word, row))) = tested.find_map(stray) {
+        if let Some((feature, (word, row))) = tested.iter().copied().find_map(stray) {
             return Err(typing::Spelling::refusal(name(feature), word, *row));
         }
         for (feature, (word, _)) in (0..self.stray_words.len()).filter_map(stray) {

@@ -62,12 +62,11 @@ pub struct Model {
 impl Model {
     /// Keeps the categories of tested columns only: the others could hold private values.
     pub(super) fn new(schema: &Schema, trees: Trees, training: Training) -> Self {
-        let mut is_used = vec![false; schema.features.len()];
-        trees.all().iter().flat_map(|tree| tree.nodes.tested_features()).for_each(|feature| is_used[feature] = true);
-        let kept = |(feature, is_used): (&Feature, &bool)| if *is_used { feature.clone() } else { feature.untested() };
-        let features = schema.features.iter().zip(&is_used).map(kept);
+        let used_features = Nodes::used_features(trees.all().iter().map(|tree| &tree.nodes), schema.features.len());
+        let features = schema.features.iter().enumerate().map(|(position, feature)| {
+            if used_features.binary_search(&position).is_ok() { feature.clone() } else { feature.untested() }
+        });
         let schema = Schema { features: features.collect(), target: schema.target.clone(), ..*schema };
-        let used_features = (0..is_used.len()).filter(|&feature| is_used[feature]).collect();
         Self { schema, trees, training, used_features }
     }
 

@@ -58,7 +58,6 @@ macro_rules! criteria {
         }
 
         impl Criterion {
-            #[cfg(test)]
             pub(crate) const NAMED: &[Self] = &[$(Self::$variant,)*];
 
             /// The name that Python and the model file use.

@@ -125,9 +125,12 @@ impl Options {
         }
         match (is_regression, criterion.task() == Task::Regression) {
             (true, false) => {
+                let fitting = Criterion::NAMED.iter().filter(|other| other.task() == Task::Regression);
+                let names: Vec<String> = fitting.map(|other| format!("{:?}", other.name())).collect();
                 return refuse(format!(
-                    "the criterion {} compares classes; regression uses \"squared_error\"",
-                    criterion.name()
+                    "the criterion {} compares classes; regression uses {}",
+                    criterion.name(),
+                    names.join(" or ")
                 ));
             }
             (false, true) => return refuse(format!("the criterion {} needs task=\"regression\"", criterion.name())),

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::count::{Amount, Count, Weight};
 use super::criterion::WithCriterion;
-use super::impurity::Impurity;
+use super::impurity::ClassImpurity;
 use super::sample::Sample;
 use super::statistics::{NodeFacts, ParentEstimate, Statistics};
 use super::summary::{Summary, add_to_class};
@@ -114,7 +114,7 @@ fn weigh_classes<A: Amount>(samples: &[ClassRow<A>], parent: &Summary) -> Summar
 /// Classes whose splits are compared by the impurity `I`.
 pub(crate) struct Classes<I>(pub(crate) PhantomData<I>);
 
-impl<I: Impurity> Statistics for Classes<I> {
+impl<I: ClassImpurity> Statistics for Classes<I> {
     type Row<A: Amount> = ClassRow<A>;
 
     fn with_criterion<A: Amount>(node: NodeFacts<'_>, work: impl WithCriterion<A::Count>) -> Result<()> {

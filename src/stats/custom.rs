@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::count::Count;
 use super::criterion::WithCriterion;
 use super::entropy::entropy;
-use super::impurity::{ByImpurity, Impurity};
+use super::impurity::{ByImpurity, ClassImpurity};
 use super::statistics::NodeFacts;
 use crate::{Criterion, Error, Result};
 
@@ -18,7 +18,7 @@ pub(crate) struct Custom<'c>(Option<(&'c crate::Impurity, NodeFacts<'c>, &'c Fai
 /// The function's first error, after which it is not called again.
 type Failure = OnceLock<Error>;
 
-impl Impurity for Custom<'_> {
+impl ClassImpurity for Custom<'_> {
     const IS_CONCAVE: bool = false;
 
     fn new() -> Self {

@@ -2,7 +2,7 @@
 
 use super::count::Count;
 use super::criterion::positive;
-use super::impurity::Impurity;
+use super::impurity::ClassImpurity;
 use super::xlogx::{Logs, x_log_x};
 
 /// The entropy, in bits, of a distribution given as weights.
@@ -14,7 +14,7 @@ pub(crate) fn entropy(weights: impl Iterator<Item = f64> + Clone) -> f64 {
 #[derive(Clone, Copy)]
 pub(crate) struct Entropy(Logs);
 
-impl Impurity for Entropy {
+impl ClassImpurity for Entropy {
     const IS_CONCAVE: bool = true;
     const HAS_TERMS: bool = true;
     const IN_BITS: bool = true;

@@ -2,7 +2,7 @@
 
 use super::count::Count;
 use super::criterion::positive;
-use super::impurity::Impurity;
+use super::impurity::ClassImpurity;
 
 /// The Gini impurity of a distribution given as weights.
 pub(crate) fn gini(weights: impl Iterator<Item = f64> + Clone) -> f64 {
@@ -13,7 +13,7 @@ pub(crate) fn gini(weights: impl Iterator<Item = f64> + Clone) -> f64 {
 #[derive(Clone, Copy)]
 pub(crate) struct Gini;
 
-impl Impurity for Gini {
+impl ClassImpurity for Gini {
     const IS_CONCAVE: bool = true;
     const HAS_TERMS: bool = true;
     const IS_VARIANCE: bool = true;

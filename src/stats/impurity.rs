@@ -10,7 +10,7 @@ use super::criterion::{BinSums, SplitCriterion, Whole, WithCriterion, positive};
 use super::statistics::NodeFacts;
 
 /// An impurity of class weights. The first three items are enough; the others make the search faster.
-pub(crate) trait Impurity: Copy + Sync {
+pub(crate) trait ClassImpurity: Copy + Sync {
     /// Whether it is concave, and least for a pure node. If not, every cut is scored, on one thread.
     const IS_CONCAVE: bool;
     fn new() -> Self;
@@ -81,7 +81,7 @@ impl<I: Copy, C, A> Clone for ByImpurity<I, C, A> {
 
 impl<I: Copy, C, A> Copy for ByImpurity<I, C, A> {}
 
-impl<I: Impurity, C: Count, A: BinSums<C>> ByImpurity<I, C, A> {
+impl<I: ClassImpurity, C: Count, A: BinSums<C>> ByImpurity<I, C, A> {
     pub(crate) fn new(impurity: I, width: usize) -> Self {
         Self { impurity, width, storage: PhantomData }
     }
@@ -104,7 +104,7 @@ impl<I: Impurity, C: Count, A: BinSums<C>> ByImpurity<I, C, A> {
     }
 }
 
-impl<I: Impurity, C: Count, A: BinSums<C>> SplitCriterion for ByImpurity<I, C, A> {
+impl<I: ClassImpurity, C: Count, A: BinSums<C>> SplitCriterion for ByImpurity<I, C, A> {
     type Count = C;
     type Sums = A;
     const IS_CONCAVE: bool = I::IS_CONCAVE;

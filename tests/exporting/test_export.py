@@ -70,7 +70,7 @@ def test_python_code_reads_the_cells_of_numpy_and_pandas():
     ]:
         predict_proba = python_module(tree)["predict_proba"]
         for cell in cells:
-            assert predict_proba({"x": cell}) == tree.predict_proba_one({"x": cell}).tolist()
+            assert predict_proba({"x": cell}) == tree.predict_proba_one({"x": cell}, on_unseen="ignore").tolist()
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,7 @@ def test_an_unlearned_missing_value_goes_where_scikit_learn_sends_it():
     x, y = float32_table(4, 1000, 0)
     tree, peer = fit_both(x, y, 0, min_samples_leaf=20)
     new, _ = float32_table(5, 1000, 0, holes=0.3)
-    np.testing.assert_allclose(tree.predict(new), peer.predict(new), atol=1e-9)
+    np.testing.assert_allclose(tree.predict(new, on_unseen="ignore"), peer.predict(new), atol=1e-9)
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -63,6 +63,8 @@ def test_a_named_algorithm_warns_when_it_tests_an_identifier(algorithm):
     table = SEEDS.assign(id=range(100))
     with pytest.warns(id3rs.DataWarning, match='"id", an identifier'):
         assert id3rs.fit(table, "kind", algorithm=algorithm).used_features == ["id"]
+    with pytest.warns(id3rs.DataWarning, match='"id", an identifier'):
+        id3rs.cross_validate(table, "kind", algorithm=algorithm)
     assert id3rs.fit(table, "kind", algorithm=algorithm, features=["id", "mass"]).used_features == ["id"]
 
 

@@ -67,7 +67,7 @@ def test_an_unseen_category_warns_once():
         probabilities = tree.predict_proba({"x": ["z", "a"] * 50_000})
     assert (len(caught), caught[0].filename) == (1, __file__)
     assert probabilities[:2].tolist() == [[1 / 3, 2 / 3], [1, 0]]
-    assert tree.predict_one({"x": "z"}, on_unseen="ignore") == tree.predict_one({"x": None}) == 1
+    assert tree.predict_one({"x": "z"}, on_unseen="ignore") == tree.predict_one({"x": None}, on_unseen="ignore") == 1
     with pytest.raises(id3rs.Error, match='column "x", row 1: the category "z"'):
         tree.predict({"x": ["a", "z"]}, on_unseen="error")
 

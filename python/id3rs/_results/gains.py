@@ -12,7 +12,7 @@ from id3rs._results.node import Node
 from id3rs._results.report import Report, as_frame, format_table, format_text
 
 _MAX_PRINTED = 50
-_IMPURITIES = {"gini": "Gini impurity", "squared_error": "Variance"}
+_IMPURITIES = {"entropy": "Entropy", "gain_ratio": "Entropy", "gini": "Gini impurity", "squared_error": "Variance"}
 
 
 class ColumnGain(NamedTuple):
@@ -65,7 +65,7 @@ class GainTable(Report):
     def __str__(self) -> str:
         rows = [(c.feature, c.gain, self.impurity - c.gain, c.gain_ratio, c.split) for c in self]
         table = format_table(["feature", "gain", "remaining", "gain ratio", "split"], rows)
-        return f"{_IMPURITIES.get(self.criterion, 'Entropy')} {self.impurity:.6g} on {self.rows:.10g} rows\n{table}"
+        return f"{_IMPURITIES.get(self.criterion, 'Impurity')} {self.impurity:.6g} on {self.rows:.10g} rows\n{table}"
 
 
 @dataclass(frozen=True, repr=False)

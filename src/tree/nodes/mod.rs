@@ -218,6 +218,13 @@ impl Nodes {
         self.splits.iter().map(|split| split.feature as usize)
     }
 
+    /// The columns, out of `n_features`, that any of `trees` tests, in order.
+    pub(crate) fn used_features<'n>(trees: impl IntoIterator<Item = &'n Self>, n_features: usize) -> Vec<usize> {
+        let mut is_used = vec![false; n_features];
+        trees.into_iter().flat_map(Self::tested_features).for_each(|feature| is_used[feature] = true);
+        (0..n_features).filter(|&feature| is_used[feature]).collect()
+    }
+
     /// Calls `change` with the column and the threshold of each threshold test.
     pub(crate) fn for_each_threshold(&mut self, mut change: impl FnMut(usize, &mut f64)) {
         for split in &mut self.splits {
