@@ -77,6 +77,13 @@ def test_noise_gives_a_small_tree_and_a_pattern_without_gain_is_found():
     assert id3rs.fit(x, x[:, 0] ^ x[:, 1]).evaluate(x, x[:, 0] ^ x[:, 1]).error == 0
 
 
+def test_a_strong_signal_needs_fewer_rounds_than_noise():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(400, 3))
+    assert "2 times" in id3rs.fit(x, x.sum(axis=1), task="regression").summary()
+    assert "10 times" in id3rs.fit(x, rng.normal(size=400), task="regression").summary()
+
+
 @pytest.mark.parametrize(("rows", "method"), [(5000, "5-fold cross-validation, 2 times"), (60_000, "held-back rows")])
 def test_the_estimated_error_and_the_probabilities_are_honest(rows, method):
     frame, labels, _ = mixed_frame(rows + 30_000, classes=2)

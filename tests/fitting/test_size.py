@@ -101,6 +101,13 @@ def test_a_label_is_that_of_the_leafs_rows_and_of_its_probabilities(rng):
         assert (tree.classes[tree.predict_proba(x).argmax(1)] == tree.predict(x)).all()
 
 
+def test_a_few_groups_that_each_share_a_class_do_not_flatter_the_estimate(rng):
+    """The labels are coin flips, so every tree errs on half of new groups."""
+    groups = np.arange(30) // 5
+    labels = [flips[groups] for flips in rng.random((200, 6)) < 0.5 if 0 < flips.sum() < 6]
+    assert np.mean([id3rs.fit(rng.normal(size=(30, 2)), y, groups=groups).estimate.error for y in labels]) > 0.45
+
+
 def test_an_estimate_is_that_of_the_tree_returned(rng):
     def table(rows):
         x = rng.uniform(size=(rows, 8))

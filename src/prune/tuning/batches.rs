@@ -80,6 +80,15 @@ pub(crate) fn tune_on_batches(grid: &Grid, grown: &Nodes, mut batches: Vec<Batch
     let all = total(grid, batches.iter(), grown.len());
     let [error, baseline] = [&leaves, &one_leaf].map(|leaves| leaves.sum(&all, Output::error));
     let trials = vec![Trial { weight: weight(&all), error, baseline, gain: 0.0, training_error: 0.0 }];
-    Ok(Verdict { trials, lead, are_comparable: false, least_baseline: 0.0, is_forward: false, statistics }
-        .pass(grid.apply(grown, choice)))
+    let verdict = Verdict {
+        trials,
+        lead,
+        are_comparable: false,
+        least_baseline: 0.0,
+        is_forward: false,
+        has_spare_rows: false,
+        n_independent: f64::INFINITY,
+        statistics,
+    };
+    Ok(verdict.pass(grid.apply(grown, choice)))
 }

@@ -177,6 +177,13 @@ impl Curves {
         Ok(curves)
     }
 
+    /// The share of one leaf's loss that the whole tree saves, at its best smoothing.
+    pub(super) fn saved_share(&self) -> f64 {
+        let mut total = self.root;
+        self.changes.values().for_each(|change| add(&mut total, change, 1.0));
+        1.0 - total.into_iter().fold(f64::INFINITY, f64::min) / self.root[0]
+    }
+
     /// The smallest tree whose loss is the least, or under `auto` near enough, at its best smoothing.
     pub(crate) fn choose(&self, grid: &Grid) -> Choice {
         // From a single leaf to the whole tree.

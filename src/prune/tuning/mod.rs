@@ -6,27 +6,23 @@
 pub(crate) mod batches;
 pub(crate) mod curves;
 mod fold;
+mod rounds;
 pub(crate) mod verdict;
 
 use self::curves::{Curves, Grid};
 use self::fold::{Fold, try_out};
+use self::rounds::{FOLDS, LaterRounds, max_rounds, rounds_of_folds};
 use self::verdict::Verdict;
 use crate::encode::{Folds, MIN_CHECKED_ROWS};
 use crate::grow::Growth;
+use crate::options::Settings;
 use crate::tree::{Estimate, Nodes};
-
 use crate::{Result, job};
 
-const FOLDS: usize = 5;
 /// Folds are grown until they have held back this many rows, which are enough to choose by...
 const ENOUGH_ROWS: f64 = 8000.0;
 /// ...and this many of the rarest class that has a row for each fold.
 const ENOUGH_OF_A_CLASS: f64 = 100.0;
-
-/// How often `auto` may deal a table to folds. The smallest need it most, and cost least.
-fn max_rounds(n_rows: usize, n_columns: usize) -> usize {
-    (80_000 / (n_rows.max(1) * n_columns.max(20))).clamp(4, 10)
-}
 
 /// A tree whose size was chosen, with its estimate and how that was made, or why there is none.
 pub(crate) struct Tuned {
@@ -85,6 +81,24 @@ impl Evidence {
         };
         Self { n_observations, unit_weight, n_folds }
     }
+
+    /// The effective number of rows, which is smaller where the rows of a group share their class.
+    /// `tree` was grown on all of them.
+    fn n_independent(&self, growth: &Growth<'_>, tree: &Nodes) -> f64 {
+        let (data, total) = (growth.data, tree.weight(0));
+        let n_effective = total / self.unit_weight;
+        let Some((commonest, weight)) = tree.counts(0).max_by(|a, b| a.1.total_cmp(&b.1)) else { return n_effective };
+        if !data.links.are_groups || weight >= total {
+            return n_effective;
+        }
+        let (share, mut surpluses) = (weight / total, vec![0.0; data.links.units.len()]);
+        for (row, _, weight) in growth.rows.iter(data) {
+            let surplus = f64::from(data.target.class(row) == commonest as usize) - share;
+            surpluses[data.links.units[row] as usize] += surplus * weight * growth.class_factor(row);
+        }
+        let variance: f64 = surpluses.iter().map(|surplus| (surplus / total).powi(2)).sum();
+        n_effective.min(share * (1.0 - share) / variance)
+    }
 }
 
 /// About how many folds are grown for `n_rows` rows.
@@ -106,21 +120,6 @@ fn grid(growth: &Growth<'_>, evidence: &Evidence) -> Grid {
     }
 }
 
-/// The rounds of folds that make up `n_folds`.
-fn rounds_of_folds<'f>(growth: &Growth<'f>, n_folds: usize) -> Vec<Folds<'f>> {
-    let Growth { data, settings, rows, .. } = *growth;
-    let seed =
-        |round: usize| if round == 0 { settings.seed } else { crate::random::scramble(settings.seed, 0, round as u64) };
-    let first = Folds::deal(data, rows, FOLDS, seed(0));
-    // A fold of a cross-validation may have left only one group, or one time.
-    let is_parted = first.len() >= if first.are_forward() { 1 } else { 2 };
-    let n_rounds = if is_parted && first.are_forward() { 1 } else { n_folds.div_ceil(FOLDS) };
-    let deal = if is_parted { Folds::deal } else { Folds::unlinked };
-    let mut rounds = Vec::from_iter(is_parted.then_some(first));
-    rounds.extend((rounds.len()..n_rounds).map(|round| deal(data, rows, FOLDS, seed(round))));
-    rounds
-}
-
 fn method(growth: &Growth<'_>, rounds: &[Folds<'_>], n_folds: usize) -> String {
     let (data, k) = (growth.data, rounds[0].len());
     let how = match rounds.len() {
@@ -130,6 +129,17 @@ fn method(growth: &Growth<'_>, rounds: &[Folds<'_>], n_folds: usize) -> String {
         n_rounds => format!("by {k}-fold cross-validation, {n_rounds} times"),
     };
     verdict::describe(how, data.links.are_groups, data.weights.are_uneven() || !growth.class_factors.is_empty())
+}
+
+/// Grows the first `n_folds` folds of `rounds`.
+fn grow_folds(growth: &Growth<'_>, grid: &Grid, rounds: &[Folds<'_>], n_folds: usize) -> Result<Vec<Fold>> {
+    let mut folds: Vec<_> = rounds.iter().flat_map(|folds| (0..folds.len()).map(move |fold| (folds, fold))).collect();
+    if rounds[0].are_forward() {
+        // The latest folds say the most about what comes next.
+        folds.reverse();
+    }
+    folds.truncate(n_folds);
+    job::try_map(folds, |(folds, fold)| Fold::grow(growth, grid, folds.split(fold)))
 }
 
 /// Grows a tree, and cuts it to the size that does best on held-back rows.
@@ -142,22 +152,24 @@ pub(crate) fn grow_tuned(growth: &Growth<'_>) -> Result<Tuned> {
         return growth.grow().map(Tuned::unchecked);
     }
     let grid = grid(growth, &evidence);
-    let grow_folds = || {
+    let grow_first_round = || {
         let rounds = rounds_of_folds(growth, evidence.n_folds);
-        let mut folds: Vec<_> =
-            rounds.iter().flat_map(|folds| (0..folds.len()).map(move |fold| (folds, fold))).collect();
-        if rounds[0].are_forward() {
-            // The latest folds say the most about what comes next.
-            folds.reverse();
-        }
-        folds.truncate(evidence.n_folds);
-        job::try_map(folds, |(folds, fold)| Fold::grow(growth, &grid, folds.split(fold))).map(|grown| (rounds, grown))
+        grow_folds(growth, &grid, &rounds[..1], evidence.n_folds).map(|grown| (rounds, grown))
     };
-    let (grown, full) = job::join(grow_folds, || growth.grow());
-    let (full, (rounds, folds)) = (full?, grown?);
+    let (grown, full) = job::join(grow_first_round, || growth.grow());
+    let (full, (mut rounds, mut folds)) = (full?, grown?);
 
     let mut curves = Curves::default();
     folds.iter().for_each(|fold| curves.merge(&fold.curves));
+    if rounds.len() > 1 {
+        let plan = LaterRounds::after(&grid, &curves, &full);
+        rounds.truncate(plan.max_rounds);
+        let settings =
+            &Settings { min_split: plan.min_split.max(growth.settings.min_split), ..growth.settings.clone() };
+        let later = grow_folds(&Growth { settings, ..*growth }, &grid, &rounds[1..], usize::MAX)?;
+        later.iter().for_each(|fold| curves.merge(&fold.curves));
+        folds.extend(later);
+    }
     let choice = curves.choose(&grid);
     let (tried, nodes) = job::join(|| try_out(growth, &grid, &folds, choice), || grid.apply(&full, choice));
     let (trials, lead) = tried?;
@@ -171,6 +183,8 @@ pub(crate) fn grow_tuned(growth: &Growth<'_>) -> Result<Tuned> {
         are_comparable: !is_forward && folds.iter().all(|fold| fold.wild.is_empty()),
         least_baseline: if is_stratified { verdict::error_of_majority(&nodes, evidence.unit_weight) } else { 0.0 },
         is_forward,
+        has_spare_rows: evidence.n_folds < FOLDS,
+        n_independent: if is_careful { evidence.n_independent(growth, &full) } else { f64::INFINITY },
         statistics: grid.statistics,
     };
     let (nodes, estimate) = verdict.pass(nodes);

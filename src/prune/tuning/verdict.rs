@@ -5,6 +5,8 @@ use crate::tree::{Estimate, Nodes};
 
 /// The standard errors by which a tree must beat one leaf. On noise, about one tree in forty does.
 const MIN_LEAD: f64 = 1.5;
+/// The same with rows to spare: any signal worth a tree then shows clearly, and chance trees would be large.
+const MIN_LEAD_OF_MANY: f64 = 3.0;
 /// A lead of this many standard errors leaves no doubt.
 const SURE_LEAD: f64 = 20.0;
 /// Classes whose weights are within this many standard errors may each be the commonest in new rows.
@@ -76,13 +78,18 @@ pub(crate) struct Verdict {
     pub(crate) least_baseline: f64,
     /// Whether the trials follow time, the latest first.
     pub(crate) is_forward: bool,
+    /// Whether there were more rows than needed to be held back.
+    pub(crate) has_spare_rows: bool,
+    /// The number of independent rows that the table is worth; infinite where that is not to count.
+    pub(crate) n_independent: f64,
     pub(crate) statistics: &'static dyn Statistics,
 }
 
 impl Verdict {
     /// `nodes`, or only their root if the lead may be chance, with the error to expect of that tree.
     pub(crate) fn pass(&self, nodes: Nodes) -> (Nodes, Estimate) {
-        let nodes = if self.lead > MIN_LEAD { nodes } else { nodes.cut(|_| true) };
+        let min_lead = if self.has_spare_rows { MIN_LEAD_OF_MANY } else { MIN_LEAD };
+        let nodes = if self.lead > min_lead { nodes } else { nodes.cut(|_| true) };
         let (baseline, folds) = (self.mean(&self.trials, |trial| trial.baseline), self.trials.len() as u32);
         let one_leaf = baseline.max(self.least_baseline);
         let Some(error) = self.error_of(&nodes) else {
@@ -96,7 +103,10 @@ impl Verdict {
 
     fn mean(&self, trials: &[Trial], error: fn(&Trial) -> f64) -> f64 {
         let weight = trials.iter().map(|trial| trial.weight).sum();
-        let mean = self.statistics.mean_error(trials.iter().map(error).sum(), weight);
+        // Few rows flatter any choice made on them, so one more row's worth of error is added.
+        let total = trials.iter().map(error).sum::<f64>() * (1.0 + 1.0 / self.n_independent);
+        let mean = self.statistics.mean_error(total, weight);
+        let mean = if self.statistics.has_bounded_loss() { mean.min(1.0) } else { mean };
         // Under drift, a tree errs more the longer the past that it was grown on.
         let latest = self.statistics.mean_error(error(&trials[0]), trials[0].weight);
         if self.is_forward { mean.max(latest) } else { mean }
