@@ -17,6 +17,8 @@ from harness import DATA, Bench, best_time, show_time
 
 def time_search(bench: Bench) -> None:
     """scikit-learn tries ten values of `ccp_alpha` on five folds, with a process for each core."""
+    # Its processes start at the first search, which is not to be timed.
+    GridSearchCV(DecisionTreeClassifier(), {"ccp_alpha": [0, 0.1]}, n_jobs=-1).fit(np.eye(10), np.arange(10) % 2)
     for path in sorted(DATA.glob("wide/*/*.csv.gz")):
         if not bench.wants(job := f"auto, {path.name.split('.')[0]}"):
             continue
