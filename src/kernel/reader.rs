@@ -17,7 +17,7 @@ pub(super) struct Reader<'r> {
     /// The code of each dictionary entry, or of each small whole number, then that of any other.
     codes: Option<Vec<u32>>,
     /// The numbers that stand for a missing value.
-    markers: Vec<f64>,
+    markers: &'r [f64],
 }
 
 fn code(feature: &Feature, value: &Value<'_>) -> u32 {
@@ -42,7 +42,7 @@ impl<'r> Reader<'r> {
             }
             _ => None,
         };
-        Self { feature, chunk, codes, markers: feature.numeric_markers().collect() }
+        Self { feature, chunk, codes, markers: feature.numeric_markers() }
     }
 
     pub(super) fn is_text(&self) -> bool {

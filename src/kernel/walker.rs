@@ -52,7 +52,7 @@ impl<'s> Walker<'s> {
             return states.fill(layout.start);
         }
         // The matrix kernel would compare a marker such as -999, and not take it for missing.
-        let has_markers = |&used: &usize| tree.schema.features[used].numeric_markers().next().is_some();
+        let has_markers = |&used: &usize| !tree.schema.features[used].numeric_markers().is_empty();
         let mut try_matrix = matches!(self.kernel, None | Some(Kernel::Matrix | Kernel::PortableMatrix))
             && !tree.used_features.iter().any(has_markers);
         let allows_vectors = self.kernel != Some(Kernel::PortableMatrix);

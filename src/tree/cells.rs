@@ -68,14 +68,19 @@ impl Feature {
         self.markers.extend(markers);
         self.markers.sort();
         self.markers.dedup();
-        (self.cleaning, self.keys) = (rules.cleaning.clone(), Default::default());
+        self.cleaning = rules.cleaning.clone();
+        (self.keys, self.marker_numbers) = Default::default();
     }
 
     /// The numbers that stand for a missing value, such as -999.
-    pub(crate) fn numeric_markers(&self) -> impl Iterator<Item = f64> {
-        let markers = if self.scale().is_none_or(|scale| scale == Scale::Number) { &self.markers[..] } else { &[] };
-        let number = |marker: &String| Scale::Number.parse(marker).or_else(|| self.cleaning.number(marker));
-        markers.iter().filter_map(number).filter(|number| !number.is_nan())
+    #[inline]
+    pub(crate) fn numeric_markers(&self) -> &[f64] {
+        self.marker_numbers.get_or_init(|| {
+            let may_be_numbers = self.scale().is_none_or(|scale| scale == Scale::Number);
+            let markers = if may_be_numbers { &self.markers[..] } else { &[] };
+            let number = |marker: &String| Scale::Number.parse(marker).or_else(|| self.cleaning.number(marker));
+            markers.iter().filter_map(number).filter(|number| !number.is_nan()).collect()
+        })
     }
 
     /// The code for each way that a text category can be written, once it is cleaned.
@@ -94,7 +99,7 @@ impl Feature {
                 let key = self.cleaning.key(text);
                 self.keys(categories).get(&*key).copied().or_else(|| categories.find(&Value::Text(key)))
             }
-            _ if self.numeric_markers().any(|marker| Value::Float(marker) == *value) => return Cell::Missing,
+            _ if self.numeric_markers().iter().any(|&marker| Value::Float(marker) == *value) => return Cell::Missing,
             _ => categories.find(value).or_else(|| match value.clone().canonical() {
                 Value::Int(whole) if self.cleaning.padded => self.keys(categories).get(&whole.to_string()).copied(),
                 _ => None,
@@ -129,7 +134,6 @@ impl Feature {
     /// A number in an ordered column.
     #[inline]
     pub(crate) fn number_cell(&self, number: f64) -> Cell {
-        let is_marker = !self.markers.is_empty() && self.numeric_markers().any(|marker| marker == number);
-        if is_marker { Cell::Missing } else { Cell::Number(number) }
+        if self.numeric_markers().contains(&number) { Cell::Missing } else { Cell::Number(number) }
     }
 }

@@ -168,12 +168,13 @@ pub struct Feature {
     /// What its text went through in training.
     pub cleaning: Cleaning,
     pub(crate) keys: OnceLock<hashbrown::HashMap<String, u32>>,
+    pub(crate) marker_numbers: OnceLock<Vec<f64>>,
 }
 
 impl Feature {
     pub(crate) fn new(name: impl Into<String>, kind: Kind) -> Self {
         let (name, order, markers) = (name.into(), Vec::new(), Vec::new());
-        let (cleaning, keys) = Default::default();
+        let (cleaning, keys, marker_numbers) = Default::default();
         Self {
             name,
             kind,
@@ -185,6 +186,7 @@ impl Feature {
             is_zoned: false,
             cleaning,
             keys,
+            marker_numbers,
         }
     }
 

@@ -57,7 +57,7 @@ impl Program<'_> {
             "rules" => any(|input| !input.steps().is_empty()),
             "date forms" => any(|input| input.has_loose_times()),
             "spelled rules" => any(|input| matches!(input.form, Form::Spelled(_)) && !input.steps().is_empty()),
-            "numeric markers" => any(|input| input.feature.numeric_markers().next().is_some()),
+            "numeric markers" => any(|input| !input.feature.numeric_markers().is_empty()),
             _ => unreachable!("the templates name no other need"),
         }
     }

@@ -140,7 +140,7 @@ pub(super) trait Syntax {
     fn without_markers(&self, input: &Input<'_>, number: String) -> String {
         let without =
             |number, marker| format!("{}({number}, {})", self.helper("unless"), real(marker, self.words().infinity));
-        input.feature.numeric_markers().fold(number, without)
+        input.feature.numeric_markers().iter().copied().fold(number, without)
     }
 
     /// The expression for a row's number, or for its category's code.
@@ -238,7 +238,7 @@ pub(super) trait Syntax {
             }
             input.keys()?.into_iter().for_each(|(key, code)| call("define", &key.into(), &code));
             input.aliases().iter().for_each(|(alias, code)| call("alias", alias, code));
-            for marker in input.feature.numeric_markers().filter(|_| input.feature.scale().is_none()) {
+            for &marker in input.feature.numeric_markers().iter().filter(|_| input.feature.scale().is_none()) {
                 call("alias", &Value::Float(marker).canonical(), &self.helper("MISSING"));
             }
         }

@@ -32,7 +32,7 @@ impl Builder {
 
     /// Returns the name of `numbers`, which has a column for each of `features`, with NaN for their markers.
     pub(super) fn without_markers(&mut self, features: &[Feature], mut numbers: String) -> String {
-        let markers: Vec<Vec<f64>> = features.iter().map(|feature| feature.numeric_markers().collect()).collect();
+        let markers: Vec<Vec<f64>> = features.iter().map(|feature| feature.numeric_markers().to_vec()).collect();
         for turn in 0..markers.iter().map(Vec::len).max().unwrap_or(0) {
             let row = markers.iter().map(|markers| markers.get(turn).copied().unwrap_or(f64::NAN));
             let row = self.constant("markers", Tensor::doubles(row.collect()));

@@ -113,7 +113,7 @@ impl<'s> Steps<'s> {
             }
             add(format!("{number} = 'NaN'"), "NULL".into());
         }
-        for marker in feature.numeric_markers() {
+        for &marker in feature.numeric_markers() {
             add(format!("{number} = {}", dialect.bound(marker)), "NULL".into());
         }
         for (value, code) in matches {
@@ -167,7 +167,7 @@ impl<'s> Steps<'s> {
 
     fn without_markers(&self, number: String) -> String {
         let without = |number, marker| format!("NULLIF({number}, {})", self.dialect.bound(marker));
-        self.input.feature.numeric_markers().fold(number, without)
+        self.input.feature.numeric_markers().iter().copied().fold(number, without)
     }
 
     fn number(&mut self) -> Result<String> {
@@ -175,7 +175,8 @@ impl<'s> Steps<'s> {
         // A client reads a `real` by its shortest digits, so these numbers can have come from one.
         let is_short = |number: f64| dialect == Dialect::Postgres && super::dialect::real_readings(number).0 == number;
         let numbers = feature.categories().iter().filter_map(Value::ordered).map(|(_, number)| number);
-        let by_digits = numbers.chain(feature.numeric_markers()).any(|n| is_short(n) && f64::from(n as f32) != n);
+        let by_digits =
+            numbers.chain(feature.numeric_markers().iter().copied()).any(|n| is_short(n) && f64::from(n as f32) != n);
         let typed = match dialect {
             Dialect::Sqlite => format!("CAST({column} AS REAL)"),
             _ if by_digits => format!("{column}::text::float8"),
