@@ -53,10 +53,10 @@ pub(crate) fn tune_on_batches(grid: &Grid, grown: &Nodes, mut batches: Vec<Batch
     let at = |node: usize| held_back[node].as_ref();
     let root = at(0).expect("most batches are tame");
     let divide = |node: usize, _| Ok((None, grown.children(node).map(at).collect()));
-    let choice = Curves::of_fold(grid, grown, root, |&summary| summary.clone(), divide)?.choose(grid);
+    let steps = grid.steps(grown);
+    let choice = Curves::of_fold(grid, grown, &steps, root, |&summary| summary.clone(), divide)?.choose(grid);
 
-    let kept = grid.kept(grown, choice);
-    let leaves = Leaves::of(&grid.smoothed(grown.clone(), choice), grid, |node| kept[node]);
+    let leaves = Leaves::of(&grid.smoothed(grown.clone(), choice), grid, |node| choice.keeps(steps[node]));
     let one_leaf = Leaves::of(grown, grid, |_| false);
     let lead_over = |rival: &Output, batches: &[&Batch], saver: Saver| {
         let saving = |batch: &&Batch| {
@@ -90,5 +90,5 @@ pub(crate) fn tune_on_batches(grid: &Grid, grown: &Nodes, mut batches: Vec<Batch
         n_independent: f64::INFINITY,
         statistics,
     };
-    Ok(verdict.pass(grid.apply(grown, choice)))
+    Ok(verdict.pass(grid.apply(grown, &steps, choice)))
 }

@@ -56,9 +56,19 @@ pub(crate) struct Choice {
     strength: f64,
 }
 
+/// The highest step of price at which a node is an inner node, if there is one.
+pub(super) type Step = Option<usize>;
+
+impl Choice {
+    /// Whether a node with this step keeps its split.
+    pub(super) fn keeps(self, step: Step) -> bool {
+        step.is_some_and(|step| step >= self.least_step)
+    }
+}
+
 impl Grid {
-    /// For each node, the highest step of price at which it is an inner node, if there is one.
-    fn steps(&self, nodes: &Nodes) -> Vec<Option<usize>> {
+    /// The step of each node.
+    pub(super) fn steps(&self, nodes: &Nodes) -> Vec<Step> {
         let unit = if self.unit > 0.0 { self.unit } else { 1.0 };
         let gain = |node: usize| nodes.split(node).map_or(0.0, |split| (split.gain - split.price) * nodes.weight(node));
         let step = |price: f64| {
@@ -75,12 +85,7 @@ impl Grid {
 
     /// A copy of `nodes` without the splits that no price keeps.
     pub(crate) fn trimmed(&self, nodes: &Nodes) -> Nodes {
-        self.apply(nodes, Choice { least_step: 0, strength: 0.0 })
-    }
-
-    /// For each node, whether it keeps its split under `choice`.
-    pub(crate) fn kept(&self, nodes: &Nodes, choice: Choice) -> Vec<bool> {
-        self.steps(nodes).into_iter().map(|step| step.is_some_and(|step| step >= choice.least_step)).collect()
+        self.apply(nodes, &self.steps(nodes), Choice { least_step: 0, strength: 0.0 })
     }
 
     /// `nodes` smoothed as `choice` says, and not cut.
@@ -88,10 +93,9 @@ impl Grid {
         smoothed(self.statistics, nodes, choice.strength, self.width)
     }
 
-    /// Cuts and smooths `nodes`.
-    pub(crate) fn apply(&self, nodes: &Nodes, choice: Choice) -> Nodes {
-        let kept = self.kept(nodes, choice);
-        self.smoothed(nodes.cut(|node| !kept[node]), choice)
+    /// Cuts and smooths `nodes`, which have these `steps`.
+    pub(super) fn apply(&self, nodes: &Nodes, steps: &[Step], choice: Choice) -> Nodes {
+        self.smoothed(nodes.cut(|node| !choice.keeps(steps[node])), choice)
     }
 }
 
@@ -120,14 +124,14 @@ impl Curves {
 
     /// The curves of one fold's tree. `rows` stands for the held-back rows at the root; `describe` sums
     /// some up, and `divide` divides those at a node into those that stop and those of each child.
-    pub(crate) fn of_fold<R: Send>(
+    pub(super) fn of_fold<R: Send>(
         grid: &Grid,
         nodes: &Nodes,
+        steps: &[Step],
         rows: R,
         describe: impl Fn(&R) -> Summary + Sync,
         divide: impl Fn(usize, R) -> Result<(Option<R>, Vec<Option<R>>)> + Sync,
     ) -> Result<Self> {
-        let steps = grid.steps(nodes);
         // Adds one node's losses to `curves`, and returns the visits to its children.
         let visit = |curves: &mut Self, Visit { node, rows, inherited, parent_step }: Visit<R>| {
             let held = describe(&rows);

@@ -1,6 +1,6 @@
 //! One fold's tree, and how it does on the rows that were held back from it.
 
-use super::curves::{Choice, Curves, Grid};
+use super::curves::{Choice, Curves, Grid, Step};
 use super::verdict::{Saving, Trial, lead, training_error, training_gain};
 use crate::encode::Rows;
 use crate::grow::Growth;
@@ -16,6 +16,7 @@ const CLEAR_LEAD: f64 = 5.0;
 
 pub(super) struct Fold {
     nodes: Nodes,
+    steps: Vec<Step>,
     held_back: Rows,
     /// The indexes, in order, of the held-back rows that take no part in choosing.
     pub(super) wild: Vec<usize>,
@@ -35,7 +36,7 @@ impl Fold {
 
         let may_be_wild = grid.is_careful && !grid.statistics.has_bounded_loss();
         let wild = if may_be_wild { wild_rows(&Growth { rows: &held_back, ..*growth }, &nodes)? } else { Vec::new() };
-        let mut fold = Self { nodes, held_back, wild, curves: Curves::default() };
+        let mut fold = Self { steps: grid.steps(&nodes), nodes, held_back, wild, curves: Curves::default() };
         fold.curves = fold.find_curves(growth, grid)?;
         Ok(fold)
     }
@@ -63,6 +64,7 @@ impl Fold {
         Curves::of_fold(
             grid,
             nodes,
+            &self.steps,
             self.tame_rows(growth),
             |rows: &Vec<_>| grid.statistics.describe(&data.target, rows),
             divide,
@@ -78,7 +80,7 @@ impl Fold {
         rival: Option<&[f64]>,
         saving: Saver,
     ) -> Result<(Trial, Vec<f64>)> {
-        let nodes = grid.apply(&self.nodes, choice);
+        let nodes = grid.apply(&self.nodes, &self.steps, choice);
         let root = nodes.output(0, grid.width);
         let [rival, root] =
             [rival.unwrap_or(&root).to_vec(), root].map(|estimate| Output::new(grid.statistics, estimate));

@@ -156,13 +156,13 @@ pub(crate) fn grow_tuned(growth: &Growth<'_>) -> Result<Tuned> {
         let rounds = rounds_of_folds(growth, evidence.n_folds);
         grow_folds(growth, &grid, &rounds[..1], evidence.n_folds).map(|grown| (rounds, grown))
     };
-    let (grown, full) = job::join(grow_first_round, || growth.grow());
-    let (full, (mut rounds, mut folds)) = (full?, grown?);
+    let (grown, full) = job::join(grow_first_round, || growth.grow().map(|full| (grid.steps(&full), full)));
+    let ((steps, full), (mut rounds, mut folds)) = (full?, grown?);
 
     let mut curves = Curves::default();
     folds.iter().for_each(|fold| curves.merge(&fold.curves));
     if rounds.len() > 1 {
-        let plan = LaterRounds::after(&grid, &curves, &full);
+        let plan = LaterRounds::after(&grid, &curves, &full, &steps);
         rounds.truncate(plan.max_rounds);
         let settings =
             &Settings { min_split: plan.min_split.max(growth.settings.min_split), ..growth.settings.clone() };
@@ -171,7 +171,7 @@ pub(crate) fn grow_tuned(growth: &Growth<'_>) -> Result<Tuned> {
         folds.extend(later);
     }
     let choice = curves.choose(&grid);
-    let (tried, nodes) = job::join(|| try_out(growth, &grid, &folds, choice), || grid.apply(&full, choice));
+    let (tried, nodes) = job::join(|| try_out(growth, &grid, &folds, choice), || grid.apply(&full, &steps, choice));
     let (trials, lead) = tried?;
 
     let is_forward = rounds[0].are_forward();

@@ -1,6 +1,6 @@
 //! How often a table is dealt to folds. More rounds steady the size against the seed, and take longer.
 
-use super::curves::{Curves, Grid};
+use super::curves::{Curves, Grid, Step};
 use crate::encode::Folds;
 use crate::grow::Growth;
 use crate::tree::Nodes;
@@ -39,10 +39,11 @@ pub(super) struct LaterRounds {
 }
 
 impl LaterRounds {
-    /// `curves` are the first round's, and `full` is the unpruned tree on all rows.
-    pub(super) fn after(grid: &Grid, curves: &Curves, full: &Nodes) -> Self {
-        let kept = grid.kept(full, curves.choose(grid));
-        let split_rows: Vec<f64> = (0..full.len()).filter(|&node| kept[node]).map(|node| full.rows(node)).collect();
+    /// `curves` are the first round's, and `full` is the unpruned tree on all rows, with its `steps`.
+    pub(super) fn after(grid: &Grid, curves: &Curves, full: &Nodes, steps: &[Step]) -> Self {
+        let choice = curves.choose(grid);
+        let kept = (0..full.len()).filter(|&node| choice.keeps(steps[node]));
+        let split_rows: Vec<f64> = kept.map(|node| full.rows(node)).collect();
         let is_steady = split_rows.len() >= STEADY_SPLITS && curves.saved_share() >= STEADY_SHARE;
         let min_split = split_rows.iter().fold(full.rows(0) / 16.0, |least, rows| least.min(rows / 2.0));
         Self { max_rounds: if is_steady { 2 } else { usize::MAX }, min_split }
