@@ -144,8 +144,8 @@ impl<'py> Row<'py> {
             Self::Numbers(_, numbers) => Value::Float(numbers[model.tree().position_in_array(feature, numbers.len())?]),
             _ => {
                 object = self.object(model, feature)?;
-                // A marker may be a number, but never a category.
-                if (column.markers.is_empty() || column.scale().is_none())
+                // Of the common cells, only a number can be a marker.
+                if (column.scale().is_none() || column.numeric_markers().is_empty())
                     && let Some(cell) = common_cell(&column.kind, &object)
                 {
                     return Ok(cell);
